@@ -47,6 +47,9 @@ export class RigFault extends GauntletError {
   readonly exitCode: ExitCode = EXIT.inconclusive;
 }
 
+/** Ctrl-C, or a signal from outside. */
+export class Interrupted extends RigFault {}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join("; ");
   return error instanceof Error ? error.message : String(error);

@@ -18,6 +18,7 @@ export async function rehearse<T>(setting: Setting, use: (sandbox: Sandbox) => P
       instrument: observers.instrument,
       record,
       progress: progress.say,
+      announce: progress.done,
       signal,
     });
     teardown.add(() => sandbox.close());

@@ -1,7 +1,7 @@
 /** What a command that runs in front of a person needs: live progress, a clean stdout, and a Ctrl-C that still restores. */
 import { Console } from "node:console";
 import picocolors from "picocolors";
-import { messageOf, RigFault } from "../errors.ts";
+import { Interrupted, messageOf, RigFault } from "../errors.ts";
 import type { Result } from "../judge/result.ts";
 import { type Progress, startProgress } from "../report/terminal/progress.ts";
 import { summaryOf } from "../report/terminal/summary.ts";
@@ -16,7 +16,7 @@ export async function attended<T>(
   const onSignal = (signal: NodeJS.Signals): void => {
     if (stop.signal.aborted) return;
     progress.done("Stopping, and putting everything back. This cannot be hurried.");
-    stop.abort(new RigFault({ seen: `It was interrupted by ${signal}.`, fix: "Run it again." }));
+    stop.abort(new Interrupted({ seen: `It was interrupted by ${signal}.`, fix: "Run it again." }));
   };
   // A promise that a journey forgot to await must not take the restore down with it.
   const onStrayError = (error: unknown): void => {

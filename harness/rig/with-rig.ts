@@ -46,7 +46,8 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
       target,
       instrument: observers.instrument,
       record: events.record,
-      progress: announce(progress),
+      progress: progress.say,
+      announce: progress.done,
       signal,
     });
     const launching = contextOptionsOf(browserConfig).then(
@@ -108,9 +109,4 @@ async function attempt<T>(
   } catch (error) {
     return { finished: false, error };
   }
-}
-
-/** What the sandbox waits for comes and goes. That it cleaned up after another run must stay on the screen. */
-function announce(progress: Progress): (message: string) => void {
-  return (message) => (message.startsWith("Finished") ? progress.done(message) : progress.say(message));
 }

@@ -121,12 +121,12 @@ async function startApp({ teardown, progress, signal }: Opening, app: App, watch
   await watch.probe(signal);
 }
 
-function announceRecovery({ progress }: Opening, restore: Restore | null): void {
+function announceRecovery({ announce }: Opening, restore: Restore | null): void {
   if (restore?.status === "incomplete") {
     throw new IncompleteRestore("An earlier run was killed, and its clean-up could not be finished.", restore);
   }
   const left = restore?.left.length ? `, and left:\n${describeLeftovers(restore)}` : "";
-  if (restore) progress(`Finished the clean-up of a run that was killed${left}`);
+  if (restore) announce(`Finished the clean-up of a run that was killed${left}`);
 }
 
 async function closeAll({ teardown, restores }: Opening): Promise<Restore> {

@@ -22,6 +22,8 @@ export interface SandboxOptions {
   record: Recorder;
   /** Says what is being waited for. */
   progress(message: string): void;
+  /** Says what must stay on the screen. */
+  announce(message: string): void;
   /** Stops the opening. Whatever was started is then put back. */
   signal: AbortSignal;
 }

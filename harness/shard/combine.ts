@@ -4,7 +4,7 @@ import { doubtsAbout } from "../judge/exit-code.ts";
 import { bySureness } from "../judge/findings/one-cause.ts";
 import { groupBy, uniqueBy } from "../judge/group.ts";
 import type { Coverage, Gap, Handoff, Restore, Result, StationResult } from "../judge/result.ts";
-import { IN_ANOTHER_SHARD } from "../judge/stations/rank.ts";
+import { deepPassOf, IN_ANOTHER_SHARD, wholeStation } from "../judge/stations/rank.ts";
 import { combineStations } from "./combine-stations.ts";
 import type { Part } from "./shard-file.ts";
 
@@ -60,7 +60,7 @@ function combineHandoffs(handoffs: Handoff[]): Handoff[] {
 /** An orphan is a deep pass that every part left to another. */
 function combineGaps(results: Result[], stations: StationResult[]): { gaps: Gap[]; orphans: Gap[] } {
   const taken = new Set(results.flatMap(deepPassesTaken));
-  const reached = new Set(stations.filter(isReached).map(({ name }) => `The station ${name}`));
+  const reached = new Set(stations.filter(isReached).map(({ name }) => wholeStation(name)));
   const open = distinctGaps(results.flatMap(({ coverage }) => coverage.notWalked)).filter(
     ({ what }) => !taken.has(what) && !reached.has(what),
   );
@@ -74,7 +74,7 @@ function deepPassesTaken({ stations, coverage }: Result): string[] {
   const skipped = new Set(coverage.notWalked.map(({ what }) => what));
   return stations
     .filter(isReached)
-    .map(({ name }) => `A deep pass of ${name}`)
+    .map(({ name }) => deepPassOf(name))
     .filter((what) => !skipped.has(what));
 }
 

@@ -7,7 +7,7 @@ import { crowdRigFaults, idempotenceResults, sideDoors } from "../crowd/verdicts
 import type { Walk, WalkedStep } from "../journey/walk.ts";
 import { groupBy } from "../judge/group.ts";
 import type { CheckResult, Gap, StationResult } from "../judge/result.ts";
-import type { Ranked } from "../judge/stations/rank.ts";
+import { deepPassOf, type Ranked } from "../judge/stations/rank.ts";
 import type { Registered } from "../judge/stations/registry.ts";
 import type { Scoreboard } from "../judge/stations/scoreboard.ts";
 import type { Action } from "../project/station.ts";
@@ -57,7 +57,7 @@ export class DeepPass {
     for (const ranked of chosen) {
       const { station } = ranked;
       if (!this.#plan.hasTime()) {
-        this.gaps.push({ what: `A deep pass of ${station.name}`, why: "The budget ran out." });
+        this.gaps.push({ what: deepPassOf(station.name), why: "The budget ran out." });
         continue;
       }
       this.#chosen.push(station);

@@ -1,6 +1,6 @@
 /** A watch is a sweep's first half with a person for a journey: guard → snapshot → their clicks → checks → restore → report. */
 import type { Page } from "playwright";
-import { RigFault, UsageError } from "../errors.ts";
+import { Interrupted, RigFault, UsageError } from "../errors.ts";
 import { beginAgain } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
 import type { Result } from "../judge/result.ts";
@@ -76,7 +76,7 @@ async function surveyPerson(run: Run, name: string, following: Following): Promi
   const walk = await beginAgain(run.rig, casting);
   await run.survey(walk);
   const { reason } = following.finish;
-  if (reason instanceof RigFault && !reason.message.includes("interrupted by"))
+  if (reason instanceof RigFault && !(reason instanceof Interrupted))
     run.doubts.push(`The watch was cut short: ${reason.message}`);
   run.gaps.push({
     what: "The deep pass, and a second try of each finding",

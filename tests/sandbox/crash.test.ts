@@ -13,7 +13,7 @@ import { clientOf, isAlive, notesProject, open, PATIENTLY, targetOf } from "./no
 const HOLDER = `
 import { openSandbox } from ${JSON.stringify(join(REPO, "dist/sandbox/open-sandbox.js"))};
 const sandbox = await openSandbox({
-  target: JSON.parse(process.argv[2]), instrument: async () => ({}), record() {}, progress() {},
+  target: JSON.parse(process.argv[2]), instrument: async () => ({}), record() {}, progress() {}, announce() {},
   signal: new AbortController().signal,
 });
 process.on("SIGINT", async () => {

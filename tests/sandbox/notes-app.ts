@@ -59,6 +59,7 @@ export async function open(target, options = {}) {
     instrument: async () => ({}),
     record: (event) => events.push(event),
     progress() {},
+    announce() {},
     signal: new AbortController().signal,
     ...options,
   });

@@ -83,3 +83,13 @@ function favouredOf(reached: Ranked[]): Ranked[] {
   for (const ranked of reached) if (ranked.steps.some(isUntriedClaim)) favoured.push(ranked);
   return favoured;
 }
+
+/** What a gap is called when a station was not swept deeply. Shards are matched up by it. */
+export function deepPassOf(station: string): string {
+  return `A deep pass of ${station}`;
+}
+
+/** Likewise, when no step reached the station. */
+export function wholeStation(station: string): string {
+  return `The station ${station}`;
+}
