@@ -11,10 +11,9 @@ import type { TableChange } from "../observe/history.ts";
 import type { Move, Suspect } from "../repro/recipe.ts";
 import type { Moment } from "../rig/rig.ts";
 import { runControl } from "../trials/control.ts";
-import { type Report, suspectOf } from "../trials/report.ts";
+import { orUnverified, type Report, suspectOf } from "../trials/report.ts";
 import { raceRival } from "../trials/rivals.ts";
 import { ROWS_PER_TRIAL, type Tap } from "../trials/tap.ts";
-import { orUnverified } from "../trials/trials.ts";
 import { listMoves } from "./moves.ts";
 import { type DeepStation, Performance } from "./performance.ts";
 
@@ -142,10 +141,11 @@ function suspectAmong(reports: Report[], tap: Tap, options: RivalryOptions, move
   const { walk, station } = options;
   const [suspect] = reports.flatMap((report) => suspectOf(tap, report, walk.rig.registry, walk.casting.seed) ?? []);
   if (!suspect) return undefined;
+  const lastOf = reports.find(({ sighting }) => sighting)?.lastOf;
   const inTurn = moves.flatMap((move) => [1, 2].map((actor) => ({ ...move, actor })));
   return {
     ...suspect,
     finding: { ...suspect.finding, actions: [...listMoves(inTurn), "the last two at once"] },
-    recipe: { how: "crowd", station: station.name, moves: inTurn, lastTwoAtOnce: true },
+    recipe: { how: "crowd", station: station.name, moves: inTurn, lastTwoAtOnce: true, lastOf },
   };
 }

@@ -8,11 +8,14 @@ export interface Move {
   input: unknown;
 }
 
-/** How to meet a finding again, once the journey has been played with the same seed. */
+/**
+ * How to meet a finding again, once the journey has been played with the same seed. `lastOf` is the `table.column` that
+ * was lowered for a race.
+ */
 export type Recipe =
   | { how: "journey" }
-  | { how: "trial"; trial: TrialKind; route: string; body?: string }
-  | { how: "crowd"; station: string; moves: Move[]; lastTwoAtOnce?: boolean };
+  | { how: "trial"; trial: TrialKind; route: string; body?: string; lastOf?: string }
+  | { how: "crowd"; station: string; moves: Move[]; lastTwoAtOnce?: boolean; lastOf?: string };
 
 /** A finding, with the way to it. */
 export interface Suspect {

@@ -31,6 +31,7 @@ export interface Repro {
 }
 
 const move = exactly({ actor: z.int().min(1), action: z.string(), input: z.unknown() });
+const lastOf = z.string().optional();
 const trials = ["race", "rivals", "double-tap", "retry", "broken-handoff", "provider-fault"] as const;
 const reproSchema = exactly({
   format: z.literal(REPRO_FORMAT),
@@ -48,12 +49,13 @@ const reproSchema = exactly({
   process: z.string().optional(),
   recipe: z.discriminatedUnion("how", [
     exactly({ how: z.literal("journey") }),
-    exactly({ how: z.literal("trial"), trial: z.enum(trials), route: z.string(), body: z.string().optional() }),
+    exactly({ how: z.literal("trial"), trial: z.enum(trials), route: z.string(), body: z.string().optional(), lastOf }),
     exactly({
       how: z.literal("crowd"),
       station: z.string(),
       moves: z.array(move),
       lastTwoAtOnce: z.boolean().optional(),
+      lastOf,
     }),
   ]),
 });

@@ -7,7 +7,7 @@ import type { Walk, WalkedStep } from "../journey/walk.ts";
 import { describeEffect } from "../judge/effects/effect.ts";
 import type { Finding, Gap, Handoff } from "../judge/result.ts";
 import { handoffsOf } from "../judge/stations/handoffs.ts";
-import { type Ranked, rankStations, whyNotDeep } from "../judge/stations/rank.ts";
+import { deepPassOf, type Ranked, rankStations, wholeStation, whyNotDeep } from "../judge/stations/rank.ts";
 import { failedWrites } from "../judge/stations/registry.ts";
 import type { Scoreboard } from "../judge/stations/scoreboard.ts";
 import type { Journey } from "../project/journey.ts";
@@ -51,9 +51,11 @@ export class Run {
   /** All that has been found so far. */
   get suspects(): Suspect[] {
     const inJourney = [...this.#rigFaults, ...(this.#clearing?.findings ?? [])];
+    const isReplayed = ({ finding }: Suspect): boolean =>
+      this.reruns.some(({ alias }) => alias === finding.fingerprint);
     return [
       ...inJourney.map((finding): Suspect => ({ finding, seed: this.plan.seed, recipe: { how: "journey" } })),
-      ...(this.deep?.suspects ?? []),
+      ...(this.deep?.suspects ?? []).filter((suspect) => !isReplayed(suspect)),
       ...this.reruns.flatMap(({ suspect }) => suspect ?? []),
     ];
   }
@@ -124,7 +126,7 @@ export class Run {
       const { name } = ranked.station;
       const why = reason ?? stop;
       if (why === undefined) chosen.push(ranked);
-      else this.gaps.push({ what: ranked.steps.length > 0 ? `A deep pass of ${name}` : `The station ${name}`, why });
+      else this.gaps.push({ what: ranked.steps.length > 0 ? deepPassOf(name) : wholeStation(name), why });
     }
     const reached = this.ranking.filter((ranked) => ranked.steps.length > 0).map(({ station }) => station.name);
     for (const name of this.plan.stations)

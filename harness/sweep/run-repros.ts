@@ -17,14 +17,14 @@ import type { Scoreboard } from "../judge/stations/scoreboard.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import type { Journey } from "../project/journey.ts";
 import type { Loaded } from "../project/load-project.ts";
-import type { Move, Recipe, Suspect } from "../repro/recipe.ts";
+import type { Recipe, Suspect } from "../repro/recipe.ts";
 import type { Repro } from "../repro/repro-file.ts";
 import type { Rig } from "../rig/rig.ts";
 import { trialSuspects } from "../trials/outcomes.ts";
+import type { Report } from "../trials/report.ts";
 import { type Tap, tapsOf } from "../trials/tap.ts";
 import { Trials } from "../trials/trials.ts";
 import { type Met, whatWasMet } from "./clear-rig.ts";
-
 import { surfacePass } from "./surface.ts";
 
 export const JOURNEY_TROUPE = "journey";
@@ -33,9 +33,13 @@ const CAME_BACK = { tries: 1, seen: 1 };
 
 export interface Rerun extends Replay {
   suspect?: Suspect;
+  /** The fingerprint that this run would give it, where the request has come to write other tables since. */
+  alias?: string;
 }
 
-type Outcome = Pick<Rerun, "outcome" | "reason" | "suspect">;
+type Outcome = Pick<Rerun, "outcome" | "reason" | "suspect" | "alias">;
+
+type CrowdRecipe = Extract<Recipe, { how: "crowd" }>;
 
 /** The journey, played with a repro's seed. */
 interface Ground {
@@ -139,31 +143,33 @@ async function runTrial(
   });
   for (const tap of matching) await trials.begin(tap);
   await trials.finish();
-  const suspect = trialSuspects(trials, walk.rig.registry, repro.seed).find(
-    ({ finding }) => finding.fingerprint === repro.fingerprint,
-  );
-  if (suspect) return reproduced(suspect);
   const reports = [...trials.reports.values()].flat();
-  if (reports.some(({ verdict }) => verdict === "held")) return PASSED;
-  return notRun(reports[0]?.outcome ?? trials.gaps[0]?.why ?? "The trial no longer applies to the step.");
+  if (reports.length === 0) return notRun(trials.gaps[0]?.why ?? "The trial no longer applies to the step.");
+  return outcomeOfTrials(repro, recipe.lastOf, reports, trialSuspects(trials, walk.rig.registry, repro.seed));
 }
 
-async function runDuel(repro: Repro, inTurn: Move[], crowd: Crowd, { rig }: Walk): Promise<Outcome> {
+/** The same trial of the same request is the same defect, whatever else the request has come to write. */
+function outcomeOfTrials(repro: Repro, lastOf: string | undefined, reports: Report[], suspects: Suspect[]): Outcome {
+  const { fingerprint } = repro;
+  const suspect = suspects.find(({ finding }) => finding.fingerprint === fingerprint) ?? suspects[0];
+  if (suspect) {
+    const alias = suspect.finding.fingerprint === fingerprint ? undefined : suspect.finding.fingerprint;
+    return { ...reproduced({ ...suspect, finding: { ...suspect.finding, fingerprint } }), alias };
+  }
+  const telling = reports.filter((report) => lastOf === undefined || report.lastOf !== undefined);
+  if (telling.some(({ verdict }) => verdict === "held")) return PASSED;
+  return notRun(telling[0]?.outcome ?? `The two requests no longer compete for the last of ${lastOf}.`);
+}
+
+async function runDuel(repro: Repro, recipe: CrowdRecipe, crowd: Crowd, { rig }: Walk): Promise<Outcome> {
   if (!rig.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
-  const moves = inTurn.filter(({ actor }) => actor === 1);
+  const moves = recipe.moves.filter(({ actor }) => actor === 1);
   const [duel] = await crowd.race({ isWanted: ({ index }) => index === moves.length - 1, hasTime: () => true }, moves);
   if (!duel) return notRun("The action that was raced no longer changes a row.");
-  if (duel.suspect?.finding.fingerprint === repro.fingerprint) return reproduced(duel.suspect);
-  const doubt = duel.reports.find(({ verdict }) => verdict === "broken");
-  if (!doubt && duel.reports.some(({ verdict }) => verdict === "held")) return PASSED;
-  return notRun((doubt ?? duel.reports[0])?.outcome ?? "The race could not be run.");
+  return outcomeOfTrials(repro, recipe.lastOf, duel.reports, duel.suspect ? [duel.suspect] : []);
 }
 
-async function runCrowd(
-  repro: Repro,
-  recipe: Extract<Recipe, { how: "crowd" }>,
-  { walk, board, taps }: Ground,
-): Promise<Outcome> {
+async function runCrowd(repro: Repro, recipe: CrowdRecipe, { walk, board, taps }: Ground): Promise<Outcome> {
   const station = walk.rig.registry.stations.find(({ name }) => name === recipe.station);
   const deep = station?.definition?.deep;
   const step = walk.steps.find(({ title }) => title === repro.step);
@@ -173,7 +179,7 @@ async function runCrowd(
 
   const check = checkOf(repro, board);
   const crowd = new Crowd({ walk, station: { ...station, deep }, step, board, taps });
-  if (recipe.lastTwoAtOnce) return runDuel(repro, recipe.moves, crowd, walk);
+  if (recipe.lastTwoAtOnce) return runDuel(repro, recipe, crowd, walk);
   const performed = await crowd.replay(recipe.moves, check ? [check] : []);
   if (!performed) return notRun(`The journey did not reach "${step.title}" a second time.`);
   const trouble = performed.troubles.get(repro.fingerprint);

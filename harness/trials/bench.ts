@@ -8,6 +8,7 @@ import type { Exchange, RawRequest } from "../drive/gate/exchange.ts";
 import type { Walk } from "../journey/walk.ts";
 import { describeEffect, type Effect, isBookkeeping, providerActs, providerTable } from "../judge/effects/effect.ts";
 import { Lens } from "../judge/effects/lens.ts";
+import type { Outcome } from "../judge/effects/overwrite.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import type { HistoryEvent } from "../observe/history.ts";
 import { poll } from "../process/poll.ts";
@@ -19,8 +20,7 @@ const MIN_ANSWER_WAIT_MS = 5_000;
 const TRIES_TO_COME_BACK = 3;
 const ENOUGH_RETURNS = 2;
 
-export interface Attempt {
-  effect: Effect;
+export interface Attempt extends Outcome {
   answers: Exchange[];
   events: HistoryEvent[];
 }
@@ -36,7 +36,11 @@ export interface BenchOptions {
   restarts: boolean;
   /** Where each attempt starts from. Default: just before the tap. */
   from?: Moment;
+  /** Changes the rewound state before each attempt. */
+  prepare?(): Promise<void>;
 }
+
+type Look = () => Promise<Pick<Attempt, "effect" | "commits">>;
 
 export class Bench {
   readonly walk: Walk;
@@ -45,20 +49,33 @@ export class Bench {
   readonly restarts: boolean;
   readonly lens: Lens;
   /** The checks that held after the control. */
-  checks: StationCheck[] = [];
+  checks: StationCheck[];
   /** Tables that were written long after a rewind, by jobs that the journey never saw. */
-  strays: string[] = [];
-  readonly #from: Moment;
-  #look: (() => Promise<Effect>) | undefined;
+  readonly strays: string[];
+  readonly #options: BenchOptions;
+  #look: Look | undefined;
 
-  constructor({ walk, tap, restarts, from = tap.before }: BenchOptions) {
+  constructor(options: BenchOptions, parent?: Bench) {
+    const { walk, tap, restarts } = options;
+    this.#options = options;
     this.walk = walk;
     this.rig = walk.rig;
     this.tap = tap;
     this.restarts = restarts;
-    this.#from = from;
     const providers = Object.keys(this.rig.target.providers ?? {}).map(providerTable);
-    this.lens = new Lens(this.rig.shapes(), [...tap.tables, ...providers]);
+    this.lens = parent?.lens.copy() ?? new Lens(this.rig.shapes(), [...tap.tables, ...providers]);
+    this.checks = parent?.checks ?? [];
+    this.strays = parent?.strays ?? [];
+  }
+
+  /** The same tap from another state. What it learns, and the checks that it drops, stay with it. */
+  variant(changes: Pick<BenchOptions, "from" | "prepare">): Bench {
+    return new Bench({ ...this.#options, ...changes }, this);
+  }
+
+  async rewind(): Promise<void> {
+    await this.rig.rewind(this.#options.from ?? this.tap.before, { restart: this.restarts });
+    await this.#options.prepare?.();
   }
 
   /** How long a request may take before the bench stops waiting for it. */
@@ -93,19 +110,24 @@ export class Bench {
 
   async attempt(play: Play): Promise<Attempt> {
     const { rig } = this;
-
-    await rig.rewind(this.#from, { restart: this.restarts });
-    const from = await rig.sandbox.journal.position();
+    const { journal } = rig.sandbox;
+    await this.rewind();
+    const from = await journal.position();
     const recording = rig.events.startRecording();
     const callsBefore = rig.postbox.outbound.calls().length;
-    this.#look = async () => [
-      ...(await rig.changes({ from, rowLimit: ROWS_PER_TRIAL })),
-      ...providerActs(rig.postbox.outbound.calls().slice(callsBefore)),
-    ];
+    this.#look = async () => {
+      const [rows, commits] = await Promise.all([
+        rig.changes({ from, rowLimit: ROWS_PER_TRIAL }),
+        journal.commits(from),
+      ]);
+      const acts = providerActs(rig.postbox.outbound.calls().slice(callsBefore));
+      return { effect: [...rows, ...acts], commits: commits.map(({ tables }) => tables) };
+    };
     try {
       const answers = await play();
       await this.settle();
-      return { effect: await this.#look(), answers, events: recording.events };
+      const statuses = answers.map(({ event }) => event.status);
+      return { ...(await this.#look()), answers, statuses, events: recording.events };
     } finally {
       recording.stop();
     }
@@ -114,10 +136,10 @@ export class Bench {
   /** An attempt that goes on until the tap's jobs have written too, however long the queue makes them wait. */
   async fullAttempt(play: Play): Promise<Attempt> {
     const attempt = await this.attempt(play);
-    const look = this.#look as () => Promise<Effect>;
-    const isWhole = (effect: Effect): boolean =>
+    const look = this.#look as Look;
+    const isWhole = ({ effect }: { effect: Effect }): boolean =>
       this.tap.tables.every((table) => effect.some((change) => change.table === table));
-    if (this.tap.tailMs === 0 || attempt.effect.length === 0 || isWhole(attempt.effect)) return attempt;
+    if (this.tap.tailMs === 0 || attempt.effect.length === 0 || isWhole(attempt)) return attempt;
 
     const began = performance.now();
     const { lateWriteMs, signal } = this.rig;
@@ -125,7 +147,7 @@ export class Bench {
       return attempt;
     this.tap.silenceMs += performance.now() - began;
     await this.settle();
-    return { ...attempt, effect: await look() };
+    return { ...attempt, ...(await look()) };
   }
 
   /** Runs `play` again with new ids, and teaches the lens what varies. */
@@ -140,16 +162,17 @@ export class Bench {
   /** Makes an attempt. A symptom counts only if it outlasts the wait for late writes, and is then tried for again. */
   async probe(play: Play, judge: Judge): Promise<{ attempt: Attempt; sighting?: Sighting }> {
     const first = await this.attempt(play);
-    const look = this.#look as () => Promise<Effect>;
+    const look = this.#look as Look;
     if (!(await judge(first))) return { attempt: first };
     await this.rig.drain();
-    const attempt = { ...first, effect: await look() };
+    const attempt = { ...first, ...(await look()) };
     const symptom = await judge(attempt);
     if (!symptom) return { attempt };
     if (this.#noticeStrays(first.effect, attempt.effect)) {
       await this.rig.drain();
       return this.probe(play, judge);
     }
+    if (symptom.check && !(await this.#holdsUndisturbed(symptom.check))) return this.probe(play, judge);
 
     const recurrence = { tries: 0, seen: 0 };
     while (recurrence.tries < TRIES_TO_COME_BACK && recurrence.seen < ENOUGH_RETURNS) {
@@ -159,6 +182,13 @@ export class Bench {
     return { attempt, sighting: { ...symptom, recurrence } };
   }
 
+  /** The app's memory may have drifted from the rewound rows since the control. A check that breaks by that is dropped. */
+  async #holdsUndisturbed(check: StationCheck): Promise<boolean> {
+    await this.fullAttempt(this.inTurn(this.tap.exchange.request));
+    await this.keepChecksThatHold(this.checks);
+    return this.checks.includes(check);
+  }
+
   /** Such a job may be an earlier attempt's, and then this one shows nothing. From here on, every attempt waits for them. */
   #noticeStrays(early: Effect, late: Effect): boolean {
     if (this.strays.length > 0) return false;
@@ -166,9 +196,8 @@ export class Bench {
     const isUnknown = (table: string): boolean =>
       rig.shapes().has(table) && !tap.tables.includes(table) && !rig.noisyTables.has(table) && !isBookkeeping(table);
     const before = new Set(early.map((change) => describeEffect([change])));
-    this.strays = late
-      .filter((change) => isUnknown(change.table) && !before.has(describeEffect([change])))
-      .map(({ table }) => table);
+    const strays = late.filter((change) => isUnknown(change.table) && !before.has(describeEffect([change])));
+    this.strays.push(...strays.map(({ table }) => table));
     if (this.strays.length === 0) return false;
     tap.tailMs = Math.max(tap.tailMs, rig.lateWriteMs * 2);
     tap.silenceMs = Math.max(tap.silenceMs, rig.lateWriteMs * 2);

@@ -1,13 +1,17 @@
 import { describeEffect } from "../judge/effects/effect.ts";
-import type { Play } from "./bench.ts";
+import type { Judge, Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
 import type { Report } from "./report.ts";
 import { toldAfterRedirect } from "./told.ts";
 
 /** Plays a tap with a fault in it. A half-done state that breaks a check is a torn write, and any other is a smell. */
-export async function probeFault({ bench, once }: Controlled, play: Play): Promise<Omit<Report, "kind" | "what">> {
+export async function probeFault(
+  { bench, once }: Controlled,
+  play: Play,
+  judge: Judge = bench.brokenCheck,
+): Promise<Omit<Report, "kind" | "what">> {
   const { lens, rig } = bench;
-  const { attempt, sighting } = await bench.probe(play, bench.brokenCheck);
+  const { attempt, sighting } = await bench.probe(play, judge);
   const [answer] = attempt.answers;
   const told = answer && (await toldAfterRedirect(bench, answer));
   if (sighting) return { verdict: "broken", outcome: sighting.reality, told, sighting };

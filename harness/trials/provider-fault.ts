@@ -1,20 +1,25 @@
 /** Each provider that the tap calls fails, acts and then drops the connection, answers slowly, or is down. */
+import { providerTable } from "../judge/effects/effect.ts";
+import { type MovedTwice, movedTwice, pathOf } from "../judge/effects/receipts.ts";
 import type { ProviderFault } from "../observe/history.ts";
-import type { Play } from "./bench.ts";
+import type { Judge, Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
 import { probeFault } from "./fault.ts";
-import type { Report } from "./report.ts";
+import { type Report, type Symptom, together } from "./report.ts";
 
 interface Mishap {
   what: string;
   fault: ProviderFault;
   /** How many calls it strikes. An app that retries comes through one, so only an outage shows what it does in the end. */
   strikes: number;
+  /** The actor then tries again, which a `once` step has to bear. */
+  isRetried?: boolean;
 }
 
 const MISHAPS: Mishap[] = [
   { what: "failed", fault: "fails", strikes: 1 },
   { what: "acted, and its answer was lost", fault: "lost", strikes: 1 },
+  { what: "acted, its answer was lost, and the actor tried again", fault: "lost", strikes: 1, isRetried: true },
   { what: "answered slowly", fault: "slow", strikes: 1 },
   { what: "was down", fault: "fails", strikes: 20 },
 ];
@@ -23,9 +28,10 @@ export async function breakProviders(controlled: Controlled): Promise<Report[]> 
   const providers = new Set(
     controlled.once.events.flatMap((event) => (event.kind === "outbound" ? [event.provider] : [])),
   );
+  const mishaps = MISHAPS.filter(({ isRetried }) => !isRetried || controlled.bench.tap.step.options.once);
   const reports: Report[] = [];
   for (const provider of providers) {
-    for (const mishap of MISHAPS) {
+    for (const mishap of mishaps) {
       const report = await breakProvider(controlled, provider, mishap);
       reports.push(report);
       if (report.sighting) return reports;
@@ -35,7 +41,7 @@ export async function breakProviders(controlled: Controlled): Promise<Report[]> 
 }
 
 async function breakProvider(controlled: Controlled, provider: string, mishap: Mishap): Promise<Report> {
-  const { bench } = controlled;
+  const { bench, once } = controlled;
   const { observers, events } = bench.rig;
   let fired = false;
   const play: Play = async () => {
@@ -49,13 +55,31 @@ async function breakProvider(controlled: Controlled, provider: string, mishap: M
     try {
       const answer = await bench.send();
       await bench.settle();
-      return [answer];
+      return [mishap.isRetried ? await bench.send() : answer];
     } finally {
       stopListening();
       heal();
     }
   };
   const trial = { kind: "provider-fault", what: `The provider ${provider} ${mishap.what}` } as const;
-  const report = await probeFault(controlled, play);
+  const judge: Judge = async (attempt) => {
+    // A check that a repeat breaks is the retry trial's to report.
+    const broken = mishap.isRetried ? undefined : await bench.brokenCheck();
+    const twice = movedTwice(once.events, attempt.events);
+    return twice ? together(broken, symptomOf(twice)) : broken;
+  };
+  const report = await probeFault(controlled, play, judge);
   return fired ? { ...trial, ...report } : { ...trial, verdict: "unverified", outcome: "The fault never fired." };
+}
+
+function symptomOf({ call, receipts, usual }: MovedTwice): Symptom {
+  const table = providerTable(call.provider);
+  return {
+    kind: "duplicate",
+    reality: `it accepted ${call.method} ${pathOf(call)} under ${receipts.length} receipts, where one request takes ${usual}.`,
+    samples: receipts
+      .slice(usual)
+      .map((id) => ({ problem: "extra", table, key: { id }, expected: null, actual: { id } })),
+    tables: [],
+  };
 }

@@ -1,59 +1,63 @@
 /** Two requests at once must leave what some order of them, one at a time, would leave. */
 import { forceOverlap } from "../drive/faults/overlap.ts";
-import type { RawRequest } from "../drive/gate/exchange.ts";
 import { describeEffect, type Effect } from "../judge/effects/effect.ts";
 import { interleave } from "../judge/effects/interleave.ts";
+import { addsUp, type Outcome, overwrittenIn } from "../judge/effects/overwrite.ts";
 import { plantInEffect } from "../judge/effects/plant.ts";
 import type { TableShape } from "../observe/history.ts";
 import type { Attempt, Bench, Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
-import { type Report, type Symptom, together } from "./report.ts";
+import { orUnverified, type Report, type Symptom, together } from "./report.ts";
+import { type Scarcity, scarcitiesOf } from "./scarcity.ts";
+import { allOf, type Pair, playSerials, type Serials } from "./serials.ts";
 import { toldBy } from "./told.ts";
 
 /** A race is run once for each table that the tap writes, since the gap may lie before any of them. */
 const MAX_LOCKED_TABLES = 5;
 const MIN_PATIENCE_MS = 300;
 
-export interface Serial {
-  play: Play;
-  attempt: Attempt;
-}
-
 export interface RaceSetup {
   bench: Bench;
   kind: "race" | "rivals";
   what: string;
-  requests: [RawRequest, RawRequest];
-  /** The right outcomes. */
-  serials: Serial[];
-  /** Changes the rewound state before the requests are sent. */
-  prepare?(): Promise<void>;
+  requests: Pair;
+  serials: Serials;
 }
 
-export async function raceOneActor({ bench, once }: Controlled): Promise<Report[]> {
+export async function raceOneActor(controlled: Controlled): Promise<Report[]> {
+  const bench = controlled.bench.variant({});
   const { request, event } = bench.tap.exchange;
-  const twice = bench.inTurn(request, request);
-  const serials = [
-    { play: bench.inTurn(request), attempt: once },
-    { play: twice, attempt: await bench.fullAttempt(twice) },
-  ];
-  // What a plain repeat breaks is a duplicate, and is reported as one.
-  const racing = bench.checks;
-  await bench.keepChecksThatHold(racing);
-  try {
-    return await race({
-      bench,
-      kind: "race",
-      what: `Sent ${event.route} twice at once`,
-      requests: [request, request],
-      serials,
-    });
-  } finally {
-    bench.checks = racing;
-  }
+  const requests: Pair = [request, request];
+  const serials = await playSerials(bench, requests);
+  const setup: RaceSetup = { bench, kind: "race", what: `Sent ${event.route} twice at once`, requests, serials };
+
+  // What others can reach too is left to the rivals.
+  const byActor = bench.walk.steps.filter(({ options }) => options.by !== "world").flatMap(({ changes }) => changes);
+  const isActors = (name: string): boolean => byActor.some(({ table, inserted }) => table === name && inserted > 0);
+  const repeats = bench.lens.differences(serials.alone[0].attempt.effect, serials.inTurn[0].attempt.effect).length > 0;
+  return race(setup, async () => (repeats ? scarcitiesOf(bench, serials, isActors) : []));
 }
 
-export async function race(setup: RaceSetup): Promise<Report[]> {
+/** From the state as it is, and then with room for only one of the two. */
+export async function race(setup: RaceSetup, findScarcities: () => Promise<Scarcity[]>): Promise<Report[]> {
+  const reports = await raceAtEachTable(setup);
+  const isFound = (): boolean => reports.some(({ sighting }) => sighting);
+  for (const scarcity of isFound() ? [] : await findScarcities()) {
+    if (!isFound()) reports.push(...(await raceForLast(setup, scarcity)));
+  }
+  return reports;
+}
+
+async function raceForLast(setup: RaceSetup, { name, prepare }: Scarcity): Promise<Report[]> {
+  const what = `${setup.what}, for the last of ${name}`;
+  const bench = setup.bench.variant({ prepare });
+  const reports = await orUnverified(setup.kind, what, async () =>
+    raceAtEachTable({ ...setup, bench, what, serials: await playSerials(bench, setup.requests) }),
+  );
+  return reports.map((report) => ({ ...report, lastOf: name }));
+}
+
+async function raceAtEachTable(setup: RaceSetup): Promise<Report[]> {
   const { tap, rig } = setup.bench;
   const shapes = rig.shapes();
   const tables = (tap.promptTables.length > 0 ? tap.promptTables : tap.tables).flatMap(
@@ -69,11 +73,11 @@ export async function race(setup: RaceSetup): Promise<Report[]> {
 }
 
 async function raceAt(table: TableShape, setup: RaceSetup): Promise<Report> {
-  const { bench, kind, requests, serials } = setup;
+  const { bench, kind, requests } = setup;
+  const serials = allOf(setup.serials);
   const { rig, lens, tap } = bench;
   const overlaps: { waiters: number; releasedAt: number }[] = [];
   const play: Play = async () => {
-    await setup.prepare?.();
     const patienceMs = Math.max(MIN_PATIENCE_MS, (tap.exchange.event.durationMs + tap.tailMs) * 3);
     const sends = requests.map((request) => () => bench.send(request));
     const overlap = await forceOverlap(sends, { pool: rig.sandbox.pool, table, patienceMs, signal: rig.signal });
@@ -83,16 +87,18 @@ async function raceAt(table: TableShape, setup: RaceSetup): Promise<Report> {
   // Both may also lose, as in a deadlock.
   const isSerial = (effect: Effect): boolean =>
     [[], ...serials.map(({ attempt }) => attempt.effect)].some((right) => lens.differences(right, effect).length === 0);
-  const judge = async ({ effect }: Attempt): Promise<Symptom | undefined> => {
-    const broken = await bench.brokenCheck();
-    return isSerial(effect) ? broken : together(broken, notSerial(effect, setup));
+  const wrongIn = (raced: Attempt): Symptom | undefined =>
+    isSerial(raced.effect) ? lostUpdate(raced, setup) : notSerial(raced.effect, setup);
+  const judge = async (raced: Attempt): Promise<Symptom | undefined> => {
+    const [broken, wrong] = [await bench.brokenCheck(), wrongIn(raced)];
+    return wrong ? together(broken, wrong) : broken;
   };
 
   let { attempt, sighting } = await bench.probe(play, judge);
   if (sighting && !sighting.check) {
     // Before the app is blamed, make sure that the serial outcomes do not vary by themselves in just this way.
     for (const serial of [...serials, ...serials]) await bench.learnFrom(serial.play, serial.attempt);
-    if (isSerial(attempt.effect)) sighting = undefined;
+    if (!wrongIn(attempt)) sighting = undefined;
   }
 
   const trial = {
@@ -126,8 +132,26 @@ async function raceAt(table: TableShape, setup: RaceSetup): Promise<Report> {
   return { ...trial, verdict: "held", outcome: "The outcome was a serial one.", measured };
 }
 
+function lostUpdate(raced: Attempt, { bench: { lens, tap }, kind, serials }: RaceSetup): Symptom | undefined {
+  const alone = serials.alone.map(({ attempt }) => attempt) as [Attempt, Attempt];
+  const inTurn = serials.inTurn.map(({ attempt }) => attempt);
+  const both = serials.inTurn[0].attempt;
+  // One actor's repeat may be dropped, unless it is meant to add up.
+  if (kind === "race" && (tap.step.options.once || !addsUp(alone[0].effect, both.effect, lens))) return undefined;
+  const lost = overwrittenIn(raced, { alone, inTurn }, lens);
+  if (!lost) return undefined;
+  const differs = ({ effect }: Outcome): boolean => lens.differences(effect, raced.effect).length > 0;
+  const { effect: due } = [lost, ...inTurn].find(differs) ?? lost;
+  const tables = lens.differences(due, raced.effect);
+  return {
+    reality: `both committed and were answered as when it works, but one's write to ${tables.join(", ")} replaced the other's.`,
+    samples: lens.samples(due, raced.effect),
+    tables,
+  };
+}
+
 function notSerial(effect: Effect, { bench: { lens }, serials }: RaceSetup): Symptom {
-  const effects = serials.map(({ attempt }) => attempt.effect);
+  const effects = allOf(serials).map(({ attempt }) => attempt.effect);
   const distance = (right: Effect): number => lens.samples(right, effect).length;
   const nearest = effects.toSorted((left, right) => distance(left) - distance(right))[0] ?? [];
   const samples = lens.samples(nearest, effect);

@@ -1,7 +1,8 @@
+import pg from "pg";
 import type { CheckOutcome } from "../checks/outcome.ts";
 import type { Planted } from "../judge/effects/plant.ts";
 import { draftFinding, triage } from "../judge/findings/finding.ts";
-import type { Finding, Sample, TrialResult } from "../judge/result.ts";
+import type { Finding, Sample, TrialKind, TrialResult } from "../judge/result.ts";
 import type { Registry } from "../judge/stations/registry.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import type { Suspect } from "../repro/recipe.ts";
@@ -9,6 +10,8 @@ import type { Tap } from "./tap.ts";
 
 /** What is wrong after a trial. */
 export interface Symptom {
+  /** Where it is not the trial's usual one. */
+  kind?: keyof typeof CLAIMS;
   reality: string;
   samples: Sample[];
   /** The tables that came out wrong. */
@@ -22,6 +25,7 @@ export function together(broken: Symptom | undefined, rows: Symptom): Symptom {
   if (!broken) return rows;
   return {
     ...broken,
+    kind: rows.kind,
     reality: `${broken.reality.replace(/\.$/, "")}, and ${rows.reality}`,
     samples: [...broken.samples, ...rows.samples],
     tables: rows.tables,
@@ -41,7 +45,17 @@ export interface Report extends Omit<TrialResult, "step"> {
   smell?: string;
   /** The table whose write was made to fail. */
   failedTable?: string;
+  /** The `table.column` that was lowered until only one of two requests fitted. */
+  lastOf?: string;
   interleaving?: Finding["interleaving"];
+}
+
+/** The database may not take the lock or the fault: for want of rights, say. */
+export function orUnverified(kind: TrialKind, what: string, trial: () => Promise<Report[]>): Promise<Report[]> {
+  return trial().catch((error: unknown): Report[] => {
+    if (!(error instanceof pg.DatabaseError)) throw error;
+    return [{ kind, what, verdict: "unverified", outcome: `It could not be set up: ${error.message}` }];
+  });
 }
 
 const CLAIMS = {
@@ -65,6 +79,14 @@ const KIND_OF: Record<TrialResult["kind"], keyof typeof CLAIMS> = {
   "provider-fault": "torn-write",
 };
 
+/** Nobody sets off a fault. */
+const TRIGGER_OF: Partial<Record<TrialKind, Finding["trigger"]>> = {
+  race: "replay",
+  retry: "replay",
+  rivals: "person",
+  "double-tap": "person",
+};
+
 /** A defect lies in the code behind a request, whichever step or crowd sent it. Its tables tell apart the uses of one route. */
 export function defectOn(kind: keyof typeof CLAIMS, route: string, tables: string[]): string[] {
   return [kind, route, ...tables.toSorted()];
@@ -74,7 +96,7 @@ export function suspectOf(tap: Tap, report: Report, registry: Registry, seed: nu
   const { sighting } = report;
   if (!sighting) return undefined;
   const { route, body } = tap.exchange.event;
-  const kind = KIND_OF[report.kind];
+  const kind = sighting.kind ?? KIND_OF[report.kind];
   const owners = sighting.tables.flatMap((table) => registry.ownersOf(table));
   // The tap's stations begin with those that claim its route.
   const declared = [...tap.stations, ...owners].filter((one) => one.definition && owners.includes(one));
@@ -90,17 +112,12 @@ export function suspectOf(tap: Tap, report: Report, registry: Registry, seed: nu
     samples: sighting.samples,
     told: report.told,
     interleaving: report.interleaving,
-    trigger:
-      report.kind === "rivals" || report.kind === "double-tap"
-        ? "person"
-        : kind === "torn-write"
-          ? undefined
-          : "replay",
+    trigger: TRIGGER_OF[report.kind],
   });
   const control = { verdict: "cleared", explanation: CONTROLS[kind] } as const;
   return {
     finding: triage(finding, control, sighting.recurrence),
     seed,
-    recipe: { how: "trial", trial: report.kind, route, body },
+    recipe: { how: "trial", trial: report.kind, route, body, lastOf: report.lastOf },
   };
 }

@@ -1,16 +1,17 @@
 /**
  * Two different actors go for one thing. From the moment before the actor's tap, a rival plays the same journey up to
- * the same request, and the two requests are raced. If the tap takes from a supply, they race for the last of it too.
+ * the same request, and the two requests are raced.
  */
-import { leaveLastPortion, type Supply } from "../drive/faults/nudge.ts";
 import type { RawRequest } from "../drive/gate/exchange.ts";
 import { revisit } from "../journey/take-walk.ts";
 import { Walk } from "../journey/walk.ts";
 import type { Moment } from "../rig/rig.ts";
-import { Bench, type Play } from "./bench.ts";
+import type { Bench } from "./bench.ts";
 import type { Controlled } from "./control.ts";
-import { race, type Serial } from "./race.ts";
+import { race } from "./race.ts";
 import type { Report } from "./report.ts";
+import { scarcitiesOf } from "./scarcity.ts";
+import { type Pair, playSerials } from "./serials.ts";
 
 /** The rival's steps have all worked once, so one that does not is soon given up. */
 const MIN_RIVAL_TIMEOUT_MS = 5_000;
@@ -31,13 +32,17 @@ export async function raceRivals(controlled: Controlled): Promise<Report[]> {
   return raceRival(controlled, rival, what);
 }
 
-export async function raceRival(controlled: Controlled, rival: Rival, what: string): Promise<Report[]> {
-  const reports = await raceBoth(controlled, rival, what);
-  const supply = reports.some(({ sighting }) => sighting) ? undefined : supplyOf(controlled.bench);
-  if (!supply) return reports;
-  const { pool } = controlled.bench.rig.sandbox;
-  const last = `${what}, for the last of ${supply.table.name}.${supply.column}`;
-  return [...reports, ...(await raceBoth(controlled, rival, last, () => leaveLastPortion(pool, supply)))];
+export async function raceRival({ bench: alone }: Controlled, rival: Rival, what: string): Promise<Report[]> {
+  const bench = alone.variant({ from: rival.before });
+  const requests: Pair = [bench.tap.exchange.request, rival.request];
+  await bench.walk.resumeAt(bench.tap.step);
+  const serials = await playSerials(bench, requests);
+  const [both] = serials.inTurn;
+  await bench.learnFrom(both.play, both.attempt);
+  if (bench.lens.differences([], serials.alone[1].attempt.effect).length === 0) {
+    return [{ kind: "rivals", what, verdict: "unverified", outcome: "The second actor's request wrote nothing." }];
+  }
+  return race({ bench, kind: "rivals", what, requests, serials }, () => scarcitiesOf(bench, serials));
 }
 
 async function bringRival({ rig, walk, tap, restarts }: Bench): Promise<Rival | undefined> {
@@ -49,52 +54,4 @@ async function bringRival({ rig, walk, tap, restarts }: Bench): Promise<Rival | 
     if (tap.tailMs > 0) await rig.drain();
     return send?.before && { request: send.exchange.request, before: send.before };
   });
-}
-
-async function raceBoth(
-  { bench: alone }: Controlled,
-  rival: Rival,
-  what: string,
-  prepare?: () => Promise<void>,
-): Promise<Report[]> {
-  const { walk, tap, restarts } = alone;
-  const bench = new Bench({ walk, tap, restarts, from: rival.before });
-  const [ours, theirs] = [tap.exchange.request, rival.request];
-  await walk.resumeAt(tap.step);
-  bench.checks = alone.checks;
-
-  const serials: Serial[] = [];
-  for (const order of [[ours], [theirs], [ours, theirs], [theirs, ours]]) {
-    const play: Play = async () => {
-      await prepare?.();
-      return bench.inTurn(...order)();
-    };
-    serials.push({ play, attempt: await bench.fullAttempt(play) });
-    // Setting a supply by hand may itself break a check that counts it.
-    await bench.keepChecksThatHold(bench.checks);
-  }
-  const [, rivalAlone, both] = serials as [Serial, Serial, Serial];
-  await bench.learnFrom(both.play, both.attempt);
-  if (bench.lens.differences([], rivalAlone.attempt.effect).length === 0) {
-    return [{ kind: "rivals", what, verdict: "unverified", outcome: "The second actor's request wrote nothing." }];
-  }
-  return race({ bench, kind: "rivals", what, requests: [ours, theirs], serials, prepare });
-}
-
-/** A whole number that the tap lowered, with more than one portion there before, in a row that is not the actor's. */
-function supplyOf({ rig, tap, walk }: Bench): Supply | undefined {
-  const byActor = walk.steps.filter(({ options }) => options.by !== "world").flatMap(({ changes }) => changes);
-  const isActors = (name: string): boolean => byActor.some(({ table, inserted }) => table === name && inserted > 0);
-  for (const change of tap.prompt.filter(({ table }) => !isActors(table))) {
-    const table = rig.shapes().get(change.table);
-    for (const { before, after } of table?.key.length ? change.rows : []) {
-      for (const { name: column, type, references } of table?.columns ?? []) {
-        if (references !== null) continue;
-        const portion = Number(before?.[column]) - Number(after?.[column]);
-        const isSupply = /int/.test(type) && portion > 0 && after?.[column] != null && Number(after[column]) > 0;
-        if (table && before && isSupply) return { table, row: before, column, portion };
-      }
-    }
-  }
-  return undefined;
 }

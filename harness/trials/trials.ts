@@ -2,7 +2,6 @@
  * The trials of a set of taps, in rounds. An app may keep its sessions in memory, and a restart then spoils every later
  * replay. So the gentle trials of all taps come first, and those that crash or restart the app come last.
  */
-import pg from "pg";
 import type { Walk } from "../journey/walk.ts";
 import type { Gap, TrialKind } from "../judge/result.ts";
 import { parentsOf } from "../judge/stations/handoffs.ts";
@@ -13,7 +12,7 @@ import { doubleTap } from "./double-tap.ts";
 import { breakProviders } from "./provider-fault.ts";
 import { raceOneActor } from "./race.ts";
 import { retryAfterLostAnswer } from "./repeat.ts";
-import type { Report } from "./report.ts";
+import { orUnverified, type Report } from "./report.ts";
 import { raceRivals } from "./rivals.ts";
 import type { Tap } from "./tap.ts";
 
@@ -28,14 +27,6 @@ export interface TrialOptions {
   isThorough: boolean;
   only?: TrialKind;
   hasTime(): boolean;
-}
-
-/** The database may not take the lock or the fault: for want of rights, say. */
-export function orUnverified(kind: TrialKind, what: string, trial: () => Promise<Report[]>): Promise<Report[]> {
-  return trial().catch((error: unknown): Report[] => {
-    if (!(error instanceof pg.DatabaseError)) throw error;
-    return [{ kind, what, verdict: "unverified", outcome: `It could not be set up: ${error.message}` }];
-  });
 }
 
 export class Trials {

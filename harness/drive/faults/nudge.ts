@@ -10,20 +10,27 @@ export async function skipIds(pool: pg.Pool): Promise<void> {
       and has_sequence_privilege(seqrelid, 'usage, update')`);
 }
 
-/** A number that a click takes from, such as a stock. */
-export interface Supply {
+/** One row of a table that has a key. */
+export interface Place {
   table: TableShape;
-  row: RowImage;
-  column: string;
-  /** How much one click takes. */
-  portion: number;
+  /** The values of the table's key, in order. */
+  key: string[];
 }
 
-/** Leaves just enough for one click. */
-export async function leaveLastPortion(pool: pg.Pool, { table, row, column, portion }: Supply): Promise<void> {
-  const matches = table.key.map((name, index) => `${pg.escapeIdentifier(name)} = $${index + 2}`);
-  await pool.query(`update ${table.sqlName} set ${pg.escapeIdentifier(column)} = $1 where ${matches.join(" and ")}`, [
-    portion,
-    ...table.key.map((name) => row[name]),
-  ]);
+export async function readRow(pool: pg.Pool, place: Place): Promise<RowImage | undefined> {
+  const columns = place.table.columns.map(({ name }) => `${pg.escapeIdentifier(name)}::text`);
+  const sql = `select ${columns.join(", ")} from ${place.table.sqlName} where ${matching(place)}`;
+  return (await pool.query<RowImage>(sql, place.key)).rows[0];
+}
+
+/** Sets a number to `from` less `less`. Postgres subtracts, so that decimals stay exact. */
+export async function setAmount(pool: pg.Pool, place: Place, column: string, from: string, less = "0"): Promise<void> {
+  const next = place.key.length + 1;
+  const amount = `$${next}::numeric - $${next + 1}::numeric`;
+  const sql = `update ${place.table.sqlName} set ${pg.escapeIdentifier(column)} = ${amount} where ${matching(place)}`;
+  await pool.query(sql, [...place.key, from, less]);
+}
+
+function matching({ table }: Place): string {
+  return table.key.map((name, index) => `${pg.escapeIdentifier(name)} = $${index + 1}`).join(" and ");
 }

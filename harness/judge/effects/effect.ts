@@ -23,9 +23,7 @@ export function tablesThatMatter(tables: string[]): string[] {
 
 /** Each provider's acts, as inserts into a table named after it. Calls that share an idempotency key are one act. */
 export function providerActs(calls: OutboundEvent[]): Effect {
-  const accepted = calls.filter(
-    ({ method, path, status }) => isWrite(method) && ACTS.test(path) && (status ?? 500) < 400,
-  );
+  const accepted = calls.filter((call) => isAccepted(call) && ACTS.test(call.path));
   const acts = uniqueBy(accepted, (call) => idempotencyKeyOf(call) ?? call);
   return [...new Set(acts.map(({ provider }) => provider))].map((provider) => {
     const rows = acts
@@ -33,6 +31,11 @@ export function providerActs(calls: OutboundEvent[]): Effect {
       .map(({ method }) => ({ before: null, after: { method } }));
     return { table: providerTable(provider), inserted: rows.length, updated: 0, deleted: 0, rows };
   });
+}
+
+/** A write that the provider took. */
+export function isAccepted({ method, status }: OutboundEvent): boolean {
+  return isWrite(method) && (status ?? 500) < 400;
 }
 
 export function providerTable(provider: string): string {

@@ -2,7 +2,7 @@
  * A lens compares effects while looking past what differs between any two runs: new ids, times and tokens. It knows
  * times by their type or their look, and learns the rest from runs that ought to be alike. Counters stay in view.
  */
-import type { RowChange, RowImage, TableChange, TableShape } from "../../observe/history.ts";
+import type { ColumnShape, RowChange, RowImage, TableChange, TableShape } from "../../observe/history.ts";
 import type { Sample } from "../result.ts";
 import type { Effect } from "./effect.ts";
 
@@ -30,17 +30,29 @@ export class Lens {
     return [...this.#tables];
   }
 
+  columnsOf(table: string): ColumnShape[] {
+    return this.#shapes.get(table)?.columns ?? [];
+  }
+
+  /** One that knows what this one has learned so far, and goes on by itself. */
+  copy(): Lens {
+    const copy = new Lens(this.#shapes, this.#tables);
+    for (const [table, columns] of this.#volatile) copy.#volatile.set(table, new Set(columns));
+    return copy;
+  }
+
+  ignore(table: string, column: string): void {
+    this.#volatile.set(table, new Set(this.#volatile.get(table)).add(column));
+    this.#lines = new WeakMap();
+    this.#views = new WeakMap();
+  }
+
   /** From two runs of the same thing. A table whose row counts differ between them is dropped from view. */
   learn(one: Effect, other: Effect): void {
     for (const table of this.differences(one, other)) {
-      const [left, right] = [rowsOf(one, table), rowsOf(other, table)];
-      const volatile = this.#volatile.get(table) ?? new Set();
-      this.#volatile.set(table, volatile);
-      if (left.length === right.length)
-        for (const column of this.differingColumns(table, one, other)) volatile.add(column);
+      if (rowsOf(one, table).length !== rowsOf(other, table).length) continue;
+      for (const column of this.differingColumns(table, one, other)) this.ignore(table, column);
     }
-    this.#lines = new WeakMap();
-    this.#views = new WeakMap();
     for (const table of this.differences(one, other)) this.#tables.delete(table);
   }
 
@@ -127,7 +139,7 @@ export class Lens {
   /** Whether a value is there at all stays in view, since that is what `deleted_at` means. */
   #mask(table: string, row: RowImage): RowImage {
     const masked: RowImage = { ...row };
-    for (const { name, type, serial } of this.#shapes.get(table)?.columns ?? []) {
+    for (const { name, type, serial } of this.columnsOf(table)) {
       const value = row[name];
       if (value === null || value === undefined) continue;
       const varies = serial || TIME_TYPE.test(type) || isEpoch(value) || this.#volatile.get(table)?.has(name);

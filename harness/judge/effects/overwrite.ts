@@ -1,0 +1,53 @@
+/**
+ * A lost update can hide behind rows that look serial. Two people claim one seat, both are told yes, and the second
+ * write replaces the first: the rows are just those of the second claim alone. Who committed what tells the two apart.
+ */
+import { isNumberType } from "./amounts.ts";
+import type { Effect } from "./effect.ts";
+import type { Lens } from "./lens.ts";
+
+/** Counts of requests. Nobody is harmed when two copies of one request raise them by one. */
+const TALLY = /version|revision|(sign|log)_?in|attempt|visit|view|hits/i;
+
+export interface Outcome {
+  effect: Effect;
+  /** For each transaction that committed, the tables that it wrote. */
+  commits: string[][];
+  statuses: (number | null)[];
+}
+
+export interface SerialOutcomes {
+  /** Each of the two requests alone, in the order in which they are raced. */
+  alone: [Outcome, Outcome];
+  /** Both, one after the other. */
+  inTurn: Outcome[];
+}
+
+/** The request whose work is gone, although both committed all that they do alone and were answered as usual. */
+export function overwrittenIn(raced: Outcome, { alone, inTurn }: SerialOutcomes, lens: Lens): Outcome | undefined {
+  const [first, second] = alone;
+  const isLike = ({ effect }: Outcome): boolean => lens.differences(effect, raced.effect).length === 0;
+  const bothWrote = (outcome: Outcome): boolean =>
+    lens.tables.every((table) => commitsTo(table, outcome) === commitsTo(table, first) + commitsTo(table, second));
+  const bothWereAccepted = alone.every(({ statuses }, side) => statuses[0] === raced.statuses[side]);
+  if (!alone.some(isLike) || !bothWrote(raced) || !bothWereAccepted) return undefined;
+
+  const hadNothingToLose = [...alone, ...inTurn].every(isLike);
+  const lastWriterAlwaysWins = inTurn.some((pair) => isLike(pair) && bothWrote(pair));
+  if (hadNothingToLose || lastWriterAlwaysWins) return undefined;
+  return isLike(second) ? first : second;
+}
+
+/** Whether a repeat adds to some amount. One that flips a switch back, say, is better lost. */
+export function addsUp(once: Effect, twice: Effect, lens: Lens): boolean {
+  return lens.differences(once, twice).some((table) => {
+    const differing = lens.differingColumns(table, once, twice);
+    return lens
+      .columnsOf(table)
+      .some(({ name, type }) => differing.includes(name) && isNumberType(type) && !TALLY.test(name));
+  });
+}
+
+function commitsTo(table: string, { commits }: Outcome): number {
+  return commits.filter((tables) => tables.includes(table)).length;
+}

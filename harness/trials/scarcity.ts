@@ -1,0 +1,155 @@
+/**
+ * Many races show only when there is room for one request and not for two, and seed data is rarely that tight. So the
+ * rewound state is made tight: a stock or a balance is left with one portion, or a limit is lowered to the last place.
+ */
+import pg from "pg";
+import { type Place, readRow, setAmount } from "../drive/faults/nudge.ts";
+import { loweredColumns, possibleLimits } from "../judge/effects/amounts.ts";
+import type { Effect } from "../judge/effects/effect.ts";
+import { uniqueBy } from "../judge/group.ts";
+import { targetOf } from "../judge/journey/row-links.ts";
+import type { RowImage, TableShape } from "../observe/history.ts";
+import type { Bench } from "./bench.ts";
+import type { Serial, Serials } from "./serials.ts";
+
+const MAX_PLACES = 12;
+const MAX_LIMITS_TRIED = 4;
+const MAX_SCARCITIES = 3;
+
+export interface Scarcity {
+  /** `table.column` */
+  name: string;
+  /** Leaves room for just one of the two requests. */
+  prepare(): Promise<void>;
+}
+
+interface Limit {
+  place: Place;
+  column: string;
+  value: number;
+}
+
+/** Those of the rows that both requests write or point at, and of these rows' parents. */
+export async function scarcitiesOf(
+  bench: Bench,
+  serials: Serials,
+  isWanted: (table: string) => boolean = () => true,
+): Promise<Scarcity[]> {
+  const shapes = bench.rig.shapes();
+  const [{ effect }, other] = serials.alone.map(({ attempt }) => attempt) as [Serial["attempt"], Serial["attempt"]];
+  const theirs = new Set(placesOf(other.effect, shapes).map(nameOf));
+  const common = placesOf(effect, shapes)
+    .filter((place) => theirs.has(nameOf(place)) && isWanted(place.table.name))
+    .slice(0, MAX_PLACES);
+
+  const scarcities = common.flatMap((place) => suppliesAt(bench, place, effect));
+  const limits = (await limitsAround(bench, common)).filter((limit) => !isWritten(limit, effect));
+  for (const { place, column, value } of limits.slice(0, MAX_LIMITS_TRIED)) {
+    const lowerTo = (amount: number) => () => setAmount(bench.rig.sandbox.pool, place, column, String(amount));
+    const lastPlace = await findLastPlace(value, {
+      fitsOne: (amount) => goesAsUsual(bench, serials.alone[0], { place, column }, lowerTo(amount)),
+      fitsBoth: (amount) => goesAsUsual(bench, serials.inTurn[0], { place, column }, lowerTo(amount)),
+    });
+    if (lastPlace !== undefined)
+      scarcities.push({ name: `${place.table.name}.${column}`, prepare: lowerTo(lastPlace) });
+  }
+  return uniqueBy(scarcities, ({ name }) => name).slice(0, MAX_SCARCITIES);
+}
+
+/** The value of a limit at which one request fits and two do not. The app is asked, since only it knows what counts. */
+export async function findLastPlace(
+  value: number,
+  { fitsOne, fitsBoth }: Record<"fitsOne" | "fitsBoth", (amount: number) => Promise<boolean>>,
+): Promise<number | undefined> {
+  if (await fitsBoth(1)) return undefined;
+  let [tight, roomy] = [1, value];
+  while (roomy - tight > 1) {
+    // The last place usually lies near the bottom, however high the limit is.
+    const between = Math.min(tight * 2, Math.floor((tight + roomy) / 2));
+    if (await fitsBoth(between)) roomy = between;
+    else tight = between;
+  }
+  return (await fitsOne(tight)) ? tight : undefined;
+}
+
+/** A constraint may refuse the lower limit, and then nothing fits under it. */
+async function goesAsUsual(
+  bench: Bench,
+  usual: Serial,
+  { place, column }: Omit<Limit, "value">,
+  prepare: () => Promise<void>,
+): Promise<boolean> {
+  const lowered = bench.variant({ prepare });
+  lowered.lens.ignore(place.table.name, column);
+  try {
+    const { effect } = await lowered.fullAttempt(usual.play);
+    return lowered.lens.differences(usual.attempt.effect, effect).length === 0;
+  } catch (error) {
+    if (error instanceof pg.DatabaseError) return false;
+    throw error;
+  }
+}
+
+function suppliesAt({ rig }: Bench, place: Place, effect: Effect): Scarcity[] {
+  const { before, after } = updateAt(place, effect) ?? {};
+  if (!before || !after) return [];
+  return loweredColumns(place.table, before, after).map((column) => ({
+    name: `${place.table.name}.${column}`,
+    prepare: () => setAmount(rig.sandbox.pool, place, column, before[column] as string, after[column] as string),
+  }));
+}
+
+/** A limit may lie a step further off: a booking points at a slot, and the slot's room has the capacity. */
+async function limitsAround(bench: Bench, places: Place[]): Promise<Limit[]> {
+  const { pool } = bench.rig.sandbox;
+  const shapes = bench.rig.shapes();
+  await bench.rewind();
+  const read = async (some: Place[]): Promise<{ place: Place; row: RowImage }[]> =>
+    Promise.all(some.map(async (place) => ({ place, row: (await readRow(pool, place)) ?? {} })));
+  const near = await read(places);
+  const far = await read(near.flatMap(({ place, row }) => parentsOf(place.table, row, shapes)).slice(0, MAX_PLACES));
+  return uniqueBy([...near, ...far], ({ place }) => nameOf(place)).flatMap(({ place, row }) =>
+    possibleLimits(place.table, row).map((column) => ({ place, column, value: Number(row[column]) })),
+  );
+}
+
+function isWritten({ place, column }: Limit, effect: Effect): boolean {
+  const update = updateAt(place, effect);
+  return update?.before?.[column] !== update?.after?.[column];
+}
+
+function updateAt(place: Place, effect: Effect): Effect[number]["rows"][number] | undefined {
+  const rows = effect.find(({ table }) => table === place.table.name)?.rows ?? [];
+  return rows.find(({ before }) => before && nameOf(placeOf(place.table, before)) === nameOf(place));
+}
+
+/** The rows that an effect updated, and then those that it points at. */
+function placesOf(effect: Effect, shapes: Map<string, TableShape>): Place[] {
+  const written = effect.flatMap(({ table: name, rows }) => {
+    const table = shapes.get(name);
+    return rows.flatMap(({ before, after }) => (table && after ? [{ table, before, after }] : []));
+  });
+  const updated = written.flatMap(({ table, before }) =>
+    before && table.key.length > 0 ? placeOf(table, before) : [],
+  );
+  return uniqueBy([...updated, ...written.flatMap(({ table, after }) => parentsOf(table, after, shapes))], nameOf);
+}
+
+function parentsOf(table: TableShape, row: RowImage, shapes: Map<string, TableShape>): Place[] {
+  return table.columns.flatMap(({ name, type }) => {
+    const parent = shapes.get(targetOf(table, name, shapes) ?? "");
+    const keyType = parent?.columns.find((column) => column.name === parent.key[0])?.type ?? "";
+    // A link that is guessed from a name, or that goes to another column than the key, may not even have its type.
+    const fits = keyType === type || [keyType, type].every((one) => /int/.test(one));
+    const value = row[name];
+    return parent?.key.length === 1 && fits && value ? [{ table: parent, key: [value] }] : [];
+  });
+}
+
+function placeOf(table: TableShape, row: RowImage): Place {
+  return { table, key: table.key.map((name) => row[name] as string) };
+}
+
+function nameOf({ table, key }: Place): string {
+  return JSON.stringify([table.name, key]);
+}

@@ -1,0 +1,35 @@
+/** The right outcomes of a race: each request alone, and both in either order. */
+import type { RawRequest } from "../drive/gate/exchange.ts";
+import type { Attempt, Bench, Play } from "./bench.ts";
+
+export type Pair = [RawRequest, RawRequest];
+
+export interface Serial {
+  play: Play;
+  attempt: Attempt;
+}
+
+export interface Serials {
+  alone: [Serial, Serial];
+  inTurn: [Serial, ...Serial[]];
+}
+
+/** Afterwards the bench keeps only the checks that hold in every order, since a race is not to blame for the others. */
+export async function playSerials(bench: Bench, [ours, theirs]: Pair): Promise<Serials> {
+  const serialOf = async (...order: RawRequest[]): Promise<Serial> => {
+    const play = bench.inTurn(...order);
+    const attempt = await bench.fullAttempt(play);
+    await bench.keepChecksThatHold(bench.checks);
+    return { play, attempt };
+  };
+  const first = await serialOf(ours);
+  if (ours === theirs) return { alone: [first, first], inTurn: [await serialOf(ours, ours)] };
+  return {
+    alone: [first, await serialOf(theirs)],
+    inTurn: [await serialOf(ours, theirs), await serialOf(theirs, ours)],
+  };
+}
+
+export function allOf({ alone, inTurn }: Serials): Serial[] {
+  return [...new Set([...alone, ...inTurn])];
+}

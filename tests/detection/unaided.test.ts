@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { configWith, journeyOf, sweepable } from "../support/library.ts";
+
+const BANK = `
+  import http from "node:http";
+  const receipts = new Map();
+  http.createServer(({ headers }, response) => {
+    const key = headers["idempotency-key"];
+    if (!receipts.has(key)) receipts.set(key, "ch_" + (receipts.size + 1));
+    response.end(JSON.stringify({ id: receipts.get(key) }));
+  }).listen(process.env.PORT, "127.0.0.1");`;
+
+function venue(...steps: string[]) {
+  const stepFor = (name: string) =>
+    `await step("${name}", () => request.post("/${name}"), { once: ${name === "donate"} });`;
+  return sweepable({
+    "gauntlet.config.ts": configWith(`providers: { bank: { env: "BANK_URL", command: "node bank.mjs" } }`),
+    "server.mjs": readFileSync(join(import.meta.dirname, "venue-app.js"), "utf8"),
+    "bank.mjs": BANK,
+    "journeys/visit.ts": journeyOf(["enter", ...steps].map(stepFor).join("\n")),
+  });
+}
+
+const ALL = ["--depth", "all"];
+const RACY = ["book", "tour", "box", "drink", "cheer"];
+
+test("with no station, races are found that the seed data leaves too much room for, or that look serial", async () => {
+  const { findings } = await venue(...RACY).sweep([], { BUG: RACY.join() });
+  expect(findings.map((finding) => `${finding.class} ${finding.kind}`)).toEqual(RACY.map(() => "confirmed race"));
+  expect(Object.fromEntries(findings.map(({ step, reality }) => [step, reality]))).toEqual({
+    book: expect.stringMatching(/^Two actors.*for the last of rooms\.capacity/),
+    tour: expect.stringMatching(/^Two actors.*for the last of tours\.max_people.*joined is 13, not 12/),
+    box: expect.stringMatching(/^Two actors.*one's write to boxes replaced the other's/),
+    drink: expect.stringMatching(/twice at once, for the last of guests\.credit.*credit is -4\.10, not 0\.00/),
+    cheer: expect.stringMatching(/twice at once.*one's write to guests replaced the other's/),
+  });
+});
+
+test("the same trials find nothing in the sound app, nor in a toggle or a last writer who wins", async () => {
+  const result = await venue(...RACY, "toggle", "motto", "donate").sweep(ALL);
+  expect(result).toMatchObject({ status: 0, findings: [], restore: { status: "exact" } });
+  const held = result.stations.flatMap(({ trials }) => trials).filter(({ verdict }) => verdict === "held");
+  for (const what of ["rooms.capacity", "tours.max_people", "guests.credit", "/toggle", "/motto", "tried again"])
+    expect(held.map((trial) => trial.what)).toContainEqual(expect.stringContaining(what));
+});
+
+test("a second charge after a lost answer is a duplicate, with no check to break", async () => {
+  const { findings } = await venue("donate").sweep([], { BUG: "key" });
+  expect(findings).toMatchObject([{ class: "confirmed", kind: "duplicate", step: "donate" }]);
+  expect(findings[0].reality).toMatch(/the actor tried again.*POST \/charges under 2 receipts/);
+});
+
+test("a race stays open under its own id when the request comes to write another table", async () => {
+  const project = venue("drink");
+  const [found] = (await project.sweep([], { BUG: "drink" })).findings;
+  expect(project.read(found.repro)).toContain("lastOf: guests.credit");
+
+  const grown = await project.sweep([], { BUG: "drink,postcard" });
+  expect(grown).toMatchObject({
+    findings: [{ id: "F-001", fingerprint: found.fingerprint, status: "known" }],
+    replays: [{ outcome: "reproduced" }],
+  });
+  expect((await project.gauntlet(["replay", "F-001"])).exitCode).toBe(0);
+
+  // Now the drink is free, so the race that the repro names cannot be set up.
+  project.write("server.mjs", project.read("server.mjs").replace("credit = credit - 4.10", "cheers = cheers + 1"));
+  const unclear = await project.gauntlet(["replay", "F-001"], { BUG: "drink" });
+  expect(unclear).toMatchObject({ exitCode: 2, all: expect.stringContaining("the last of guests.credit") });
+});
