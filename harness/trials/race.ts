@@ -7,7 +7,7 @@ import { plantInEffect } from "../judge/effects/plant.ts";
 import type { TableShape } from "../observe/history.ts";
 import type { Attempt, Bench, Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
-import { orUnverified, type Report, type Symptom, together } from "./report.ts";
+import { NOTHING_TO_COMPARE, orUnverified, type Report, type Symptom, together } from "./report.ts";
 import { type Scarcity, scarcitiesOf } from "./scarcity.ts";
 import { allOf, type Pair, playSerials, type Serials } from "./serials.ts";
 import { toldBy } from "./told.ts";
@@ -124,11 +124,7 @@ async function raceAt(table: TableShape, setup: RaceSetup): Promise<Report> {
     isSerial,
   );
   if (measured.every(({ caught }) => caught === 0))
-    return {
-      ...trial,
-      verdict: "unverified",
-      outcome: "All that it writes varies from run to run, so nothing could be compared.",
-    };
+    return { ...trial, verdict: "unverified", outcome: NOTHING_TO_COMPARE };
   return { ...trial, verdict: "held", outcome: "The outcome was a serial one.", measured };
 }
 

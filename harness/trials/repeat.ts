@@ -4,7 +4,7 @@ import { describeEffect, type Effect } from "../judge/effects/effect.ts";
 import { plantInEffect } from "../judge/effects/plant.ts";
 import type { Judge } from "./bench.ts";
 import type { Controlled } from "./control.ts";
-import { type Report, together } from "./report.ts";
+import { NOTHING_TO_COMPARE, type Report, together } from "./report.ts";
 import { toldBy } from "./told.ts";
 
 export function retryAfterLostAnswer(controlled: Controlled): Promise<Report> {
@@ -23,7 +23,7 @@ export async function tryRepeat(
   const addsNothing = (effect: Effect): boolean => lens.differences(once.effect, effect).length === 0;
   const judge: Judge = async ({ effect }) => {
     const broken = await bench.brokenCheck();
-    if (!mustAddNothing || addsNothing(effect)) return broken;
+    if (!mustAddNothing || effect.length === 0 || addsNothing(effect)) return broken;
     const tables = lens.differences(once.effect, effect);
     const within = (whole: Effect): string => describeEffect(whole.filter(({ table }) => tables.includes(table)));
     const counts =
@@ -42,14 +42,14 @@ export async function tryRepeat(
   const last = attempt.answers.at(-1);
   const told = last && toldBy(bench, last);
   if (sighting) return { ...trial, verdict: "broken", outcome: sighting.reality, told, sighting };
-  if (mustAddNothing)
-    return {
-      ...trial,
-      verdict: "held",
-      outcome: "It added nothing.",
-      told,
-      measured: plantInEffect(once.effect, addsNothing),
-    };
+  if (attempt.effect.length === 0)
+    return { ...trial, verdict: "unverified", outcome: "Not even the first request wrote this time.", told };
+  if (mustAddNothing) {
+    const measured = plantInEffect(once.effect, addsNothing);
+    return measured.some(({ caught }) => caught > 0)
+      ? { ...trial, verdict: "held", outcome: "It added nothing.", told, measured }
+      : { ...trial, verdict: "unverified", outcome: NOTHING_TO_COMPARE, told };
+  }
   if (addsNothing(attempt.effect)) return { ...trial, verdict: "held", outcome: "It added nothing.", told };
   return bench.checks.length > 0
     ? { ...trial, verdict: "held", outcome: "It had a second effect, and the checks held.", told }

@@ -50,6 +50,8 @@ export interface Report extends Omit<TrialResult, "step"> {
   interleaving?: Finding["interleaving"];
 }
 
+export const NOTHING_TO_COMPARE = "All that it writes varies from run to run, so nothing could be compared.";
+
 /** The database may not take the lock or the fault: for want of rights, say. */
 export function orUnverified(kind: TrialKind, what: string, trial: () => Promise<Report[]>): Promise<Report[]> {
   return trial().catch((error: unknown): Report[] => {

@@ -69,3 +69,11 @@ test("a race stays open under its own id when the request comes to write another
   const unclear = await project.gauntlet(["replay", "F-001"], { BUG: "drink" });
   expect(unclear).toMatchObject({ exitCode: 2, all: expect.stringContaining("the last of guests.credit") });
 });
+
+test("a rate limit that sets in after the control leaves the trials unverified, and blames nobody", async () => {
+  const result = await venue("donate").sweep([], { RATE_LIMIT: "3" });
+  const trials = result.stations.flatMap((station) => station.trials).filter(({ step }) => step === "donate");
+  expect(result.findings).toEqual([]);
+  expect(trials.map(({ kind }) => kind)).toEqual(expect.arrayContaining(["retry", "race"]));
+  expect(trials.filter(({ verdict }) => verdict !== "unverified")).toEqual([]);
+});

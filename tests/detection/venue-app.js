@@ -24,6 +24,7 @@ await pool.query(`
   insert into tours values (1, 11, 40) on conflict do nothing;
   insert into boxes values (1, null) on conflict do nothing;`);
 
+let requestsSeen = 0;
 const one = async (db, sql, values) => (await db.query(sql, values)).rows[0];
 
 const routes = {
@@ -75,6 +76,7 @@ async function handle(request, response) {
     response.setHeader("set-cookie", `token=${token}`);
   }
   if (!routes[name]) return 200;
+  if (++requestsSeen > Number(process.env.RATE_LIMIT ?? Number.POSITIVE_INFINITY)) return 429;
   const db = await pool.connect();
   try {
     await db.query("begin");
