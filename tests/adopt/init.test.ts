@@ -152,6 +152,14 @@ test("a sign-up path that only takes POST is not opened as a page", async () => 
   expect(read("journeys/first-visit.ts")).not.toContain("Sign up");
 });
 
+test.each(["py/pyvenv.cfg", "py/conda-meta/history"])(
+  "an environment with %s is not the app's source",
+  async (mark) => {
+    const { local } = await initialised({ [mark]: "", "py/lib/tool.py": 'dest="uploaded_before"' });
+    expect(local.app.state).toBeUndefined();
+  },
+);
+
 test("it overwrites nothing", async () => {
   const files = { "gauntlet.config.mjs": "// mine", "journeys/first-visit.ts": "// mine too" };
   const project = makeProject(files);

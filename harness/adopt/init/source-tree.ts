@@ -30,12 +30,17 @@ export class SourceTree {
       for (const entry of orNothing(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? []) {
         const path = `${folder}${entry.name}`;
         if (!entry.isDirectory()) this.files.push(path);
-        else if (!NOT_THEIRS.test(entry.name)) {
+        else if (!NOT_THEIRS.test(entry.name) && !this.#isEnvironment(path)) {
           this.folders.push(path);
           queue.push(`${path}/`);
         }
       }
     }
+  }
+
+  /** A Python environment may have any name. */
+  #isEnvironment(folder: string): boolean {
+    return this.has(`${folder}/pyvenv.cfg`) || this.has(`${folder}/conda-meta`);
   }
 
   has(path: string): boolean {
