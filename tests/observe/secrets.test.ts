@@ -148,6 +148,10 @@ describe("by name and shape", () => {
     ["$argon2id$v=19$m=65536,t=3,p=4$c2FsdA$aGFzaA ok", "[redacted] ok"],
     ["eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln ok", "[redacted] ok"],
     [`sk_test_${"x".repeat(20)}`, "[redacted]"],
+    [
+      `{"calendar_key":"${TOKEN}","sort_key":"${TOKEN}x","project_key":"OPS"}`,
+      `{"calendar_key":"[redacted]","sort_key":"${TOKEN}x","project_key":"OPS"}`,
+    ],
   ])("%s", (text, redacted) => expect(new Secrets().redactText(text)).toBe(redacted));
 
   test.each([

@@ -18,7 +18,12 @@ const UNLESS_ORDINARY = endingIn(
   "(?:api|access|secret|signing|encryption|session|master|auth|license|subscription)_key",
 );
 const IF_RANDOM = endingIn(
-  "sid|session|auth|salt|signature|sig|rands|remember(?:_me)?|(?:auth|activation|invite)_code",
+  "sid|session|auth|salt|signature|sig|rands|remember(?:_me)?|(?:auth|activation|invite)_code|[a-z]+_key",
+);
+/** Keys that find a thing, and open nothing. */
+const PLAIN_KEY = endingIn(
+  "(?:idempoten[a-z]+|dedupe?|unique|primary|foreign|natural|sort|partition|routing|cache|job|lock|public|publishable)_key",
+  "(?:object|storage|blob|file|image)_key",
 );
 const CREDENTIAL_TABLE = endingIn(
   "[a-z]*tokens?|secrets?|credentials?|api_?keys?|password_resets?|magic_links?|verifications?",
@@ -52,7 +57,7 @@ function snakeCase(name: string): string {
 
 function judgeName(name: string): Suspicion {
   const words = snakeCase(name.slice(-MAX_NAME_LENGTH)).replace(QUALIFIERS, "");
-  if (FLAG.test(words)) return "never";
+  if (FLAG.test(words) || PLAIN_KEY.test(words)) return "never";
   if (ALWAYS.test(words)) return "always";
   if (UNLESS_ORDINARY.test(words)) return "unless-ordinary";
   return IF_RANDOM.test(words) ? "if-random" : "never";
