@@ -131,6 +131,8 @@ export interface CheckResult {
   /** Why it is unverified. */
   reason?: string;
   tolerance?: Record<string, number>;
+  /** Its rows are labelled cases, and it bounds rates over them. */
+  isCorpus?: boolean;
   /** More to print beside the verdict, such as a corpus's scores and baselines. */
   notes?: string[];
 }

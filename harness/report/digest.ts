@@ -22,6 +22,8 @@ export interface Fact {
   label: string;
   text: string;
   isWarning?: boolean;
+  /** It is given more lines than the others. */
+  isLong?: boolean;
 }
 
 /** Highest risk first. */
@@ -42,6 +44,8 @@ export function factsOf(result: Result): Fact[] {
   const isSweep = result.journey !== null;
   const facts: Fact[] = [
     { label: "No check", text: sayUnchecked(result) },
+    { label: "Half-done", text: sayHalfDone(result), isWarning: true },
+    { label: "Corpus", text: sayCorpora(result), isLong: true },
     { label: "Tolerance", text: sayTolerances(result) },
     { label: "Planted", text: isSweep ? sayPlanted(plantedIn(result)) : NO_FAULTS_PLANTED },
     { label: "Deep", text: isSweep ? sayDeep(result) : "" },
@@ -63,6 +67,19 @@ function sayUnchecked({ stations, journey }: Result): string {
   const bare = stations.filter((station) => station.depth !== "unreached" && station.checks.length === 0);
   if (bare.length === 0) return "";
   return `${count(bare.length, "station")}${journey === null ? "" : ` (${SAID_AS.none})`}: ${namesOf(bare)}`;
+}
+
+/** These are no findings, since nothing says that they matter. But a run with no checks must not pass over them. */
+function sayHalfDone({ stations }: Result): string {
+  const smells = stations.flatMap((station) => station.smells).filter(({ kind }) => kind === "half-done-write");
+  const details = [...new Set(smells.map(({ detail }) => detail))];
+  if (details.length === 0) return "";
+  return `${count(details.length, "step")} left part of the work after a fault, and no check objected. ${details.join("; ")}`;
+}
+
+function sayCorpora(result: Result): string {
+  const corpora = checkRowsOf(result).filter(({ check }) => check.isCorpus && check.notes);
+  return corpora.map(({ check }) => `${check.name}: ${check.notes?.join(" ")}`).join(" ");
 }
 
 function sayTolerances(result: Result): string {

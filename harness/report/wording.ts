@@ -60,6 +60,10 @@ export function sayCheck(check: CheckResult): string {
 
 function sayVerdict(check: CheckResult): string {
   if (check.verdict === "unverified") return `unverified ${check.strength}: ${check.reason ?? "no reason was given"}`;
+  if (check.isCorpus)
+    return check.verdict === "held"
+      ? `${count(check.rows, "labelled case")} scored within the gates`
+      : `broken: ${count(check.rows, "labelled case")} scored outside the gates`;
   const unit = check.strength === "property" ? "trial" : "row";
   const judged = count(check.rows, unit);
   if (check.verdict === "broken") {

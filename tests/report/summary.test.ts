@@ -36,6 +36,14 @@ describe("the summary", () => {
     expect(summary).toContain("No findings, but this run is not a pass");
   });
 
+  test("a corpus shows its score beside its baselines, and does not say that each case was verified", () => {
+    const notes = ["Score: 5 of 7 accepted.", "Always declining: 0 of 7 accepted.", "Timed: the request."];
+    const stations = [aStation({ checks: [aCheck({ strength: "invariant", isCorpus: true, rows: 7, notes })] })];
+    const summary = summaryOf(aResult({ stations }), { ...plain, columns: 200 });
+    expect(summary).toContain("7 labelled cases scored within the gates");
+    expect(summary).toContain(notes.join(" "));
+  });
+
   test("a check run says that it planted nothing, and has no steps or restore", () => {
     const stations = [aStation({ checks: [aCheck({ planted: 0, caught: 0 })] })];
     const summary = summaryOf(aResult({ journey: null, steps: [], stations }), plain);

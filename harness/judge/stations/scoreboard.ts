@@ -100,6 +100,7 @@ export class Scoreboard {
       caught: planting?.caught ?? 0,
       reason,
       tolerance: "tolerance" in check ? check.tolerance : undefined,
+      isCorpus: check.kind === "corpus" || undefined,
       notes: (judged ?? latest)?.notes,
     };
   }

@@ -33,6 +33,7 @@ interface Screen {
 const MAX_LINES = 30;
 const MAX_FINDING_LINES = 8;
 const MAX_LINES_PER_REALITY = 3;
+const LINES_PER_LONG_FACT = 6;
 const MIN_CHECK_LINES = 4;
 const MIN_WIDTH = 40;
 const MIN_WIDTH_FOR_CROWD = 100;
@@ -44,15 +45,16 @@ const MAX_TEXT_LENGTH = 1000;
 export function summaryOf(result: Result, { color, columns }: SummaryOptions): string {
   const screen = { paint: picocolors.createColors(color), width: Math.max(MIN_WIDTH, columns || 80) };
   const head = [...headLines(result, screen), ...findingLines(result.findings, screen), ""];
-  const footWith = (linesPerFact: number): string[] => [
+  const footWith = (linesPerFact: number, linesPerLongFact: number): string[] => [
     "",
-    ...factsOf(result).flatMap((fact) => factLines(fact, linesPerFact, screen)),
+    ...factsOf(result).flatMap((fact) => factLines(fact, fact.isLong ? linesPerLongFact : linesPerFact, screen)),
     ...closingLines(result, screen),
   ];
   const rows = checkRowsOf(result);
   const roomFor = (foot: string[]): number => MAX_LINES - head.length - foot.length;
   const wanted = result.findings.length > 0 ? Math.min(rows.length + 1, 2 * MIN_CHECK_LINES) : rows.length + 1;
-  const foot = roomFor(footWith(2)) >= wanted ? footWith(2) : footWith(1);
+  const [roomy, tight] = [footWith(2, LINES_PER_LONG_FACT), footWith(1, LINES_PER_LONG_FACT)];
+  const foot = roomFor(roomy) >= wanted ? roomy : roomFor(tight) >= 2 * MIN_CHECK_LINES ? tight : footWith(1, 1);
   return [...head, ...checkLines(rows, Math.max(MIN_CHECK_LINES, roomFor(foot)), screen), ...foot].join("\n");
 }
 
