@@ -127,6 +127,7 @@ export class Crowd {
     const { rig } = this.#options.walk;
     const recurrence = { tries: 0, seen: 0 };
     let proven = moves;
+    let { finding } = trouble;
     if (!rig.canRewind && trouble.broken) {
       // It was still there in a second snapshot.
       Object.assign(recurrence, { tries: 1, seen: 1 });
@@ -136,11 +137,15 @@ export class Crowd {
         recurrence.tries++;
         proven = candidate;
         const again = await this.replay(candidate, trouble.broken ? [trouble.broken.check] : []);
-        if (again?.troubles.has(trouble.finding.fingerprint)) recurrence.seen++;
+        const met = again?.troubles.get(finding.fingerprint);
+        if (!met) continue;
+        recurrence.seen++;
+        // Its counts and rows are then those of the few moves that it names.
+        finding = met.finding;
       }
       if (recurrence.seen === 0 && returnsAfterRewind && rig.sandbox.ownsApp) return undefined;
     }
-    return this.suspectOf(triage(trouble.finding, control, recurrence), proven);
+    return this.suspectOf(triage(finding, control, recurrence), proven);
   }
 
   suspectOf(finding: Finding, moves: Move[]): Suspect {

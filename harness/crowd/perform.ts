@@ -7,10 +7,9 @@ import type { TableChange } from "../observe/history.ts";
 import type { Move } from "../repro/recipe.ts";
 import type { Outcomes } from "../rig/inspector.ts";
 import type { Tap } from "../trials/tap.ts";
+import { CheckSchedule } from "./check-schedule.ts";
 import { type DeepStation, Performance } from "./performance.ts";
 
-/** The station's own checks also run along the way, since a drifted number may heal on a later write. */
-const MOVES_BETWEEN_CHECKS = 100;
 const ROWS_TO_SEE_ACTORS = 1_000;
 
 export interface Staging {
@@ -22,7 +21,7 @@ export interface Staging {
   checks: StationCheck[];
   /** The journey's taps. A crowd sets off the same jobs, and waits for them as long as the journey had to. */
   taps: Tap[];
-  /** Waits for late writes before it calls a check broken. */
+  /** Also runs the station's checks along the way, and waits for late writes before it calls one broken. */
   isPatient: boolean;
   hasTime?(): boolean;
 }
@@ -62,12 +61,16 @@ export async function perform(staging: Staging): Promise<Performed> {
     const from = await rig.sandbox.journal.position();
     await performance.join(staging.places);
     const own = checks.filter((check) => check.station.name === station.name);
+    const schedule = new CheckSchedule(staging.isPatient ? own : []);
     for (const [index, move] of moves.entries()) {
       if (!rig.sandbox.appIsRunning() || staging.hasTime?.() === false) break;
-      if (index > 0 && index % MOVES_BETWEEN_CHECKS === 0) {
+      const due = schedule.dueAfter(index);
+      if (due.length > 0) {
         rig.progress.say(`Crowd at ${station.name}: ${index} of ${moves.length} actions`);
         await performance.settle();
-        await reconcile(own);
+        const glance = await inspector.run(due);
+        schedule.note(glance, index, performance.setsOffJobs);
+        await reconcile(due.filter((check) => glance.get(check)?.verdict === "broken"));
       }
       await performance.move(move);
     }

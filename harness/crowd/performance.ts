@@ -131,8 +131,15 @@ export class Performance {
   }
 
   settle(): Promise<unknown> {
-    const routes = new Set([...this.tallies.values()].flatMap((tally) => [...tally.routes]));
-    return this.#walk.rig.settle(quietMsAfter(this.tapsLike([...routes])));
+    return this.#walk.rig.settle(quietMsAfter(this.#tapsSoFar));
+  }
+
+  get setsOffJobs(): boolean {
+    return this.#tapsSoFar.some(({ tailMs }) => tailMs > 0);
+  }
+
+  get #tapsSoFar(): Tap[] {
+    return this.tapsLike([...this.tallies.values()].flatMap((tally) => [...tally.routes]));
   }
 
   /** The journey's taps that show which jobs these routes may set off. */

@@ -1,12 +1,19 @@
 /** A route is a method and a path with its ids taken out, so that two requests for the same road look alike. */
 
-const ID_LIKE = /^(\d+|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{12,}|(?=.*[\dA-Z].*[\dA-Z])[\w.~=-]{20,})$/;
+const ID_LIKE = [
+  /^(\d+|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{12,})$/,
+  /^(?=.*[\dA-Z].*[\dA-Z])[\w.~=-]{20,}$/,
+  // References such as INV-0007, ord_12, cus_9fK2xQ1a and K7Q2ZP.
+  /^(?:[A-Z]{1,8}[-_]\d[\d-]*|[a-z]{1,8}_\d+|[a-z]{1,8}-\d{3}[\d-]*)$/,
+  /^[a-z]{1,8}_(?=.*\d)[a-zA-Z\d]{8,}$/,
+  /^(?=.*\d)[A-Z\d]{6,}$/,
+];
 
 export function routeOf(method: string, url: string, isIdentity: (text: string) => boolean): string {
   const segments = new URL(url).pathname.split("/").map((segment) => {
     const words = new URLSearchParams(`=${segment}`).get("") ?? segment;
     if (isIdentity(words) || segment.split(/[-_]/).some(isIdentity)) return ":actor";
-    return ID_LIKE.test(segment) ? ":id" : segment;
+    return ID_LIKE.some((pattern) => pattern.test(segment)) ? ":id" : segment;
   });
   return `${method} ${segments.join("/")}`;
 }

@@ -148,8 +148,12 @@ function lostUpdate(raced: Attempt, { bench: { lens, tap }, kind, serials }: Rac
 
 function notSerial(effect: Effect, { bench: { lens }, serials }: RaceSetup): Symptom {
   const effects = allOf(serials).map(({ attempt }) => attempt.effect);
+  const visible = (whole: Effect): string => describeEffect(whole.filter(({ table }) => lens.tables.includes(table)));
   const distance = (right: Effect): number => lens.samples(right, effect).length;
-  const nearest = effects.toSorted((left, right) => distance(left) - distance(right))[0] ?? [];
+  // An order that writes as many rows shows which values are wrong.
+  const asMany = effects.filter((right) => visible(right) === visible(effect));
+  const nearest =
+    (asMany.length > 0 ? asMany : effects).toSorted((left, right) => distance(left) - distance(right))[0] ?? [];
   const samples = lens.samples(nearest, effect);
   const values = samples.flatMap(({ problem, table, expected, actual }) =>
     problem === "differs"
@@ -158,8 +162,7 @@ function notSerial(effect: Effect, { bench: { lens }, serials }: RaceSetup): Sym
           .map((column) => `${table}.${column} is ${actual?.[column]}, not ${expected?.[column]}`)
       : [],
   );
-  const visible = (whole: Effect): string => describeEffect(whole.filter(({ table }) => lens.tables.includes(table)));
-  const detail = values.length > 0 ? `${values.slice(0, 2).join("; ")}` : `the nearest leaves ${visible(nearest)}`;
+  const detail = values.length > 0 ? values.slice(0, 2).join("; ") : `the nearest leaves ${visible(nearest)}`;
   return {
     reality: `they left ${visible(effect)}, which no serial order does: ${detail}.`,
     samples,

@@ -4,7 +4,7 @@
  */
 import type { RawRequest } from "../drive/gate/exchange.ts";
 import { revisit } from "../journey/take-walk.ts";
-import { Walk } from "../journey/walk.ts";
+import { Walk, type WalkedStep } from "../journey/walk.ts";
 import type { Moment } from "../rig/rig.ts";
 import type { Bench } from "./bench.ts";
 import type { Controlled } from "./control.ts";
@@ -12,9 +12,12 @@ import { race } from "./race.ts";
 import type { Report } from "./report.ts";
 import { scarcitiesOf } from "./scarcity.ts";
 import { type Pair, playSerials } from "./serials.ts";
+import type { Tap } from "./tap.ts";
 
 /** The rival's steps have all worked once, so one that does not is soon given up. */
 const MIN_RIVAL_TIMEOUT_MS = 5_000;
+
+type Send = WalkedStep["sends"][number];
 
 export interface Rival {
   request: RawRequest;
@@ -50,8 +53,19 @@ async function bringRival({ rig, walk, tap, restarts }: Bench): Promise<Rival | 
   const timeoutMs = Math.max(MIN_RIVAL_TIMEOUT_MS, ...walk.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
   const rivalWalk = await Walk.begin(rig, { ...walk.casting, troupe: "rival" }, tap.before, timeoutMs);
   return revisit(rivalWalk, { until: tap.step.title, skipsGlobal: true }, async ({ steps }) => {
-    const send = steps.at(-1)?.sends.find(({ exchange }) => exchange.event.route === tap.exchange.event.route);
+    const send = counterpartOf(tap, steps.at(-1)?.sends ?? []);
     if (tap.tailMs > 0) await rig.drain();
     return send?.before && { request: send.exchange.request, before: send.before };
   });
+}
+
+/** The rival's request on the same route or, where the path holds a slug of the rival's own, in the same place in the step. */
+function counterpartOf({ step, exchange }: Tap, sends: Send[]): Send | undefined {
+  const withMethod = (some: Send[]): Send[] =>
+    some.filter((send) => send.exchange.event.method === exchange.event.method && !send.exchange.event.background);
+  const [ours, theirs] = [withMethod(step.sends), withMethod(sends)];
+  const inPlace =
+    ours.length === theirs.length ? theirs[ours.findIndex((send) => send.exchange === exchange)] : undefined;
+  const isOnRoute = (send?: Send): boolean => send?.exchange.event.route === exchange.event.route;
+  return isOnRoute(inPlace) ? inPlace : (theirs.find(isOnRoute) ?? inPlace);
 }

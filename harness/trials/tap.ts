@@ -96,8 +96,8 @@ function tablesOf(commits: Transaction[]): string[] {
   return [...new Set(commits.flatMap(({ tables }) => tables))];
 }
 
-/** Taps on the same road run the same code, so trying one stands for the others. */
+/** Taps on the same road run the same code, so trying one stands for the others. A `once` step stands for itself. */
 export function roadOf({ exchange, prompt, step }: Tap): string {
   const writes = prompt.map(({ table, inserted, updated, deleted }) => [table, inserted > 0, updated > 0, deleted > 0]);
-  return JSON.stringify([exchange.event.route, Boolean(step.options.once), writes.sort()]);
+  return JSON.stringify([exchange.event.route, step.options.once ? step.title : null, writes.sort()]);
 }

@@ -24,10 +24,10 @@ function venue(...steps: string[]) {
 }
 
 const ALL = ["--depth", "all"];
-const RACY = ["book", "tour", "box", "drink", "cheer"];
+const RACY = ["book", "tour", "box", "drink", "cheer", "receipt"];
 
 test("with no station, races are found that the seed data leaves too much room for, or that look serial", async () => {
-  const { findings } = await venue(...RACY).sweep([], { BUG: RACY.join() });
+  const { findings } = await venue(...RACY).sweep(ALL, { BUG: RACY.join() });
   expect(findings.map((finding) => `${finding.class} ${finding.kind}`)).toEqual(RACY.map(() => "confirmed race"));
   expect(Object.fromEntries(findings.map(({ step, reality }) => [step, reality]))).toEqual({
     book: expect.stringMatching(/^Two actors.*for the last of rooms\.capacity/),
@@ -35,6 +35,7 @@ test("with no station, races are found that the seed data leaves too much room f
     box: expect.stringMatching(/^Two actors.*one's write to boxes replaced the other's/),
     drink: expect.stringMatching(/twice at once, for the last of guests\.credit.*credit is -4\.10, not 0\.00/),
     cheer: expect.stringMatching(/twice at once.*one's write to guests replaced the other's/),
+    receipt: expect.stringMatching(/receipts \(2 inserted\).*receipts\.number is R-1, not R-2\.$/),
   });
 });
 

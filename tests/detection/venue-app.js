@@ -16,6 +16,7 @@ await pool.query(`
   create table if not exists tours (id int primary key, joined int not null, max_people int not null check (max_people > 2));
   create table if not exists boxes (id int primary key, guest_id int references guests);
   create table if not exists gifts (guest_id int primary key references guests);
+  create table if not exists receipts (id uuid primary key, guest_id int references guests, number text not null);
   create table if not exists postcards (guest_id int);
   insert into rooms values (1, 500) on conflict do nothing;
   insert into shows values (1, 1) on conflict do nothing;
@@ -50,6 +51,10 @@ const routes = {
   },
   async cheer(db, guest) {
     await db.query("update guests set cheers = $2 where id = $1", [guest.id, guest.cheers + 1]);
+  },
+  async receipt(db, guest) {
+    const { next } = await one(db, "select count(*) + 1 as next from receipts");
+    await db.query("insert into receipts values ($1, $2, $3)", [randomUUID(), guest.id, `R-${next}`]);
   },
   // No lock is needed for the next two: a doubled toggle is better lost, and the last motto is meant to win.
   async toggle(db, guest) {

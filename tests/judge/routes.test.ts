@@ -20,6 +20,14 @@ test("a route is the same for every actor and id, and actors never collide", () 
   );
 });
 
+test("a reference is an id, and a word with a digit in it is not", () => {
+  const routeTo = (segment: string) => routeOf("POST", `http://app/${segment}/pay`, () => false);
+  for (const id of ["INV-0007", "ORD-2027-0001", "A-7", "ord_12", "inv-0007", "cus_9fK2xQ1a", "K7Q2ZP"])
+    expect(routeTo(id)).toBe("POST /:id/pay");
+  for (const word of ["v2", "oauth2", "step-2", "2fa", "sign_in", "password_recovery", "REPORTS"])
+    expect(routeTo(word)).toBe(`POST /${word}/pay`);
+});
+
 test.each([
   ["POST /orders/:id/refund", "POST", "/orders/7/refund?x=1", true],
   ["POST /orders/:id", "POST", "/orders/7/refund", false],

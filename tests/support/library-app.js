@@ -35,6 +35,9 @@ async function borrow(db, reader, days, guard) {
   if (held.length > 0 && !bug("twice")) return "You have that loan already.";
   remembered.copies = onShelf - 1;
   await db.query("update books set on_shelf = $1 where id = 1", [onShelf - 1]);
+  // The seventh loan is miscounted, and the next one puts that right.
+  if (bug("blip"))
+    await db.query("update books set on_shelf = (select 899 - count(*) - (count(*) = 6)::int from loans)");
   const loan = "insert into loans values (default, $1, 1, $2, $3, $4, $5)";
   await db.query(loan, [reader, days, bug("short-fee") ? 1 : fee(days), days * 777, randomUUID()]);
   return "Enjoy the book.";

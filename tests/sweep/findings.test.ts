@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { crowdOf, FEES, library, SHELF, SURFACE, stationOf } from "../support/library.ts";
+import { BORROW, crowdOf, FEES, JOIN, journeyOf, library, SHELF, SURFACE, stationOf } from "../support/library.ts";
 
 test("a rare wrong answer is met by the crowd, shrunk, replayed, closed and reopened", async () => {
   const project = library({ "stations/lending.ts": stationOf([FEES], crowdOf()) });
@@ -31,6 +31,29 @@ test("a rare wrong answer is met by the crowd, shrunk, replayed, closed and reop
   const back = await project.sweep(SURFACE, { BUG: "short-fee" });
   expect(back.findings).toMatchObject([{ id: "F-001", status: "regression" }]);
   expect(readdirSync(join(project.root, "repros"))).toHaveLength(1);
+});
+
+test("a wrong state that the next action heals is met, and told of as the shrunk actions leave it", async () => {
+  const project = library({ "stations/lending.ts": stationOf([SHELF], crowdOf()) });
+  const { findings } = await project.sweep(["--station", "lending"], { BUG: "blip" });
+  expect(findings).toMatchObject([{ class: "confirmed", kind: "invariant", samples: [{ actual: { lent: "7" } }] }]);
+  expect(findings[0].actions).toHaveLength(6);
+});
+
+test("a half-done write that no check objects to is no finding, and is on the screen", async () => {
+  const { all } = await library().gauntlet(["sweep", "--journey", "visit", "--station", "books"], { BUG: "torn" });
+  expect(all).not.toContain("Made write 2 (to loans) fail:");
+  expect(all).toMatch(/Half-done +1 step left part of the work after a fault.*Borrow: Made write 2/s);
+});
+
+test("a `once` step is tried although an earlier one took the same road", async () => {
+  const again = `await step("Borrow longer", () => request.post("/borrow", { form: { days: 9 } }), { once: true });`;
+  const { stations } = await library({ "journeys/visit.ts": journeyOf(JOIN + BORROW + again) }).sweep([
+    "--station",
+    "loans",
+  ]);
+  const raced = stations.flatMap(({ trials }) => trials).filter(({ kind }) => kind === "race");
+  expect(raced.map(({ step }) => step)).toEqual(expect.arrayContaining(["Borrow", "Borrow longer"]));
 });
 
 test("a race is found with no station, and its repro passes once it is fixed", async () => {

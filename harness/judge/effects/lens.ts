@@ -91,14 +91,17 @@ export class Lens {
       return line !== undefined && !take((other) => this.#line(table, other) === line);
     });
 
-    const samples = extra.map((row): Sample => {
+    const samples = extra.slice(0, MAX_SAMPLES).map((row): Sample => {
       const key = keyOf(row);
-      const twin = take((other) => Object.keys(key).length > 0 && JSON.stringify(keyOf(other)) === JSON.stringify(key));
+      // A new row's key depends on who came first, so its twin is the new row that is most like it.
+      const likest = row.before ? undefined : this.#likestInsert(table, row, [...missing]);
+      const hasSameKey = (other: RowChange): boolean =>
+        Object.keys(key).length > 0 && JSON.stringify(keyOf(other)) === JSON.stringify(key);
+      const twin = take((other) => (likest ? other === likest : hasSameKey(other)));
       const wanted = twin ? twin.after : row.before;
       if (!wanted) return { problem: "extra", table, key, expected: null, actual: row.after };
       if (!row.after) return { problem: "missing", table, key, expected: wanted, actual: null };
-      const [left, right] = [this.#mask(table, wanted), this.#mask(table, row.after)];
-      const columns = Object.keys(left).filter((column) => left[column] !== right[column]);
+      const columns = this.#columnsBetween(table, wanted, row.after);
       return { problem: "differs", table, key, expected: pick(wanted, columns), actual: pick(row.after, columns) };
     });
     const lacking = [...missing].map(
@@ -111,6 +114,16 @@ export class Lens {
       }),
     );
     return [...samples, ...lacking];
+  }
+
+  #likestInsert(table: string, { after }: RowChange, candidates: RowChange[]): RowChange | undefined {
+    const distance = (other: RowChange): number => this.#columnsBetween(table, other.after ?? {}, after ?? {}).length;
+    return candidates.filter(({ before }) => !before).sort((left, right) => distance(left) - distance(right))[0];
+  }
+
+  #columnsBetween(table: string, one: RowImage, other: RowImage): string[] {
+    const [left, right] = [this.#mask(table, one), this.#mask(table, other)];
+    return Object.keys(left).filter((column) => left[column] !== right[column]);
   }
 
   #view(effect: Effect, table: string): string {
