@@ -83,6 +83,7 @@ export async function raceMembers(options: RivalryOptions): Promise<Duel[]> {
       rig.progress.say(what);
       const obstacle = await obstacleTo(options, tap, first);
       const after = await rig.moment();
+      if (!obstacle && performance.setsOffJobs) tap.before = await rig.afterJobs(before);
       const reports: Report[] = obstacle
         ? [{ kind: "rivals", what, verdict: "unverified", outcome: obstacle }]
         : await orUnverified("rivals", what, () => raceOnBench(options, tap, theirs, what));
@@ -111,6 +112,10 @@ function tapOf(
     prompt,
     promptTables: tables,
     tables,
+    workload: alike.find((one) => one.exchange.event.route === exchange.event.route)?.workload ?? {
+      prompt: [],
+      late: [],
+    },
     tailMs: Math.max(0, ...alike.map(({ tailMs }) => tailMs)),
     silenceMs: Math.max(0, ...alike.map(({ silenceMs }) => silenceMs)),
     stations: walk.rig.registry.touchedBy(tables, [exchange.event]),

@@ -47,7 +47,7 @@ export function factsOf(result: Result): Fact[] {
     { label: "Half-done", text: sayHalfDone(result), isWarning: true },
     { label: "Corpus", text: sayCorpora(result), isLong: true },
     { label: "Tolerance", text: sayTolerances(result) },
-    { label: "Planted", text: isSweep ? sayPlanted(plantedIn(result)) : NO_FAULTS_PLANTED },
+    { label: "Planted", text: isSweep ? sayPlanting(result) : NO_FAULTS_PLANTED },
     { label: "Deep", text: isSweep ? sayDeep(result) : "" },
     { label: "Coverage", text: sayCoverage(result) },
     { label: "Weakest", text: sayWeakest(result) },
@@ -63,6 +63,11 @@ function namesOf(items: readonly { name: string }[]): string {
   return items.map((item) => item.name).join(", ");
 }
 
+function sayPlanting(result: Result): string {
+  const planting = plantedIn(result);
+  return sayPlanted(planting) + (planting.planted > 0 ? ", put in to test the checks" : "");
+}
+
 function sayUnchecked({ stations, journey }: Result): string {
   const bare = stations.filter((station) => station.depth !== "unreached" && station.checks.length === 0);
   if (bare.length === 0) return "";
@@ -74,7 +79,7 @@ function sayHalfDone({ stations }: Result): string {
   const smells = stations.flatMap((station) => station.smells).filter(({ kind }) => kind === "half-done-write");
   const details = [...new Set(smells.map(({ detail }) => detail))];
   if (details.length === 0) return "";
-  return `${count(details.length, "step")} left part of the work after a fault, and no check objected. ${details.join("; ")}`;
+  return `${count(details.length, "step")} did not get over a fault, and no check objected. ${details.join("; ")}`;
 }
 
 function sayCorpora(result: Result): string {

@@ -85,7 +85,6 @@ export class Rig {
     this.target = parts.target;
     this.registry = parts.registry;
     this.sandbox = parts.sandbox;
-
     this.observers = parts.observers;
     this.traffic = parts.traffic;
     this.events = parts.events;
@@ -102,7 +101,6 @@ export class Rig {
     });
     parts.events.listen((event) => {
       this.#settler.notice(event);
-
       this.postbox.notice(event);
       if (event.kind === "request" && isWrite(event.method)) this.#lastWriteRequestAt = now();
     });
@@ -132,6 +130,13 @@ export class Rig {
     this.#isStuck = false;
     this.#settler.ignoreEarlierWork();
     this.postbox.rewind(to.sent);
+  }
+
+  /** What a moment comes to once the jobs that were waiting in it have run. */
+  async afterJobs(moment: Moment): Promise<Moment> {
+    await this.rewind(moment);
+    await this.drain();
+    return this.moment();
   }
 
   /** The state before any journey. `restart` also empties the app's memory. On a shared database: the state as it is. */

@@ -2,23 +2,23 @@
  * The bench is where one tap is tried: rewind, send, settle, look. No trial runs before a control has shown that the
  * rewound tap, sent once, does what it did in the journey.
  */
-
 import { skipIds } from "../drive/faults/nudge.ts";
 import type { Exchange, RawRequest } from "../drive/gate/exchange.ts";
 import type { Walk } from "../journey/walk.ts";
-import { describeEffect, type Effect, isBookkeeping, providerActs, providerTable } from "../judge/effects/effect.ts";
+import { providerActs, providerTable } from "../judge/effects/effect.ts";
+import { type Commits, jobsAreDone } from "../judge/effects/jobs.ts";
 import { Lens } from "../judge/effects/lens.ts";
 import type { Outcome } from "../judge/effects/overwrite.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import type { HistoryEvent } from "../observe/history.ts";
 import { poll } from "../process/poll.ts";
 import type { Moment, Rig } from "../rig/rig.ts";
-import type { Sighting, Symptom } from "./report.ts";
+import type { Commit, Position } from "../sandbox/journal/journal.ts";
+import type { Symptom } from "./report.ts";
 import { quietMsAfter, ROWS_PER_TRIAL, type Tap } from "./tap.ts";
 
 const MIN_ANSWER_WAIT_MS = 5_000;
-const TRIES_TO_COME_BACK = 3;
-const ENOUGH_RETURNS = 2;
+const JOB_POLL_MS = 10;
 
 export interface Attempt extends Outcome {
   answers: Exchange[];
@@ -27,7 +27,6 @@ export interface Attempt extends Outcome {
 
 /** What a trial does between the rewind and the look. */
 export type Play = () => Promise<Exchange[]>;
-export type Judge = (attempt: Attempt) => Promise<Symptom | undefined> | Symptom | undefined;
 
 export interface BenchOptions {
   walk: Walk;
@@ -38,9 +37,15 @@ export interface BenchOptions {
   from?: Moment;
   /** Changes the rewound state before each attempt. */
   prepare?(): Promise<void>;
+  /** Waits for jobs as long as any write may be late, whatever has been written. */
+  isPatient?: boolean;
 }
 
-type Look = () => Promise<Pick<Attempt, "effect" | "commits">>;
+/** Where an attempt began, in the journal and among the calls to providers. */
+interface Start {
+  from: Position;
+  calls: number;
+}
 
 export class Bench {
   readonly walk: Walk;
@@ -53,7 +58,7 @@ export class Bench {
   /** Tables that were written long after a rewind, by jobs that the journey never saw. */
   readonly strays: string[];
   readonly #options: BenchOptions;
-  #look: Look | undefined;
+  #start: Start | undefined;
 
   constructor(options: BenchOptions, parent?: Bench) {
     const { walk, tap, restarts } = options;
@@ -69,7 +74,7 @@ export class Bench {
   }
 
   /** The same tap from another state. What it learns, and the checks that it drops, stay with it. */
-  variant(changes: Pick<BenchOptions, "from" | "prepare">): Bench {
+  variant(changes: Pick<BenchOptions, "from" | "prepare" | "isPatient">): Bench {
     return new Bench({ ...this.#options, ...changes }, this);
   }
 
@@ -103,6 +108,7 @@ export class Bench {
       for (const request of requests) {
         if (answers.length > 0 && this.tap.tailMs > 0) await this.settle();
         answers.push(await this.send(request));
+        await this.awaitJobs();
       }
       return answers;
     };
@@ -110,98 +116,52 @@ export class Bench {
 
   async attempt(play: Play): Promise<Attempt> {
     const { rig } = this;
-    const { journal } = rig.sandbox;
     await this.rewind();
-    const from = await journal.position();
+    this.#start = { from: await rig.sandbox.journal.position(), calls: rig.postbox.outbound.calls().length };
     const recording = rig.events.startRecording();
-    const callsBefore = rig.postbox.outbound.calls().length;
-    this.#look = async () => {
-      const [rows, commits] = await Promise.all([
-        rig.changes({ from, rowLimit: ROWS_PER_TRIAL }),
-        journal.commits(from),
-      ]);
-      const acts = providerActs(rig.postbox.outbound.calls().slice(callsBefore));
-      return { effect: [...rows, ...acts], commits: commits.map(({ tables }) => tables) };
-    };
     try {
       const answers = await play();
       await this.settle();
       const statuses = answers.map(({ event }) => event.status);
-      return { ...(await this.#look()), answers, statuses, events: recording.events };
+      return { ...(await this.look()), answers, statuses, events: recording.events };
     } finally {
       recording.stop();
     }
   }
 
-  /** An attempt that goes on until the tap's jobs have written too, however long the queue makes them wait. */
-  async fullAttempt(play: Play): Promise<Attempt> {
-    const attempt = await this.attempt(play);
-    const look = this.#look as Look;
-    const isWhole = ({ effect }: { effect: Effect }): boolean =>
-      this.tap.tables.every((table) => effect.some((change) => change.table === table));
-    if (this.tap.tailMs === 0 || attempt.effect.length === 0 || isWhole(attempt)) return attempt;
-
-    const began = performance.now();
-    const { lateWriteMs, signal } = this.rig;
-    if (!(await poll(async () => isWhole(await look()), { timeoutMs: lateWriteMs, everyMs: 20, signal })))
-      return attempt;
-    this.tap.silenceMs += performance.now() - began;
-    await this.settle();
-    return { ...attempt, ...(await look()) };
+  /** What the latest attempt has left so far. */
+  async look(): Promise<Pick<Attempt, "effect" | "commits">> {
+    const { from, calls } = this.#start as Start;
+    const [rows, commits] = await Promise.all([this.rig.changes({ from, rowLimit: ROWS_PER_TRIAL }), this.#commits()]);
+    return { effect: [...rows, ...providerActs(this.rig.postbox.outbound.calls().slice(calls))], commits };
   }
 
-  /** Runs `play` again with new ids, and teaches the lens what varies. */
-  async learnFrom(play: Play, earlier: Attempt): Promise<void> {
-    const again = await this.fullAttempt(async () => {
+  /** Waits until the tap's jobs have written what they did in the journey, or `isMoot`. */
+  async awaitJobs(isMoot: () => boolean | Promise<boolean> = () => false): Promise<void> {
+    const { rig, tap } = this;
+    if (this.#options.isPatient) return rig.drain();
+    if (tap.workload.late.length === 0) return;
+    const isOver = async (): Promise<boolean> => (await isMoot()) || jobsAreDone(tap.workload, await this.#commits());
+    const timeoutMs = rig.lateWriteMs + tap.tailMs;
+    await poll(isOver, { timeoutMs, everyMs: JOB_POLL_MS, signal: rig.signal });
+  }
+
+  /** Those that the latest attempt has committed so far. */
+  transactions(): Promise<Commit[]> {
+    return this.rig.sandbox.journal.commits((this.#start as Start).from);
+  }
+
+  async #commits(): Promise<Commits> {
+    return (await this.transactions()).map(({ tables }) => tables);
+  }
+
+  /** Sends `requests` again with new ids, and teaches the lens what varies. */
+  async learnFrom(requests: RawRequest[], earlier: Attempt): Promise<void> {
+    const again = await this.attempt(async () => {
       await skipIds(this.rig.sandbox.pool);
-      return play();
+      return this.inTurn(...requests)();
     });
     this.lens.learn(earlier.effect, again.effect);
-  }
-
-  /** Makes an attempt. A symptom counts only if it outlasts the wait for late writes, and is then tried for again. */
-  async probe(play: Play, judge: Judge): Promise<{ attempt: Attempt; sighting?: Sighting }> {
-    const first = await this.attempt(play);
-    const look = this.#look as Look;
-    if (!(await judge(first))) return { attempt: first };
-    await this.rig.drain();
-    const attempt = { ...first, ...(await look()) };
-    const symptom = await judge(attempt);
-    if (!symptom) return { attempt };
-    if (this.#noticeStrays(first.effect, attempt.effect)) {
-      await this.rig.drain();
-      return this.probe(play, judge);
-    }
-    if (symptom.check && !(await this.#holdsUndisturbed(symptom.check))) return this.probe(play, judge);
-
-    const recurrence = { tries: 0, seen: 0 };
-    while (recurrence.tries < TRIES_TO_COME_BACK && recurrence.seen < ENOUGH_RETURNS) {
-      recurrence.tries++;
-      if (await judge(await this.fullAttempt(play))) recurrence.seen++;
-    }
-    return { attempt, sighting: { ...symptom, recurrence } };
-  }
-
-  /** The app's memory may have drifted from the rewound rows since the control. A check that breaks by that is dropped. */
-  async #holdsUndisturbed(check: StationCheck): Promise<boolean> {
-    await this.fullAttempt(this.inTurn(this.tap.exchange.request));
-    await this.keepChecksThatHold(this.checks);
-    return this.checks.includes(check);
-  }
-
-  /** Such a job may be an earlier attempt's, and then this one shows nothing. From here on, every attempt waits for them. */
-  #noticeStrays(early: Effect, late: Effect): boolean {
-    if (this.strays.length > 0) return false;
-    const { tap, rig } = this;
-    const isUnknown = (table: string): boolean =>
-      rig.shapes().has(table) && !tap.tables.includes(table) && !rig.noisyTables.has(table) && !isBookkeeping(table);
-    const before = new Set(early.map((change) => describeEffect([change])));
-    const strays = late.filter((change) => isUnknown(change.table) && !before.has(describeEffect([change])));
-    this.strays.push(...strays.map(({ table }) => table));
-    if (this.strays.length === 0) return false;
-    tap.tailMs = Math.max(tap.tailMs, rig.lateWriteMs * 2);
-    tap.silenceMs = Math.max(tap.silenceMs, rig.lateWriteMs * 2);
-    return true;
   }
 
   /** The first of the control's checks that no longer holds. */

@@ -19,8 +19,8 @@ export async function breakHandoffs(controlled: Controlled): Promise<Report[]> {
   );
   const reports: Report[] = [];
   try {
-    for (let nth = 1; nth <= MAX_FAILED_WRITES && !reports.at(-1)?.sighting; nth++) {
-      const report = await failWrite(controlled, fault, nth);
+    while (reports.length < MAX_FAILED_WRITES && !reports.at(-1)?.sighting) {
+      const report = await failWrite(controlled, fault, reports);
       if (!report) break;
       reports.push(report);
     }
@@ -41,21 +41,23 @@ export async function breakHandoffs(controlled: Controlled): Promise<Report[]> {
   ];
 }
 
-/** Nothing when the tap makes fewer writes than that. */
-async function failWrite(controlled: Controlled, fault: FailingWrite, nth: number): Promise<Report | undefined> {
+/** Fails the write after those of `earlier`. Nothing comes back when the tap makes no more. */
+async function failWrite(controlled: Controlled, fault: FailingWrite, earlier: Report[]): Promise<Report | undefined> {
   const { bench } = controlled;
+  const nth = earlier.length + 1;
   let failedTable: string | undefined;
   const play: Play = async () => {
     await fault.arm(nth);
     try {
       const answer = await bench.send();
+      await bench.awaitJobs(() => fault.hasFired());
       if (bench.tap.tailMs > 0) await bench.settle();
       return [answer];
     } finally {
       failedTable = await fault.disarm();
     }
   };
-  const report = await probeFault(controlled, play);
+  const report = await probeFault(controlled, { play, earlier });
   return failedTable === undefined
     ? undefined
     : { ...report, kind: "broken-handoff", what: `Made write ${nth} (to ${failedTable}) fail`, failedTable };

@@ -1,5 +1,6 @@
 /** The control: a rewound tap, sent once, must do what it did in the journey. Otherwise no trial of it means anything. */
 import { describeEffect, type Effect } from "../judge/effects/effect.ts";
+import { asSeen } from "../judge/effects/jobs.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import { type Attempt, Bench, type BenchOptions } from "./bench.ts";
 import { toldBy } from "./told.ts";
@@ -23,8 +24,7 @@ export async function runControl(options: BenchOptions, checks: StationCheck[]):
   const bench = new Bench(options);
   const { exchange, prompt, promptTables } = bench.tap;
   await bench.walk.resumeAt(bench.tap.step);
-  const play = bench.inTurn(exchange.request);
-  const once = await bench.fullAttempt(play);
+  const once = await bench.attempt(bench.inTurn(exchange.request));
 
   // A job may have added to a table that the request itself wrote, so those are only required to be there.
   const isSettled = bench.tap.tailMs === 0;
@@ -44,7 +44,9 @@ export async function runControl(options: BenchOptions, checks: StationCheck[]):
 
   const drifted = isSettled ? promptTables.flatMap((table) => driftedAmounts(bench, table, once.effect)) : [];
   await bench.keepChecksThatHold(checks);
-  await bench.learnFrom(play, once);
+  // The journey's jobs may have done more, for an earlier click. Later attempts do not wait for that.
+  bench.tap.workload = asSeen(bench.tap.workload, once.commits);
+  await bench.learnFrom([exchange.request], once);
   if (drifted.length === 0) return { status: "passed", bench, once };
   return { status: "drifted", why: `After a rewind it wrote other values to ${drifted.join(", ")}.`, bench, once };
 }

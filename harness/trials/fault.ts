@@ -1,28 +1,56 @@
-import { describeEffect } from "../judge/effects/effect.ts";
-import type { Judge, Play } from "./bench.ts";
+import { describeEffect, type Effect } from "../judge/effects/effect.ts";
+import type { Lens } from "../judge/effects/lens.ts";
+import { poll } from "../process/poll.ts";
+import type { Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
+import { type Judge, probe } from "./probe.ts";
 import type { Report } from "./report.ts";
 import { toldAfterRedirect } from "./told.ts";
 
+const RETRY_POLL_MS = 40;
+/** Where a queue notes that a job went wrong on the way. */
+const RETRY_COLUMN = /attempt|retr(y|ies)|tries|error/i;
+
+export interface Fault {
+  play: Play;
+  /** Default: the checks. */
+  judge?: Judge;
+  /** The tap's earlier trials of this sort. */
+  earlier: Report[];
+}
+
 /** Plays a tap with a fault in it. A half-done state that breaks a check is a torn write, and any other is a smell. */
-export async function probeFault(
-  { bench, once }: Controlled,
-  play: Play,
-  judge: Judge = bench.brokenCheck,
-): Promise<Omit<Report, "kind" | "what">> {
-  const { lens, rig } = bench;
-  const { attempt, sighting } = await bench.probe(play, judge);
+export async function probeFault({ bench, once }: Controlled, fault: Fault): Promise<Omit<Report, "kind" | "what">> {
+  const { lens, rig, tap } = bench;
+  const isNothing = (effect: Effect): boolean => lens.differences([], effect).length === 0;
+  const { attempt, sighting } = await probe(bench, fault.play, fault.judge ?? bench.brokenCheck);
+  let { effect } = attempt;
+  // A job may yet be tried again. One smell is enough to list the step, so that is not waited for after the first.
+  const mayBeRetried = tap.tailMs > 0 && !sighting && !isNothing(effect) && !isMadeUpFor(effect, once.effect, lens);
+  if (mayBeRetried && !fault.earlier.some(({ smell }) => smell)) {
+    const isOver = async (): Promise<boolean> => isMadeUpFor((await bench.look()).effect, once.effect, lens);
+    await poll(isOver, { timeoutMs: rig.lateWriteMs + tap.tailMs, everyMs: RETRY_POLL_MS, signal: rig.signal });
+    await bench.settle();
+    ({ effect } = await bench.look());
+  }
   const [answer] = attempt.answers;
   const told = answer && (await toldAfterRedirect(bench, answer));
   if (sighting) return { verdict: "broken", outcome: sighting.reality, told, sighting };
 
   const crash = rig.sandbox.appIsRunning() ? undefined : "the app exited";
-  if (lens.differences([], attempt.effect).length === 0)
-    return { verdict: "held", outcome: "Nothing was left.", told, smell: crash };
-  if (lens.differences(once.effect, attempt.effect).length === 0)
+  if (isNothing(effect)) return { verdict: "held", outcome: "Nothing was left.", told, smell: crash };
+  if (isMadeUpFor(effect, once.effect, lens))
     return { verdict: "held", outcome: "It was made up for.", told, smell: crash };
-  const left = `it left ${describeEffect(attempt.effect.filter(({ table }) => lens.tables.includes(table)))}`;
+  const left = `it left ${describeEffect(effect.filter(({ table }) => lens.tables.includes(table)))}`;
   return bench.checks.length > 0
     ? { verdict: "held", outcome: `The checks held, though ${left}.`, told, smell: left }
     : { verdict: "unverified", outcome: `No check says whether it matters that ${left}.`, told, smell: left };
+}
+
+function isMadeUpFor(effect: Effect, usual: Effect, lens: Lens): boolean {
+  const lenient = lens.copy();
+  for (const table of lens.differences(usual, effect)) {
+    for (const { name } of lens.columnsOf(table)) if (RETRY_COLUMN.test(name)) lenient.ignore(table, name);
+  }
+  return lenient.differences(usual, effect).length === 0;
 }

@@ -1,10 +1,11 @@
 /** Each provider that the tap calls fails, acts and then drops the connection, answers slowly, or is down. */
 import { providerTable } from "../judge/effects/effect.ts";
 import { type MovedTwice, movedTwice, pathOf } from "../judge/effects/receipts.ts";
-import type { ProviderFault } from "../observe/history.ts";
-import type { Judge, Play } from "./bench.ts";
+import type { HistoryEvent, ProviderFault } from "../observe/history.ts";
+import type { Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
 import { probeFault } from "./fault.ts";
+import type { Judge } from "./probe.ts";
 import { type Report, type Symptom, together } from "./report.ts";
 
 interface Mishap {
@@ -24,15 +25,16 @@ const MISHAPS: Mishap[] = [
   { what: "was down", fault: "fails", strikes: 20 },
 ];
 
+export function providersIn(events: HistoryEvent[]): string[] {
+  return [...new Set(events.flatMap((event) => (event.kind === "outbound" ? [event.provider] : [])))];
+}
+
 export async function breakProviders(controlled: Controlled): Promise<Report[]> {
-  const providers = new Set(
-    controlled.once.events.flatMap((event) => (event.kind === "outbound" ? [event.provider] : [])),
-  );
   const mishaps = MISHAPS.filter(({ isRetried }) => !isRetried || controlled.bench.tap.step.options.once);
   const reports: Report[] = [];
-  for (const provider of providers) {
+  for (const provider of providersIn(controlled.once.events)) {
     for (const mishap of mishaps) {
-      const report = await breakProvider(controlled, provider, mishap);
+      const report = await breakProvider(controlled, provider, mishap, reports);
       reports.push(report);
       if (report.sighting) return reports;
     }
@@ -40,20 +42,25 @@ export async function breakProviders(controlled: Controlled): Promise<Report[]> 
   return reports;
 }
 
-async function breakProvider(controlled: Controlled, provider: string, mishap: Mishap): Promise<Report> {
+async function breakProvider(
+  controlled: Controlled,
+  provider: string,
+  mishap: Mishap,
+  earlier: Report[],
+): Promise<Report> {
   const { bench, once } = controlled;
   const { observers, events } = bench.rig;
-  let fired = false;
+  let struck = 0;
   const play: Play = async () => {
     const heal = observers.injectProviderFault(provider, mishap.fault);
-    let struck = 0;
+    struck = 0;
     const stopListening = events.listen((event) => {
       if (event.kind !== "outbound" || !event.fault) return;
-      fired = true;
       if (++struck === mishap.strikes) heal();
     });
     try {
       const answer = await bench.send();
+      await bench.awaitJobs(() => struck > 0);
       await bench.settle();
       return [mishap.isRetried ? await bench.send() : answer];
     } finally {
@@ -68,8 +75,8 @@ async function breakProvider(controlled: Controlled, provider: string, mishap: M
     const twice = movedTwice(once.events, attempt.events);
     return twice ? together(broken, symptomOf(twice)) : broken;
   };
-  const report = await probeFault(controlled, play, judge);
-  return fired ? { ...trial, ...report } : { ...trial, verdict: "unverified", outcome: "The fault never fired." };
+  const report = await probeFault(controlled, { play, judge, earlier });
+  return struck > 0 ? { ...trial, ...report } : { ...trial, verdict: "unverified", outcome: "The fault never fired." };
 }
 
 function symptomOf({ call, receipts, usual }: MovedTwice): Symptom {

@@ -2,8 +2,9 @@
 import type { RawRequest } from "../drive/gate/exchange.ts";
 import { describeEffect, type Effect } from "../judge/effects/effect.ts";
 import { plantInEffect } from "../judge/effects/plant.ts";
-import type { Judge } from "./bench.ts";
+import type { Attempt } from "./bench.ts";
 import type { Controlled } from "./control.ts";
+import { type Judge, patientVariant, probe } from "./probe.ts";
 import { NOTHING_TO_COMPARE, type Report, together } from "./report.ts";
 import { toldBy } from "./told.ts";
 
@@ -33,12 +34,9 @@ export async function tryRepeat(
     return together(broken, { reality: `the two left ${counts}.`, samples: lens.samples(once.effect, effect), tables });
   };
 
-  let { attempt, sighting } = await bench.probe(bench.inTurn(tap.exchange.request, ...repeats), judge);
-  if (sighting && !sighting.check) {
-    // A job left over from an earlier trial may have written into the control. The queue has been drained since.
-    await bench.learnFrom(bench.inTurn(tap.exchange.request), once);
-    if (addsNothing(attempt.effect)) sighting = undefined;
-  }
+  const order = [tap.exchange.request, ...repeats];
+  let { attempt, sighting } = await probe(bench, bench.inTurn(...order), judge);
+  if (sighting && !sighting.check && (await isInnocent({ bench, once }, order, attempt))) sighting = undefined;
   const last = attempt.answers.at(-1);
   const told = last && toldBy(bench, last);
   if (sighting) return { ...trial, verdict: "broken", outcome: sighting.reality, told, sighting };
@@ -59,4 +57,17 @@ export async function tryRepeat(
         outcome: "It had a second effect. Mark the step `once` if that is wrong.",
         told,
       };
+}
+
+/** One request may vary by itself in just this way, or the queue's pace may. */
+async function isInnocent({ bench, once }: Controlled, order: RawRequest[], repeated: Attempt): Promise<boolean> {
+  const { request } = bench.tap.exchange;
+  await bench.learnFrom([request], once);
+  if (bench.lens.differences(once.effect, repeated.effect).length === 0) return true;
+
+  const patient = await patientVariant(bench);
+  if (!patient) return false;
+  const single = await patient.attempt(patient.inTurn(request));
+  const again = await patient.attempt(patient.inTurn(...order));
+  return patient.lens.differences(single.effect, again.effect).length === 0;
 }

@@ -41,7 +41,7 @@ export async function raceRival({ bench: alone }: Controlled, rival: Rival, what
   await bench.walk.resumeAt(bench.tap.step);
   const serials = await playSerials(bench, requests);
   const [both] = serials.inTurn;
-  await bench.learnFrom(both.play, both.attempt);
+  await bench.learnFrom(both.order, both.attempt);
   if (bench.lens.differences([], serials.alone[1].attempt.effect).length === 0) {
     return [{ kind: "rivals", what, verdict: "unverified", outcome: "The second actor's request wrote nothing." }];
   }
@@ -52,10 +52,13 @@ async function bringRival({ rig, walk, tap, restarts }: Bench): Promise<Rival | 
   await rig.rewind(tap.before, { restart: restarts });
   const timeoutMs = Math.max(MIN_RIVAL_TIMEOUT_MS, ...walk.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
   const rivalWalk = await Walk.begin(rig, { ...walk.casting, troupe: "rival" }, tap.before, timeoutMs);
+  const mayHaveQueued = walk.steps.some(({ lateWrites }) => lateWrites.length > 0);
   return revisit(rivalWalk, { until: tap.step.title, skipsGlobal: true }, async ({ steps }) => {
     const send = counterpartOf(tap, steps.at(-1)?.sends ?? []);
     if (tap.tailMs > 0) await rig.drain();
-    return send?.before && { request: send.exchange.request, before: send.before };
+    if (!send?.before) return undefined;
+    const before = mayHaveQueued ? await rig.afterJobs(send.before) : send.before;
+    return { request: send.exchange.request, before };
   });
 }
 

@@ -36,8 +36,8 @@ export async function scarcitiesOf(
   isWanted: (table: string) => boolean = () => true,
 ): Promise<Scarcity[]> {
   const shapes = bench.rig.shapes();
-  const [{ effect }, other] = serials.alone.map(({ attempt }) => attempt) as [Serial["attempt"], Serial["attempt"]];
-  const theirs = new Set(placesOf(other.effect, shapes).map(nameOf));
+  const { effect } = serials.alone[0].attempt;
+  const theirs = new Set(placesOf(serials.alone[1].attempt.effect, shapes).map(nameOf));
   const common = placesOf(effect, shapes)
     .filter((place) => theirs.has(nameOf(place)) && isWanted(place.table.name))
     .slice(0, MAX_PLACES);
@@ -82,7 +82,7 @@ async function goesAsUsual(
   const lowered = bench.variant({ prepare });
   lowered.lens.ignore(place.table.name, column);
   try {
-    const { effect } = await lowered.fullAttempt(usual.play);
+    const { effect } = await lowered.attempt(lowered.inTurn(...usual.order));
     return lowered.lens.differences(usual.attempt.effect, effect).length === 0;
   } catch (error) {
     if (error instanceof pg.DatabaseError) return false;

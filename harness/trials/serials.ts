@@ -1,11 +1,11 @@
 /** The right outcomes of a race: each request alone, and both in either order. */
 import type { RawRequest } from "../drive/gate/exchange.ts";
-import type { Attempt, Bench, Play } from "./bench.ts";
+import type { Attempt, Bench } from "./bench.ts";
 
 export type Pair = [RawRequest, RawRequest];
 
 export interface Serial {
-  play: Play;
+  order: RawRequest[];
   attempt: Attempt;
 }
 
@@ -17,10 +17,9 @@ export interface Serials {
 /** Afterwards the bench keeps only the checks that hold in every order, since a race is not to blame for the others. */
 export async function playSerials(bench: Bench, [ours, theirs]: Pair): Promise<Serials> {
   const serialOf = async (...order: RawRequest[]): Promise<Serial> => {
-    const play = bench.inTurn(...order);
-    const attempt = await bench.fullAttempt(play);
+    const attempt = await bench.attempt(bench.inTurn(...order));
     await bench.keepChecksThatHold(bench.checks);
-    return { play, attempt };
+    return { order, attempt };
   };
   const first = await serialOf(ours);
   if (ours === theirs) return { alone: [first, first], inTurn: [await serialOf(ours, ours)] };

@@ -3,18 +3,20 @@
  * replay. So the gentle trials of all taps come first, and those that crash or restart the app come last.
  */
 import type { Walk } from "../journey/walk.ts";
+import { changesOlderRows } from "../judge/journey/row-links.ts";
 import type { Gap, TrialKind } from "../judge/result.ts";
 import { parentsOf } from "../judge/stations/handoffs.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import { breakHandoffs, MAX_FAILED_WRITES } from "./broken-handoff.ts";
 import { type Control, type Controlled, runControl } from "./control.ts";
 import { doubleTap } from "./double-tap.ts";
-import { breakProviders } from "./provider-fault.ts";
+import { breakProviders, providersIn } from "./provider-fault.ts";
 import { raceOneActor } from "./race.ts";
 import { retryAfterLostAnswer } from "./repeat.ts";
 import { orUnverified, type Report } from "./report.ts";
 import { raceRivals } from "./rivals.ts";
 import type { Tap } from "./tap.ts";
+import { untangle } from "./untangle.ts";
 
 /** A rival replays the journey up to the tap, which is cheap this early on. */
 const EARLY_STEPS = 4;
@@ -47,6 +49,7 @@ export class Trials {
     if (this.reports.has(tap)) return;
     this.reports.set(tap, []);
     if (!this.#hasTimeFor(tap, "All trials")) return;
+    await untangle(this.#options.walk, tap);
     const control = await runControl({ walk: this.#options.walk, tap, restarts: false }, this.#checksFor(tap));
     if (control.status === "passed") await this.#repeatAndRace(control);
     else if (control.status === "failed" && tap.mayBeBystander)
@@ -63,9 +66,19 @@ export class Trials {
     for (const controlled of this.#controlled) await this.#raceRivals(controlled);
     for (const { tap, control } of this.#doubtful) await this.#tryWithRestarts(tap, control);
     for (const controlled of this.#controlled) await this.#doubleTap(controlled);
+    this.#noteUnfaultedProviders();
     for (const table of new Set(this.#controlled.flatMap(({ bench }) => bench.strays))) {
       const why = "They landed after a rewind, later than the journey waits. Raise `settle.lateWriteMs`.";
       this.gaps.push({ what: `Late writes to ${table}`, why });
+    }
+  }
+
+  /** A provider that the journey called, and no request did when it was sent again. */
+  #noteUnfaultedProviders(): void {
+    const faulted = new Set(this.#controlled.flatMap(({ once }) => providersIn(once.events)));
+    for (const provider of providersIn(this.#options.walk.steps.flatMap(({ events }) => events))) {
+      const why = "None of the requests that were tried called it.";
+      if (!faulted.has(provider)) this.gaps.push({ what: `Faults of the provider ${provider}`, why });
     }
   }
 
@@ -120,18 +133,15 @@ export class Trials {
   #mayBeContested(tap: Tap): boolean {
     const { steps, rig } = this.#options.walk;
     const index = steps.indexOf(tap.step);
-    const made = new Set(
-      steps
-        .slice(0, index + 1)
-        .flatMap(({ changes }) => changes.filter(({ inserted }) => inserted > 0).map(({ table }) => table)),
-    );
+    const changes = steps.slice(0, index + 1).flatMap((step) => step.changes);
+    const made = new Set(changes.filter(({ inserted }) => inserted > 0).map(({ table }) => table));
     const shapes = rig.shapes();
     const isCommon = (table: string): boolean => !made.has(table);
     const touchesCommon = tap.prompt.some(({ table }) => isCommon(table) || parentsOf(table, shapes).some(isCommon));
     const wasSetUpByWorld = steps.slice(0, index).some(({ options }) => options.by === "world");
-    return (
-      index < EARLY_STEPS || tap.prompt.some(({ table }) => isCommon(table)) || (touchesCommon && !wasSetUpByWorld)
-    );
+    const writesCommon =
+      tap.prompt.some(({ table }) => isCommon(table)) || changesOlderRows(tap.prompt, changes, shapes);
+    return index < EARLY_STEPS || writesCommon || (touchesCommon && !wasSetUpByWorld);
   }
 
   async #doubleTap(controlled: Controlled): Promise<void> {

@@ -12,11 +12,11 @@ const BANK = `
     response.end(JSON.stringify({ id: receipts.get(key) }));
   }).listen(process.env.PORT, "127.0.0.1");`;
 
-function venue(...steps: string[]) {
+function venue(steps: string[], lateWriteMs?: number) {
   const stepFor = (name: string) =>
     `await step("${name}", () => request.post("/${name}"), { once: ${name === "donate"} });`;
   return sweepable({
-    "gauntlet.config.ts": configWith(`providers: { bank: { env: "BANK_URL", command: "node bank.mjs" } }`),
+    "gauntlet.config.ts": configWith(`providers: { bank: { env: "BANK_URL", command: "node bank.mjs" } }`, lateWriteMs),
     "server.mjs": readFileSync(join(import.meta.dirname, "venue-app.js"), "utf8"),
     "bank.mjs": BANK,
     "journeys/visit.ts": journeyOf(["enter", ...steps].map(stepFor).join("\n")),
@@ -27,7 +27,7 @@ const ALL = ["--depth", "all"];
 const RACY = ["book", "tour", "box", "drink", "cheer", "receipt"];
 
 test("with no station, races are found that the seed data leaves too much room for, or that look serial", async () => {
-  const { findings } = await venue(...RACY).sweep(ALL, { BUG: RACY.join() });
+  const { findings } = await venue(RACY).sweep(ALL, { BUG: RACY.join() });
   expect(findings.map((finding) => `${finding.class} ${finding.kind}`)).toEqual(RACY.map(() => "confirmed race"));
   expect(Object.fromEntries(findings.map(({ step, reality }) => [step, reality]))).toEqual({
     book: expect.stringMatching(/^Two actors.*for the last of rooms\.capacity/),
@@ -40,7 +40,7 @@ test("with no station, races are found that the seed data leaves too much room f
 });
 
 test("the same trials find nothing in the sound app, nor in a toggle or a last writer who wins", async () => {
-  const result = await venue(...RACY, "toggle", "motto", "donate").sweep(ALL);
+  const result = await venue([...RACY, "toggle", "motto", "donate"]).sweep(ALL);
   expect(result).toMatchObject({ status: 0, findings: [], restore: { status: "exact" } });
   const held = result.stations.flatMap(({ trials }) => trials).filter(({ verdict }) => verdict === "held");
   for (const what of ["rooms.capacity", "tours.max_people", "guests.credit", "/toggle", "/motto", "tried again"])
@@ -48,13 +48,13 @@ test("the same trials find nothing in the sound app, nor in a toggle or a last w
 });
 
 test("a second charge after a lost answer is a duplicate, with no check to break", async () => {
-  const { findings } = await venue("donate").sweep([], { BUG: "key" });
+  const { findings } = await venue(["donate"]).sweep([], { BUG: "key" });
   expect(findings).toMatchObject([{ class: "confirmed", kind: "duplicate", step: "donate" }]);
   expect(findings[0].reality).toMatch(/the actor tried again.*POST \/charges under 2 receipts/);
 });
 
 test("a race stays open under its own id when the request comes to write another table", async () => {
-  const project = venue("drink");
+  const project = venue(["drink"]);
   const [found] = (await project.sweep([], { BUG: "drink" })).findings;
   expect(project.read(found.repro)).toContain("lastOf: guests.credit");
 
@@ -72,9 +72,20 @@ test("a race stays open under its own id when the request comes to write another
 });
 
 test("a rate limit that sets in after the control leaves the trials unverified, and blames nobody", async () => {
-  const result = await venue("donate").sweep([], { RATE_LIMIT: "3" });
+  const result = await venue(["donate"]).sweep([], { RATE_LIMIT: "3" });
   const trials = result.stations.flatMap((station) => station.trials).filter(({ step }) => step === "donate");
   expect(result.findings).toEqual([]);
   expect(trials.map(({ kind }) => kind)).toEqual(expect.arrayContaining(["retry", "race"]));
   expect(trials.filter(({ verdict }) => verdict !== "unverified")).toEqual([]);
+});
+
+test("a polled outbox has its provider's faults tried, and its pace is never taken for a race", async () => {
+  const result = await venue(["invite", "tour"], 600).sweep(ALL, { OUTBOX: "on" });
+  expect(result).toMatchObject({ status: 0, findings: [] });
+  const trials = result.stations.find(({ name }) => name === "outbox").trials;
+  const faults = trials.filter(({ kind, step }) => kind === "provider-fault" && step === "invite");
+  expect(faults.map(({ outcome }) => outcome)).toEqual(Array(4).fill("It was made up for."));
+  const all = result.stations.flatMap((station) => station.trials);
+  expect(all).toContainEqual(expect.objectContaining({ verdict: "held", what: expect.stringContaining("max_people") }));
+  expect(result.stations.flatMap(({ smells }) => smells).filter(({ kind }) => kind === "half-done-write")).toEqual([]);
 });

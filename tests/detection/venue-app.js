@@ -17,6 +17,8 @@ await pool.query(`
   create table if not exists boxes (id int primary key, guest_id int references guests);
   create table if not exists gifts (guest_id int primary key references guests);
   create table if not exists receipts (id uuid primary key, guest_id int references guests, number text not null);
+  create table if not exists invitations (id serial primary key, guest_id int references guests);
+  create table if not exists outbox (id uuid primary key, attempts int not null default 0, sent_at timestamptz);
   create table if not exists postcards (guest_id int);
   insert into rooms values (1, 500) on conflict do nothing;
   insert into shows values (1, 1) on conflict do nothing;
@@ -64,6 +66,10 @@ const routes = {
   async motto(db, guest) {
     await db.query("update rooms set motto = $1", [`Guest ${guest.id} was here`]);
   },
+  async invite(db, guest) {
+    await db.query("insert into invitations values (default, $1)", [guest.id]);
+    await db.query("insert into outbox values ($1)", [randomUUID()]);
+  },
   async donate(db, guest) {
     if (await one(db, "select from gifts where guest_id = $1", [guest.id])) return 409;
     const headers = { "idempotency-key": bug("key") ? randomUUID() : guest.token };
@@ -71,6 +77,28 @@ const routes = {
     await db.query("insert into gifts values ($1)", [guest.id]);
   },
 };
+
+// One message for each look at the outbox, which is the table that the request itself wrote.
+async function sendNextMessage() {
+  const message = await one(pool, "select id from outbox where sent_at is null limit 1");
+  if (!message) return;
+  const headers = { "idempotency-key": message.id };
+  const answer = await fetch(`${process.env.BANK_URL}/messages`, { method: "POST", headers }).catch(() => undefined);
+  const sentAt = answer?.ok ? new Date() : null;
+  await pool.query("update outbox set attempts = attempts + 1, sent_at = $2 where id = $1", [message.id, sentAt]);
+}
+
+async function pollOutbox() {
+  await sendNextMessage().catch(() => {});
+  setTimeout(pollOutbox, 120);
+}
+
+// It starts just after the first tour, so that the journey sees the invitation's job in the wrong step.
+let isPolling = false;
+function startPolling() {
+  if (!isPolling) setTimeout(pollOutbox, 60);
+  isPolling = true;
+}
 
 async function handle(request, response) {
   const name = request.url.slice(1);
@@ -97,9 +125,10 @@ async function handle(request, response) {
     return 503;
   } finally {
     db.release();
+    if (process.env.OUTBOX && name === "tour") startPolling();
   }
 }
 
 http
-  .createServer(async (request, response) => response.writeHead(await handle(request, response)).end())
+  .createServer(async (request, response) => response.writeHead(await handle(request, response).catch(() => 503)).end())
   .listen(process.env.PORT, "127.0.0.1");

@@ -179,6 +179,19 @@ describe("a whole result", () => {
     expect(new Secrets().redact(left).map(({ key }) => key)).toEqual(["id=[redacted]", `id=${TOKEN}`]);
   });
 
+  test("a PIN that was typed into a password field goes wherever it is a whole value, under any name", () => {
+    const secrets = new Secrets();
+    for (const typed of ["4829", "word"]) secrets.addTyped(typed);
+    const texts = ['{"code":"4829","n":4829}', "a=1&code=4829", "4829", '{"word":"word"}', "order 48290 of 4829 words"];
+    expect(texts.map((text) => secrets.redactText(text))).toEqual([
+      '{"code":"[redacted]","n":[redacted]}',
+      "a=1&code=[redacted]",
+      "[redacted]",
+      '{"word":"[redacted]"}',
+      "order 48290 of 4829 words",
+    ]);
+  });
+
   test("a weak typed password goes from parameters and stays in prose", () => {
     const secrets = new Secrets();
     secrets.learnBody("", "password=sunshine");

@@ -43,7 +43,7 @@ test("a wrong state that the next action heals is met, and told of as the shrunk
 test("a half-done write that no check objects to is no finding, and is on the screen", async () => {
   const { all } = await library().gauntlet(["sweep", "--journey", "visit", "--station", "books"], { BUG: "torn" });
   expect(all).not.toContain("Made write 2 (to loans) fail:");
-  expect(all).toMatch(/Half-done +1 step left part of the work after a fault.*Borrow: Made write 2/s);
+  expect(all).toMatch(/Half-done +1 step did not get over a fault.*Borrow: Made write 2/s);
 });
 
 test("a `once` step is tried although an earlier one took the same road", async () => {

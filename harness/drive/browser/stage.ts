@@ -81,7 +81,7 @@ export class Stage {
   }
 
   #hear(report: PageReport): void {
-    if (report.type === "password") this.#traffic.options.secrets.add(report.value);
+    if (report.type === "password") this.#traffic.options.secrets.addTyped(report.value);
     else this.gestures = { count: this.gestures.count + 1, last: report };
   }
 

@@ -49,6 +49,11 @@ export class FailingWrite {
     ]);
   }
 
+  async hasFired(): Promise<boolean> {
+    const { rows } = await this.#pool.query("select from gauntlet.failed_table where last_value >= 0");
+    return rows.length > 0;
+  }
+
   /** Gives the table whose write failed, or nothing when the fault never fired. */
   async disarm(): Promise<string | undefined> {
     const { rows } = await this.#pool.query<{ index: number }>(

@@ -4,6 +4,7 @@
  */
 import { isNumberType } from "./amounts.ts";
 import type { Effect } from "./effect.ts";
+import { type Commits, commitsTo } from "./jobs.ts";
 import type { Lens } from "./lens.ts";
 
 /** Counts of requests. Nobody is harmed when two copies of one request raise them by one. */
@@ -11,8 +12,7 @@ const TALLY = /version|revision|(sign|log)_?in|attempt|visit|view|hits/i;
 
 export interface Outcome {
   effect: Effect;
-  /** For each transaction that committed, the tables that it wrote. */
-  commits: string[][];
+  commits: Commits;
   statuses: (number | null)[];
 }
 
@@ -27,8 +27,9 @@ export interface SerialOutcomes {
 export function overwrittenIn(raced: Outcome, { alone, inTurn }: SerialOutcomes, lens: Lens): Outcome | undefined {
   const [first, second] = alone;
   const isLike = ({ effect }: Outcome): boolean => lens.differences(effect, raced.effect).length === 0;
-  const bothWrote = (outcome: Outcome): boolean =>
-    lens.tables.every((table) => commitsTo(table, outcome) === commitsTo(table, first) + commitsTo(table, second));
+  const sum = [...first.commits, ...second.commits];
+  const bothWrote = ({ commits }: Outcome): boolean =>
+    lens.tables.every((table) => commitsTo(table, commits) === commitsTo(table, sum));
   const bothWereAccepted = alone.every(({ statuses }, side) => statuses[0] === raced.statuses[side]);
   if (!alone.some(isLike) || !bothWrote(raced) || !bothWereAccepted) return undefined;
 
@@ -46,8 +47,4 @@ export function addsUp(once: Effect, twice: Effect, lens: Lens): boolean {
       .columnsOf(table)
       .some(({ name, type }) => differing.includes(name) && isNumberType(type) && !TALLY.test(name));
   });
-}
-
-function commitsTo(table: string, { commits }: Outcome): number {
-  return commits.filter((tables) => tables.includes(table)).length;
 }

@@ -29,6 +29,20 @@ export function rewrittenStep(
   return links.findLast((step) => wroteAny(step, rewritten, tables));
 }
 
+/** Whether `changes` update or delete a row that none of `history` inserted. */
+export function changesOlderRows(
+  changes: TableChange[],
+  history: TableChange[],
+  tables: Map<string, TableShape>,
+): boolean {
+  const namesOf = (some: TableChange[], areNew: boolean): string[] =>
+    some.flatMap((change) =>
+      rowNames({ ...change, rows: change.rows.filter(({ before }) => !before === areNew) }, tables),
+    );
+  const inserted = new Set(namesOf(history, true));
+  return namesOf(changes, false).some((name) => !inserted.has(name));
+}
+
 function wroteAny({ changes }: PlayedStep, rows: Set<string>, tables: Map<string, TableShape>): boolean {
   return changes.some((change) => rowNames(change, tables).some((name) => rows.has(name)));
 }

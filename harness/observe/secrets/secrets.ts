@@ -13,6 +13,7 @@ import { StatementReader } from "./statements.ts";
 import { MIN_VALUE_LENGTH, type Occurrence, ValueIndex } from "./value-index.ts";
 
 const MAX_REMEMBERED_TEXTS = 20_000;
+const MIN_TYPED_LENGTH = 4;
 
 function hide(text: string, ranges: Range[]): string {
   let result = "";
@@ -25,8 +26,18 @@ function hide(text: string, ranges: Range[]): string {
 }
 
 function wholeWord(value: string): RegExp {
-  const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(`(?<![\\p{L}\\p{N}])${literal}(?![\\p{L}\\p{N}])`, "gu");
+  return new RegExp(`(?<![\\p{L}\\p{N}])${literally(value)}(?![\\p{L}\\p{N}])`, "gu");
+}
+
+/** The whole text, or a value in JSON, a form, a multipart body or an SQL literal. */
+function wholeValue(value: string): RegExp {
+  const inForm = new URLSearchParams({ "": value }).toString().slice(1);
+  const spellings = [value, inForm].map(literally).join("|");
+  return new RegExp(`(?<=^|["'=]|": ?)(?:${spellings})(?=$|\\\\?["'&,}](?!:))`, "gm");
+}
+
+function literally(value: string): string {
+  return value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 export class Secrets {
@@ -35,6 +46,8 @@ export class Secrets {
   readonly #declaredWords: RegExp[] = [];
   /** Passwords such as `sunshine`: hidden as a whole SQL parameter, and left alone in prose. */
   readonly #weakPasswords = new Set<string>();
+  /** Short or ordinary text that was typed into a password field, such as a PIN: hidden wherever it is a whole value. */
+  readonly #typed = new Map<string, RegExp>();
   readonly #judge: ColumnJudge;
   readonly #statements: StatementReader;
 
@@ -51,6 +64,12 @@ export class Secrets {
   add(value: string | null | undefined): void {
     if (!value || value.length < MIN_VALUE_LENGTH) return;
     (isOrdinary(value) ? this.#weakPasswords : this.#values).add(value);
+  }
+
+  addTyped(value: string): void {
+    this.add(value);
+    const isHiddenEverywhere = value.length >= MIN_VALUE_LENGTH && !isOrdinary(value);
+    if (!isHiddenEverywhere && value.length >= MIN_TYPED_LENGTH) this.#typed.set(value, wholeValue(value));
   }
 
   learnEnvironment(env: Record<string, string | undefined>): void {
@@ -164,6 +183,9 @@ export class Secrets {
   }
 
   #findAll(text: string): Range[] {
-    return [...this.#findKnown(text), ...findByPattern(text)];
+    const typed = [...this.#typed.values()].flatMap((pattern) =>
+      [...text.matchAll(pattern)].map(({ index, 0: value }) => ({ start: index, end: index + value.length })),
+    );
+    return [...this.#findKnown(text), ...typed, ...findByPattern(text)];
   }
 }
