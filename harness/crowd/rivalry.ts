@@ -98,12 +98,17 @@ export async function raceMembers(options: RivalryOptions): Promise<Duel[]> {
 
 /** The request is given as long for its jobs as the journey's requests on the same road took. */
 function tapOf(
-  { walk, step }: RivalryOptions,
+  { walk, step, taps }: RivalryOptions,
   exchange: Exchange,
-  prompt: TableChange[],
+  changes: TableChange[],
   before: Moment,
   alike: Tap[],
 ): Tap {
+  const twin = alike.find((one) => one.exchange.event.route === exchange.event.route);
+  // An earlier move's job may have run meanwhile.
+  const isAnothersJob = (table: string): boolean =>
+    twin?.tables.includes(table) === false && taps.some(({ workload }) => workload.late.flat().includes(table));
+  const prompt = changes.filter(({ table }) => !isAnothersJob(table));
   const tables = tablesThatMatter(prompt.map(({ table }) => table));
   return {
     step,
@@ -112,10 +117,7 @@ function tapOf(
     prompt,
     promptTables: tables,
     tables,
-    workload: alike.find((one) => one.exchange.event.route === exchange.event.route)?.workload ?? {
-      prompt: [],
-      late: [],
-    },
+    workload: twin?.workload ?? { prompt: [], late: [] },
     tailMs: Math.max(0, ...alike.map(({ tailMs }) => tailMs)),
     silenceMs: Math.max(0, ...alike.map(({ silenceMs }) => silenceMs)),
     stations: walk.rig.registry.touchedBy(tables, [exchange.event]),

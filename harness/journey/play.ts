@@ -29,6 +29,8 @@ export interface PlayOptions {
   photographs?: boolean;
   /** Leaves out steps that move everyone's state, for a second actor in a world where they have been taken. */
   skipsGlobal?: boolean;
+  /** Goes on after this many failed steps. A second actor may well be refused what the first took the last of. */
+  bearsFailures?: number;
   /** More gate hooks, by the title of the step that is under way. */
   hooksFor?(title: string): GateHooks | undefined;
   afterStep?(step: WalkedStep): Promise<void>;
@@ -120,7 +122,8 @@ class Player {
     const step = await this.#record({ title, options, startedAt, failure });
     await this.#options.afterStep?.(step);
     this.#running = undefined;
-    this.#ended = failure !== undefined || title === this.#options.until;
+    const failures = steps.filter((played) => played.failure).length;
+    this.#ended = failures > (this.#options.bearsFailures ?? 0) || title === this.#options.until;
     if (this.#ended) throw new JourneyEnded();
     return value as T;
   }

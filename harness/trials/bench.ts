@@ -6,7 +6,7 @@ import { skipIds } from "../drive/faults/nudge.ts";
 import type { Exchange, RawRequest } from "../drive/gate/exchange.ts";
 import type { Walk } from "../journey/walk.ts";
 import { providerActs, providerTable } from "../judge/effects/effect.ts";
-import { type Commits, jobsAreDone } from "../judge/effects/jobs.ts";
+import { type Commits, jobsAreDone, tellingTables } from "../judge/effects/jobs.ts";
 import { Lens } from "../judge/effects/lens.ts";
 import type { Outcome } from "../judge/effects/overwrite.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
@@ -15,7 +15,7 @@ import { poll } from "../process/poll.ts";
 import type { Moment, Rig } from "../rig/rig.ts";
 import type { Commit, Position } from "../sandbox/journal/journal.ts";
 import type { Symptom } from "./report.ts";
-import { quietMsAfter, ROWS_PER_TRIAL, type Tap } from "./tap.ts";
+import { JOB_QUIET_MS, quietMsAfter, ROWS_PER_TRIAL, type Tap } from "./tap.ts";
 
 const MIN_ANSWER_WAIT_MS = 5_000;
 const JOB_POLL_MS = 10;
@@ -59,6 +59,8 @@ export class Bench {
   readonly strays: string[];
   readonly #options: BenchOptions;
   #start: Start | undefined;
+  /** All the jobs that are due have been seen to commit, so their long silences need not be sat out. */
+  #isWorkedOff = false;
 
   constructor(options: BenchOptions, parent?: Bench) {
     const { walk, tap, restarts } = options;
@@ -89,6 +91,7 @@ export class Bench {
   }
 
   async send(request: RawRequest = this.tap.exchange.request): Promise<Exchange> {
+    this.#isWorkedOff = false;
     const giveUp = new AbortController();
     const timer = setTimeout(() => giveUp.abort(), this.answerWaitMs);
     const onInterrupt = (): void => giveUp.abort();
@@ -141,7 +144,13 @@ export class Bench {
     const { rig, tap } = this;
     if (this.#options.isPatient) return rig.drain();
     if (tap.workload.late.length === 0) return;
-    const isOver = async (): Promise<boolean> => (await isMoot()) || jobsAreDone(tap.workload, await this.#commits());
+    const isOver = async (): Promise<boolean> => {
+      const commits = await this.#commits();
+      const [areDone, moot] = [jobsAreDone(tap.workload, commits), await isMoot()];
+      const areCounted = tellingTables(tap.workload).length > 0 && this.strays.length === 0;
+      this.#isWorkedOff = areDone && areCounted && (!moot || commits.length === 0);
+      return areDone || moot;
+    };
     const timeoutMs = rig.lateWriteMs + tap.tailMs;
     await poll(isOver, { timeoutMs, everyMs: JOB_POLL_MS, signal: rig.signal });
   }
@@ -181,6 +190,6 @@ export class Bench {
   }
 
   settle(): Promise<unknown> {
-    return this.rig.settle(quietMsAfter([this.tap]), this.answerWaitMs);
+    return this.rig.settle(this.#isWorkedOff ? JOB_QUIET_MS : quietMsAfter([this.tap]), this.answerWaitMs);
   }
 }

@@ -16,6 +16,7 @@ import type { Tap } from "./tap.ts";
 
 /** The rival's steps have all worked once, so one that does not is soon given up. */
 const MIN_RIVAL_TIMEOUT_MS = 5_000;
+const MAX_RIVAL_FAILURES = 1;
 
 type Send = WalkedStep["sends"][number];
 
@@ -53,13 +54,17 @@ async function bringRival({ rig, walk, tap, restarts }: Bench): Promise<Rival | 
   const timeoutMs = Math.max(MIN_RIVAL_TIMEOUT_MS, ...walk.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
   const rivalWalk = await Walk.begin(rig, { ...walk.casting, troupe: "rival" }, tap.before, timeoutMs);
   const mayHaveQueued = walk.steps.some(({ lateWrites }) => lateWrites.length > 0);
-  return revisit(rivalWalk, { until: tap.step.title, skipsGlobal: true }, async ({ steps }) => {
-    const send = counterpartOf(tap, steps.at(-1)?.sends ?? []);
-    if (tap.tailMs > 0) await rig.drain();
-    if (!send?.before) return undefined;
-    const before = mayHaveQueued ? await rig.afterJobs(send.before) : send.before;
-    return { request: send.exchange.request, before };
-  });
+  return revisit(
+    rivalWalk,
+    { until: tap.step.title, skipsGlobal: true, bearsFailures: MAX_RIVAL_FAILURES },
+    async ({ steps }) => {
+      const send = counterpartOf(tap, steps.at(-1)?.sends ?? []);
+      if (tap.tailMs > 0) await rig.drain();
+      if (!send?.before) return undefined;
+      const before = mayHaveQueued ? await rig.afterJobs(send.before) : send.before;
+      return { request: send.exchange.request, before };
+    },
+  );
 }
 
 /** The rival's request on the same route or, where the path holds a slug of the rival's own, in the same place in the step. */

@@ -11,7 +11,7 @@ import type { Moment } from "../rig/rig.ts";
 
 export const ROWS_PER_TRIAL = 2_000;
 const QUIET_MS = 2;
-const JOB_QUIET_MS = 25;
+export const JOB_QUIET_MS = 25;
 
 export interface Tap extends Work {
   step: WalkedStep;

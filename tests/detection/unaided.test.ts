@@ -47,6 +47,17 @@ test("the same trials find nothing in the sound app, nor in a toggle or a last w
     expect(held.map((trial) => trial.what)).toContainEqual(expect.stringContaining(what));
 });
 
+test("a rival who is refused what the actor took the last of goes on to the next step", async () => {
+  const project = venue(["box", "tour"]);
+  const insisting = `async () => { if (!(await request.post("/box")).ok()) throw new Error("It is taken."); }`;
+  project.write(
+    "journeys/visit.ts",
+    project.read("journeys/visit.ts").replace(`() => request.post("/box")`, insisting),
+  );
+  const { findings } = await project.sweep(["--station", "tours"], { BUG: "tour" });
+  expect(findings).toMatchObject([{ class: "confirmed", kind: "race", step: "tour", trigger: "person" }]);
+});
+
 test("a second charge after a lost answer is a duplicate, with no check to break", async () => {
   const { findings } = await venue(["donate"]).sweep([], { BUG: "key" });
   expect(findings).toMatchObject([{ class: "confirmed", kind: "duplicate", step: "donate" }]);

@@ -22,10 +22,14 @@ export function jobsAreDone({ prompt, late }: Workload, seen: Commits): boolean 
   return late.flat().every((table) => commitsTo(table, seen) >= requests * commitsTo(table, usual));
 }
 
-/** How many requests went through. A table that only the request writes tells. */
+/** The tables that only the request writes. They tell how many requests went through, and so how many jobs are due. */
+export function tellingTables({ prompt, late }: Workload): string[] {
+  return prompt.flat().filter((table) => commitsTo(table, late) === 0);
+}
+
 function requestsIn(seen: Commits, { prompt, late }: Workload): number {
   if (prompt.length === 0) return 1;
-  const telling = prompt.flat().filter((table) => commitsTo(table, late) === 0);
+  const telling = tellingTables({ prompt, late });
   if (telling.length === 0) return prompt.flat().some((table) => commitsTo(table, seen) > 0) ? 1 : 0;
   return Math.min(...telling.map((table) => Math.floor(commitsTo(table, seen) / commitsTo(table, prompt))));
 }
