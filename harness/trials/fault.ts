@@ -1,5 +1,6 @@
 import { describeEffect, type Effect } from "../judge/effects/effect.ts";
 import type { Lens } from "../judge/effects/lens.ts";
+import type { RowImage } from "../observe/history.ts";
 import { poll } from "../process/poll.ts";
 import type { Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
@@ -9,7 +10,7 @@ import { toldAfterRedirect } from "./told.ts";
 
 const RETRY_POLL_MS = 40;
 /** Where a queue notes that a job went wrong on the way. */
-const RETRY_COLUMN = /attempt|retr(y|ies)|tries|error/i;
+const RETRY_COLUMN = /attempt|retry|(^|_|re)tries|error|failures|fail_?count/i;
 
 export interface Fault {
   play: Play;
@@ -48,9 +49,14 @@ export async function probeFault({ bench, once }: Controlled, fault: Fault): Pro
 }
 
 function isMadeUpFor(effect: Effect, usual: Effect, lens: Lens): boolean {
-  const lenient = lens.copy();
-  for (const table of lens.differences(usual, effect)) {
-    for (const { name } of lens.columnsOf(table)) if (RETRY_COLUMN.test(name)) lenient.ignore(table, name);
-  }
-  return lenient.differences(usual, effect).length === 0;
+  return lens.differences(withoutRetries(usual), withoutRetries(effect)).length === 0;
+}
+
+function withoutRetries(effect: Effect): Effect {
+  const without = (row: RowImage | null): RowImage | null =>
+    row && Object.fromEntries(Object.entries(row).filter(([column]) => !RETRY_COLUMN.test(column)));
+  return effect.map((change) => ({
+    ...change,
+    rows: change.rows.map(({ before, after }) => ({ before: without(before), after: without(after) })),
+  }));
 }
