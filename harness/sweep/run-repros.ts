@@ -9,7 +9,7 @@ import { idempotenceOf } from "../crowd/performance.ts";
 import { beginAgain } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
 import { OWN_CONTROL } from "../judge/findings/app-errors.ts";
-import { triage } from "../judge/findings/finding.ts";
+import { fingerprintOf, triage } from "../judge/findings/finding.ts";
 import { groupBy } from "../judge/group.ts";
 import { wroteRows } from "../judge/journey/causes.ts";
 import type { Replay } from "../judge/result.ts";
@@ -21,7 +21,7 @@ import type { Recipe, Suspect } from "../repro/recipe.ts";
 import type { Repro } from "../repro/repro-file.ts";
 import type { Rig } from "../rig/rig.ts";
 import { trialSuspects } from "../trials/outcomes.ts";
-import type { Report } from "../trials/report.ts";
+import { defectOf, type Report } from "../trials/report.ts";
 import { type Tap, tapsOf } from "../trials/tap.ts";
 import { Trials } from "../trials/trials.ts";
 import { type Met, whatWasMet } from "./clear-rig.ts";
@@ -141,7 +141,9 @@ async function runTrial(
     only: recipe.trial,
     hasTime: () => true,
   });
-  for (const tap of matching) await trials.begin(tap);
+  // One route may serve several of a step's requests, each with a defect of its own.
+  const exact = matching.filter((tap) => fingerprintOf(defectOf(tap, repro.kind)) === repro.fingerprint);
+  for (const tap of exact.length > 0 ? exact : matching) await trials.begin(tap);
   await trials.finish();
   const reports = [...trials.reports.values()].flat();
   if (reports.length === 0) return notRun(trials.gaps[0]?.why ?? "The trial no longer applies to the step.");

@@ -90,8 +90,12 @@ const TRIGGER_OF: Partial<Record<TrialKind, Finding["trigger"]>> = {
 };
 
 /** A defect lies in the code behind a request, whichever step or crowd sent it. Its tables tell apart the uses of one route. */
-export function defectOn(kind: keyof typeof CLAIMS, route: string, tables: string[]): string[] {
+export function defectOn(kind: string, route: string, tables: string[]): string[] {
   return [kind, route, ...tables.toSorted()];
+}
+
+export function defectOf({ exchange, promptTables, tables }: Tap, kind: string): string[] {
+  return defectOn(kind, exchange.event.route, promptTables.length > 0 ? promptTables : tables);
 }
 
 export function suspectOf(tap: Tap, report: Report, registry: Registry, seed: number): Suspect | undefined {
@@ -103,7 +107,7 @@ export function suspectOf(tap: Tap, report: Report, registry: Registry, seed: nu
   // The tap's stations begin with those that claim its route.
   const declared = [...tap.stations, ...owners].filter((one) => one.definition && owners.includes(one));
   const station = sighting.check?.station ?? declared[0] ?? owners[0] ?? tap.stations[0];
-  const finding = draftFinding(defectOn(kind, route, tap.promptTables.length > 0 ? tap.promptTables : tap.tables), {
+  const finding = draftFinding(defectOf(tap, kind), {
     kind,
     station: station?.name ?? null,
     step: tap.step.title,

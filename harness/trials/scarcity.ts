@@ -81,13 +81,16 @@ async function goesAsUsual(
 ): Promise<boolean> {
   const lowered = bench.variant({ prepare });
   lowered.lens.ignore(place.table.name, column);
-  try {
-    const { effect } = await lowered.attempt(lowered.inTurn(...usual.order));
-    return lowered.lens.differences(usual.attempt.effect, effect).length === 0;
-  } catch (error) {
-    if (error instanceof pg.DatabaseError) return false;
+  const attempt = await unlessRefused(lowered.attempt(lowered.inTurn(...usual.order)));
+  return attempt !== undefined && lowered.lens.differences(usual.attempt.effect, attempt.effect).length === 0;
+}
+
+/** Nothing where the database says no, as it may to a guess. */
+function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (error instanceof pg.DatabaseError) return undefined;
     throw error;
-  }
+  });
 }
 
 function suppliesAt({ rig }: Bench, place: Place, effect: Effect): Scarcity[] {
@@ -105,7 +108,7 @@ async function limitsAround(bench: Bench, places: Place[]): Promise<Limit[]> {
   const shapes = bench.rig.shapes();
   await bench.rewind();
   const read = async (some: Place[]): Promise<{ place: Place; row: RowImage }[]> =>
-    Promise.all(some.map(async (place) => ({ place, row: (await readRow(pool, place)) ?? {} })));
+    Promise.all(some.map(async (place) => ({ place, row: (await unlessRefused(readRow(pool, place))) ?? {} })));
   const near = await read(places);
   const far = await read(near.flatMap(({ place, row }) => parentsOf(place.table, row, shapes)).slice(0, MAX_PLACES));
   return uniqueBy([...near, ...far], ({ place }) => nameOf(place)).flatMap(({ place, row }) =>

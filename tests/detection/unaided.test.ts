@@ -82,6 +82,16 @@ test("a race stays open under its own id when the request comes to write another
   expect(unclear).toMatchObject({ exitCode: 2, all: expect.stringContaining("the last of guests.credit") });
 });
 
+test("two defects behind one route of one step are fixed one at a time", async () => {
+  const project = venue(["call"]);
+  const both = `async () => { await request.post("/rpc?do=receipt"); await request.post("/rpc?do=cheer"); }`;
+  project.write("journeys/visit.ts", project.read("journeys/visit.ts").replace(`() => request.post("/call")`, both));
+  const { findings } = await project.sweep([], { BUG: "receipt,cheer" });
+  const { id } = findings.find(({ reality }) => reality.includes("receipts.number"));
+  expect(findings).toHaveLength(2);
+  expect((await project.gauntlet(["replay", id], { BUG: "cheer" })).exitCode).toBe(0);
+});
+
 test("a rate limit that sets in after the control leaves the trials unverified, and blames nobody", async () => {
   const result = await venue(["donate"]).sweep([], { RATE_LIMIT: "3" });
   const trials = result.stations.flatMap((station) => station.trials).filter(({ step }) => step === "donate");

@@ -101,7 +101,7 @@ function startPolling() {
 }
 
 async function handle(request, response) {
-  const name = request.url.slice(1);
+  const name = request.url.replace(/.*[/=]/, "");
   if (name === "enter") {
     const { token } = await one(pool, "insert into guests (token, credit) values ($1, 50) returning token", [
       randomUUID(),
