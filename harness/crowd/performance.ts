@@ -12,7 +12,7 @@ import type { Planted } from "../judge/effects/plant.ts";
 import { appErrorsIn } from "../judge/findings/app-errors.ts";
 import { draftFinding } from "../judge/findings/finding.ts";
 import type { Finding } from "../judge/result.ts";
-import { isWrite } from "../judge/route.ts";
+import { isOnRoute, isWrite } from "../judge/route.ts";
 import type { Registered } from "../judge/stations/registry.ts";
 import type { HistoryEvent, TableChange } from "../observe/history.ts";
 import { abortable } from "../process/abortable.ts";
@@ -144,9 +144,9 @@ export class Performance {
 
   /** The journey's taps that show which jobs these routes may set off. */
   tapsLike(routes: string[]): Tap[] {
-    const known = this.#taps.filter(({ exchange }) => routes.includes(exchange.event.route));
+    const known = this.#taps.filter((tap) => routes.some((route) => isOnRoute(tap.route, route)));
     // A road that the journey never took may set off any of the station's jobs.
-    const allAreKnown = routes.every((route) => known.some(({ exchange }) => exchange.event.route === route));
+    const allAreKnown = routes.every((route) => known.some((tap) => isOnRoute(tap.route, route)));
     const atStation = this.#taps.filter(({ stations }) => stations.some(({ name }) => name === this.#station.name));
     return allAreKnown ? known : [...known, ...atStation];
   }

@@ -5,7 +5,7 @@
 import type { Exchange } from "../drive/gate/exchange.ts";
 import type { Walk, WalkedStep } from "../journey/walk.ts";
 import { tablesThatMatter } from "../judge/effects/effect.ts";
-import { isWrite } from "../judge/route.ts";
+import { isOnRoute, isWrite } from "../judge/route.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import type { TableChange } from "../observe/history.ts";
 import type { Move, Suspect } from "../repro/recipe.ts";
@@ -104,7 +104,7 @@ function tapOf(
   before: Moment,
   alike: Tap[],
 ): Tap {
-  const twin = alike.find((one) => one.exchange.event.route === exchange.event.route);
+  const twin = alike.find(({ route }) => isOnRoute(route, exchange.event.route));
   // An earlier move's job may have run meanwhile.
   const isAnothersJob = (table: string): boolean =>
     twin?.tables.includes(table) === false && taps.some(({ workload }) => workload.late.flat().includes(table));
@@ -113,6 +113,7 @@ function tapOf(
   return {
     step,
     exchange,
+    route: twin?.route ?? exchange.event.route,
     before,
     prompt,
     promptTables: tables,
@@ -127,7 +128,7 @@ function tapOf(
 
 async function obstacleTo({ walk: { rig }, taps }: RivalryOptions, tap: Tap, deed: Deed): Promise<string | undefined> {
   if (deed.writes.length > 1) return "The action makes more than one write request.";
-  if (taps.some(({ exchange }) => exchange.event.route === tap.exchange.event.route)) return undefined;
+  if (taps.some(({ route }) => route === tap.route)) return undefined;
   // A job that nobody has timed would write into a later attempt, and look like a race there.
   const from = await rig.sandbox.journal.position();
   await rig.drain();

@@ -237,6 +237,8 @@ export interface Coverage {
 export interface Gap {
   what: string;
   why: string;
+  /** A step that was meant to be tried, and could not be. */
+  isNotReplayable?: boolean;
 }
 
 export interface Source {

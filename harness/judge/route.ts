@@ -1,5 +1,7 @@
 /** A route is a method and a path with its ids taken out, so that two requests for the same road look alike. */
+import type { RowImage } from "../observe/history.ts";
 
+const NAMING_COLUMN = /(slug|permalink|handle|code|number|ref|reference|token|uid|(^|_)id|Id)$/;
 const ID_LIKE = [
   /^(\d+|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{12,})$/,
   /^(?=.*[\dA-Z].*[\dA-Z])[\w.~=-]{20,}$/,
@@ -16,6 +18,24 @@ export function routeOf(method: string, url: string, isIdentity: (text: string) 
     return ID_LIKE.some((pattern) => pattern.test(segment)) ? ":id" : segment;
   });
   return `${method} ${segments.join("/")}`;
+}
+
+/** A slug or a reference that the app made up looks like any word. The rows that hold it give it away. */
+export function withoutOwnNames(route: string, rows: RowImage[]): string {
+  const names = new Set(
+    rows.flatMap((row) =>
+      Object.entries(row).flatMap(([column, value]) => (NAMING_COLUMN.test(column) ? [value] : [])),
+    ),
+  );
+  return route.replace(/(?<=\/)[^/]+/g, (segment) => (names.has(segment) ? ":id" : segment));
+}
+
+/** Whether `route` is `general` with some of its ids left in. */
+export function isOnRoute(general: string, route: string): boolean {
+  const [wanted, given] = [general.split("/"), route.split("/")];
+  return (
+    wanted.length === given.length && wanted.every((segment, index) => segment === ":id" || segment === given[index])
+  );
 }
 
 /** `pattern` is a station's: `POST /orders/:id`, `/admin/*`. With no method it matches any. */

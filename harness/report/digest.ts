@@ -44,6 +44,7 @@ export function factsOf(result: Result): Fact[] {
   const isSweep = result.journey !== null;
   const facts: Fact[] = [
     { label: "No check", text: sayUnchecked(result) },
+    { label: "Not run", text: sayNotReplayable(result), isWarning: true },
     { label: "Half-done", text: sayHalfDone(result), isWarning: true },
     { label: "Corpus", text: sayCorpora(result), isLong: true },
     { label: "Tolerance", text: sayTolerances(result) },
@@ -80,6 +81,11 @@ function sayHalfDone({ stations }: Result): string {
   const details = [...new Set(smells.map(({ detail }) => detail))];
   if (details.length === 0) return "";
   return `${count(details.length, "step")} did not get over a fault, and no check objected. ${details.join("; ")}`;
+}
+
+function sayNotReplayable({ coverage }: Result): string {
+  const gaps = coverage.notWalked.filter(({ isNotReplayable }) => isNotReplayable);
+  return gaps.length === 0 ? "" : `${gaps.map(({ what }) => what).join("; ")}. ${gaps[0]?.why}`;
 }
 
 function sayCorpora(result: Result): string {

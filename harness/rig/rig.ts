@@ -142,7 +142,10 @@ export class Rig {
   /** The state before any journey. `restart` also empties the app's memory. On a shared database: the state as it is. */
   async startAfresh(options: { restart: boolean } = { restart: true }): Promise<Moment> {
     if (this.#start && this.canRewind) await this.rewind(this.#start, options);
-    else this.#start = await this.moment();
+    else {
+      await this.#awaitBoot();
+      this.#start = await this.moment();
+    }
     this.#settler.ignoreEarlierWork();
     return this.#start;
   }
@@ -162,6 +165,17 @@ export class Rig {
     await this.#awaitWorkers(Math.min(since, this.#lastWriteRequestAt));
     await this.#watchForLateWrites(since, this.signal);
     await this.settle(0);
+  }
+
+  /** A worker has no `ready` path, and what it writes as it boots is not the first step's doing. */
+  async #awaitBoot(): Promise<void> {
+    if (!this.target.app.workers) return;
+    await poll(() => this.#workers.haveAllAsked, {
+      timeoutMs: this.lateWriteMs,
+      everyMs: DRAIN_POLL_MS,
+      signal: this.signal,
+    });
+    await this.#settler.settle(UNTAPPED_QUIET_MS, this.lateWriteMs);
   }
 
   async #awaitWorkers(since: number): Promise<void> {

@@ -118,7 +118,7 @@ export class DeepPass {
   #oneTapPerRoad(taps: Tap[]): Tap[] {
     if (this.#plan.depth === "all") return taps;
     return [...groupBy(taps, roadOf).values()].map(([first, ...twins]) => {
-      const what = `Trials of ${count(twins.length, "more request")} to ${first?.exchange.event.route}`;
+      const what = `Trials of ${count(twins.length, "more request")} to ${first?.route}`;
       if (twins.length > 0)
         this.gaps.push({ what, why: `"${first?.step.title}" stands for them. --depth all tries each.` });
       return first as Tap;

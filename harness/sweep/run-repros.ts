@@ -129,9 +129,7 @@ async function runTrial(
   { walk, board, taps }: Ground,
 ): Promise<Outcome> {
   if (!walk.rig.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
-  const matching = taps.filter(
-    ({ step, exchange }) => step.title === repro.step && exchange.event.route === recipe.route,
-  );
+  const matching = taps.filter(({ step, route }) => step.title === repro.step && route === recipe.route);
   if (matching.length === 0) return notRun(`"${repro.step}" no longer writes through ${recipe.route}.`);
 
   const trials = new Trials({

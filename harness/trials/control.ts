@@ -1,6 +1,6 @@
 /** The control: a rewound tap, sent once, must do what it did in the journey. Otherwise no trial of it means anything. */
 import { describeEffect, type Effect } from "../judge/effects/effect.ts";
-import { asSeen } from "../judge/effects/jobs.ts";
+import { asSeen, commitsTo } from "../judge/effects/jobs.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import { type Attempt, Bench, type BenchOptions } from "./bench.ts";
 import { toldBy } from "./told.ts";
@@ -26,13 +26,13 @@ export async function runControl(options: BenchOptions, checks: StationCheck[]):
   await bench.walk.resumeAt(bench.tap.step);
   const once = await bench.attempt(bench.inTurn(exchange.request));
 
-  // A job may have added to a table that the request itself wrote, so those are only required to be there.
+  // A job may add to a table that the request wrote, or take its own row out again. So those need only have been written.
   const isSettled = bench.tap.tailMs === 0;
-  const countsIn = (effect: Effect, table: string): string => {
-    const written = effect.filter((change) => change.table === table);
-    return isSettled ? describeEffect(written) : String(written.length);
-  };
-  const isAlike = promptTables.every((table) => countsIn(prompt, table) === countsIn(once.effect, table));
+  const countsIn = (effect: Effect, table: string): string =>
+    describeEffect(effect.filter((change) => change.table === table));
+  const isAlike = promptTables.every((table) =>
+    isSettled ? countsIn(prompt, table) === countsIn(once.effect, table) : commitsTo(table, once.commits) > 0,
+  );
   if (!isAlike || once.effect.length === 0) {
     const answer = once.answers[0] ? toldBy(bench, once.answers[0]) : "";
     const usual = prompt.length > 0 ? describeEffect(prompt) : `to ${bench.tap.tables.join(", ")}`;

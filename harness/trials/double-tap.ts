@@ -7,6 +7,7 @@ import type { Exchange } from "../drive/gate/exchange.ts";
 import type { GateHooks } from "../drive/gate/gate.ts";
 import { beginAgain, revisit } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
+import { isOnRoute } from "../judge/route.ts";
 import type { StationCheck } from "../judge/stations/station-check.ts";
 import { poll } from "../process/poll.ts";
 import { type Controlled, runControl } from "./control.ts";
@@ -31,7 +32,7 @@ export async function doubleTap({ bench }: Controlled, checks: StationCheck[]): 
   });
 
   const walk = await beginAgain(rig, bench.walk.casting, { restart: bench.restarts });
-  const tapping = new Tapping(walk, tap.exchange.event.route);
+  const tapping = new Tapping(walk, tap.route);
   const hooksFor = (title: string): GateHooks | undefined => (title === tap.step.title ? tapping : undefined);
   const result = await revisit(walk, { until: tap.step.title, hooksFor }, async (): Promise<DoubleTap> => {
     const [first, second] = tapping.sent;
@@ -64,7 +65,7 @@ class Tapping implements GateHooks {
   }
 
   beforeRequest(exchange: Exchange): void {
-    if (exchange.event.route === this.#route) this.sent.push(exchange);
+    if (isOnRoute(this.#route, exchange.event.route)) this.sent.push(exchange);
   }
 
   async beforeAnswer(exchange: Exchange): Promise<void> {

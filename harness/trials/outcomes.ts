@@ -4,7 +4,7 @@ import { uniqueBy } from "../judge/group.ts";
 import type { CheckResult, Smell, TrialKind, TrialResult } from "../judge/result.ts";
 import type { Registered, Registry } from "../judge/stations/registry.ts";
 import type { Suspect } from "../repro/recipe.ts";
-import { type Report, suspectOf } from "./report.ts";
+import { type Report, type Sighting, suspectOf } from "./report.ts";
 import type { Trials } from "./trials.ts";
 
 export interface TrialFacts {
@@ -49,7 +49,14 @@ export function trialFactsAt(station: Registered, trials: Pick<Trials, "reports"
     })),
     properties: PROPERTIES.flatMap(([name, kinds]) => {
       const relevant = reports.filter(({ kind }) => kinds.includes(kind));
-      return propertyOf(name, relevant, station) ?? [];
+      return (
+        propertyOf(
+          name,
+          relevant,
+          station,
+          own.flatMap(([tap]) => tap.stations),
+        ) ?? []
+      );
     }),
     smells: uniqueBy(
       reports.filter(({ smell }) => smell),
@@ -62,10 +69,17 @@ export function trialFactsAt(station: Registered, trials: Pick<Trials, "reports"
 }
 
 /** A trial speaks for a station only where its comparison could have caught a fault in that station's own rows. */
-function propertyOf(name: string, reports: Report[], station: Registered): CheckResult | undefined {
+function propertyOf(
+  name: string,
+  reports: Report[],
+  station: Registered,
+  reach: Registered[],
+): CheckResult | undefined {
   const isOwn = (table: string): boolean => station.tables.length === 0 || station.tables.includes(table);
   const measuredHere = (report: Report): Planted[] => report.measured?.filter(({ table }) => isOwn(table)) ?? [];
-  const judged = reports.filter((report) => report.sighting ?? measuredHere(report).some(({ caught }) => caught > 0));
+  const judged = reports.filter((report) =>
+    report.sighting ? isAbout(report.sighting, station, reach) : measuredHere(report).some(({ caught }) => caught > 0),
+  );
   if (judged.length === 0) return undefined;
   const wrong = judged.filter(({ sighting }) => sighting).length;
   const total = (part: keyof Planted): number => judged.flatMap(measuredHere).reduce((sum, one) => sum + one[part], 0);
@@ -79,4 +93,11 @@ function propertyOf(name: string, reports: Report[], station: Registered): Check
     planted: total("planted"),
     caught: total("caught"),
   };
+}
+
+/** What came out wrong speaks against the stations that own it, and against all of the request's only if none does. */
+function isAbout({ tables, check }: Sighting, station: Registered, reach: Registered[]): boolean {
+  const owns = (one: Registered): boolean =>
+    one === check?.station || tables.some((table) => one.tables.includes(table));
+  return owns(station) || station.tables.length === 0 || !reach.some(owns);
 }

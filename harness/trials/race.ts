@@ -24,10 +24,10 @@ interface Raced {
 
 export async function raceOneActor(controlled: Controlled): Promise<Report[]> {
   const bench = controlled.bench.variant({});
-  const { request, event } = bench.tap.exchange;
+  const { request } = bench.tap.exchange;
   const requests: Pair = [request, request];
   const serials = await playSerials(bench, requests);
-  const setup: RaceSetup = { bench, kind: "race", what: `Sent ${event.route} twice at once`, requests, serials };
+  const setup: RaceSetup = { bench, kind: "race", what: `Sent ${bench.tap.route} twice at once`, requests, serials };
 
   // What others can reach too is left to the rivals.
   const byActor = bench.walk.steps.filter(({ options }) => options.by !== "world").flatMap(({ changes }) => changes);

@@ -9,8 +9,11 @@ import { NOTHING_TO_COMPARE, type Report, together } from "./report.ts";
 import { toldBy } from "./told.ts";
 
 export function retryAfterLostAnswer(controlled: Controlled): Promise<Report> {
-  const { request, event } = controlled.bench.tap.exchange;
-  return tryRepeat(controlled, [request], { kind: "retry", what: `Sent ${event.route} again, as after a lost answer` });
+  const { exchange, route } = controlled.bench.tap;
+  return tryRepeat(controlled, [exchange.request], {
+    kind: "retry",
+    what: `Sent ${route} again, as after a lost answer`,
+  });
 }
 
 /** Sends the tap and then `repeats`. On a `once` step any second effect is wrong; elsewhere, one that breaks a check. */

@@ -94,14 +94,15 @@ export function defectOn(kind: string, route: string, tables: string[]): string[
   return [kind, route, ...tables.toSorted()];
 }
 
-export function defectOf({ exchange, promptTables, tables }: Tap, kind: string): string[] {
-  return defectOn(kind, exchange.event.route, promptTables.length > 0 ? promptTables : tables);
+export function defectOf({ route, promptTables, tables }: Tap, kind: string): string[] {
+  return defectOn(kind, route, promptTables.length > 0 ? promptTables : tables);
 }
 
 export function suspectOf(tap: Tap, report: Report, registry: Registry, seed: number): Suspect | undefined {
   const { sighting } = report;
   if (!sighting) return undefined;
-  const { route, body } = tap.exchange.event;
+  const { route } = tap;
+  const { body } = tap.exchange.event;
   const kind = sighting.kind ?? KIND_OF[report.kind];
   const owners = sighting.tables.flatMap((table) => registry.ownersOf(table));
   // The tap's stations begin with those that claim its route.

@@ -5,6 +5,7 @@
 import type { RawRequest } from "../drive/gate/exchange.ts";
 import { revisit } from "../journey/take-walk.ts";
 import { Walk, type WalkedStep } from "../journey/walk.ts";
+import { isOnRoute } from "../judge/route.ts";
 import type { Moment } from "../rig/rig.ts";
 import type { Bench } from "./bench.ts";
 import type { Controlled } from "./control.ts";
@@ -27,7 +28,7 @@ export interface Rival {
 }
 
 export async function raceRivals(controlled: Controlled): Promise<Report[]> {
-  const what = `Two actors sent ${controlled.bench.tap.exchange.event.route} at once`;
+  const what = `Two actors sent ${controlled.bench.tap.route} at once`;
   const rival = await bringRival(controlled.bench);
   if (!rival)
     return [
@@ -67,13 +68,9 @@ async function bringRival({ rig, walk, tap, restarts }: Bench): Promise<Rival | 
   );
 }
 
-/** The rival's request on the same route or, where the path holds a slug of the rival's own, in the same place in the step. */
-function counterpartOf({ step, exchange }: Tap, sends: Send[]): Send | undefined {
-  const withMethod = (some: Send[]): Send[] =>
-    some.filter((send) => send.exchange.event.method === exchange.event.method && !send.exchange.event.background);
-  const [ours, theirs] = [withMethod(step.sends), withMethod(sends)];
-  const inPlace =
-    ours.length === theirs.length ? theirs[ours.findIndex((send) => send.exchange === exchange)] : undefined;
-  const isOnRoute = (send?: Send): boolean => send?.exchange.event.route === exchange.event.route;
-  return isOnRoute(inPlace) ? inPlace : (theirs.find(isOnRoute) ?? inPlace);
+/** The rival's request in the same place among those on the tap's route. */
+function counterpartOf({ step, exchange, route }: Tap, sends: Send[]): Send | undefined {
+  const onRoute = (some: Send[]): Send[] => some.filter((send) => isOnRoute(route, send.exchange.event.route));
+  const theirs = onRoute(sends);
+  return theirs[onRoute(step.sends).findIndex((send) => send.exchange === exchange)] ?? theirs[0];
 }

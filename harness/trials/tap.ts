@@ -4,9 +4,9 @@ import type { Walk, WalkedStep } from "../journey/walk.ts";
 import { isBookkeeping } from "../judge/effects/effect.ts";
 import { wasInFlight } from "../judge/journey/causes.ts";
 import { isPrompt, type Work, workOf } from "../judge/journey/work.ts";
-import { isWrite } from "../judge/route.ts";
+import { isWrite, withoutOwnNames } from "../judge/route.ts";
 import type { Registered } from "../judge/stations/registry.ts";
-import type { TableChange } from "../observe/history.ts";
+import type { RowImage, TableChange } from "../observe/history.ts";
 import type { Moment } from "../rig/rig.ts";
 
 export const ROWS_PER_TRIAL = 2_000;
@@ -16,6 +16,8 @@ export const JOB_QUIET_MS = 25;
 export interface Tap extends Work {
   step: WalkedStep;
   exchange: Exchange;
+  /** The same in every run, and for every actor. */
+  route: string;
   before: Moment;
   /** What it wrote before it answered. */
   prompt: TableChange[];
@@ -26,7 +28,11 @@ export interface Tap extends Work {
 
 export async function tapsOf(walk: Walk): Promise<Tap[]> {
   const taps: Tap[] = [];
+  const made: RowImage[] = [];
   for (const step of walk.steps) {
+    made.push(
+      ...step.changes.flatMap(({ rows }) => rows.flatMap(({ before, after }) => (after && !before ? [after] : []))),
+    );
     const sends = writingSends(step);
     for (const [index, { exchange, before }] of sends.entries()) {
       const { event } = exchange;
@@ -39,6 +45,7 @@ export async function tapsOf(walk: Walk): Promise<Tap[]> {
       taps.push({
         step,
         exchange,
+        route: withoutOwnNames(event.route, made),
         before,
         prompt: await walk.rig.changes({ from: walk.start.checkpoint.journal, transactions, rowLimit: ROWS_PER_TRIAL }),
         ...work,
@@ -68,7 +75,7 @@ export function quietMsAfter(taps: Tap[]): number {
 }
 
 /** Taps on the same road run the same code, so trying one stands for the others. A `once` step stands for itself. */
-export function roadOf({ exchange, prompt, step }: Tap): string {
+export function roadOf({ route, prompt, step }: Tap): string {
   const writes = prompt.map(({ table, inserted, updated, deleted }) => [table, inserted > 0, updated > 0, deleted > 0]);
-  return JSON.stringify([exchange.event.route, step.options.once ? step.title : null, writes.sort()]);
+  return JSON.stringify([route, step.options.once ? step.title : null, writes.sort()]);
 }

@@ -55,7 +55,7 @@ export class Trials {
     else if (control.status === "failed" && tap.mayBeBystander)
       this.gaps.push({
         what: `Trials of the late writes of "${tap.step.title}"`,
-        why: `They came after ${tap.exchange.event.route}, which writes nothing when it is sent again.`,
+        why: `They came after ${tap.route}, which writes nothing when it is sent again.`,
       });
     else this.#doubtful.push({ tap, control });
   }
@@ -91,7 +91,11 @@ export class Trials {
     const isRandom = control !== first && control.status === "drifted";
     if (isRandom && first.status === "drifted") control = await runControl({ walk, tap, restarts: false }, checks);
     if (control.status === "failed" || (control.status === "drifted" && !isRandom)) {
-      this.gaps.push({ what: `Trials of "${tap.step.title}"`, why: `The step is not replayable. ${first.why}` });
+      this.gaps.push({
+        what: `Trials of "${tap.step.title}"`,
+        why: `The step is not replayable. ${first.why}`,
+        isNotReplayable: true,
+      });
       return;
     }
     await this.#repeatAndRace(control);

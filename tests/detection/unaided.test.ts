@@ -92,6 +92,13 @@ test("two defects behind one route of one step are fixed one at a time", async (
   expect((await project.gauntlet(["replay", id], { BUG: "cheer" })).exitCode).toBe(0);
 });
 
+test("a step whose job deletes its own row is replayable, and only the station that came out wrong is broken", async () => {
+  const { findings, stations } = await venue(["queue"], 300).sweep([], { BUG: "queue" });
+  expect(findings).toMatchObject([{ class: "confirmed", kind: "race", step: "queue", station: "receipts" }]);
+  const broken = stations.filter(({ checks }) => checks.some(({ verdict }) => verdict === "broken"));
+  expect(broken.map(({ name }) => name)).toEqual(["receipts"]);
+});
+
 test("a rate limit that sets in after the control leaves the trials unverified, and blames nobody", async () => {
   const result = await venue(["donate"]).sweep([], { RATE_LIMIT: "3" });
   const trials = result.stations.flatMap((station) => station.trials).filter(({ step }) => step === "donate");

@@ -66,6 +66,12 @@ const routes = {
   async motto(db, guest) {
     await db.query("update rooms set motto = $1", [`Guest ${guest.id} was here`]);
   },
+  // Its job's row is gone once the job is done, as in most queues.
+  async queue(db, guest) {
+    await routes.receipt(db, guest);
+    await db.query("insert into postcards values ($1)", [guest.id]);
+    setTimeout(() => pool.query("delete from postcards").catch(() => {}), 40);
+  },
   async invite(db, guest) {
     await db.query("insert into invitations values (default, $1)", [guest.id]);
     await db.query("insert into outbox values ($1)", [randomUUID()]);

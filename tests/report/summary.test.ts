@@ -10,7 +10,8 @@ const plain = { color: false, columns: 80 };
 
 describe("the summary", () => {
   test("puts findings first, and says how strong each verdict is", () => {
-    const summary = summaryOf(sampleResult(), plain);
+    const summary = summaryOf(sampleResult(), { ...plain, columns: 100 });
+    expect(summaryOf(sampleResult(), plain)).toMatch(/and so do two in a\s+row\./);
     expect(summary.split("\n")[2]).toContain("F-002 [confirmed] [corrupting] (regression)");
     for (const words of [
       "reconciled 40 of 40 against a shadow",
@@ -34,6 +35,12 @@ describe("the summary", () => {
   test("a run with no findings that verified nothing does not read as a pass", () => {
     const summary = summaryOf(aResult({ stations: [], doubts: ["Nothing was verified."], exitCode: 2 }), plain);
     expect(summary).toContain("No findings, but this run is not a pass");
+  });
+
+  test("a step that could not be replayed is named", () => {
+    const result = sampleResult();
+    result.coverage.notWalked.push({ what: 'Trials of "Pay"', why: "It is not replayable.", isNotReplayable: true });
+    expect(summaryOf(result, plain)).toContain('Not run    Trials of "Pay". It is not replayable.');
   });
 
   test("a corpus shows its score beside its baselines, and does not say that each case was verified", () => {

@@ -31,7 +31,7 @@ interface Screen {
 }
 
 const MAX_LINES = 30;
-const MAX_FINDING_LINES = 8;
+const MAX_FINDING_LINES = 12;
 const MAX_LINES_PER_REALITY = 3;
 const LINES_PER_LONG_FACT = 6;
 const MIN_CHECK_LINES = 4;
@@ -44,12 +44,14 @@ const MAX_TEXT_LENGTH = 1000;
 
 export function summaryOf(result: Result, { color, columns }: SummaryOptions): string {
   const screen = { paint: picocolors.createColors(color), width: Math.max(MIN_WIDTH, columns || 80) };
-  const head = [...headLines(result, screen), ...findingLines(result.findings, screen), ""];
   const footWith = (linesPerFact: number, linesPerLongFact: number): string[] => [
     "",
     ...factsOf(result).flatMap((fact) => factLines(fact, fact.isLong ? linesPerLongFact : linesPerFact, screen)),
     ...closingLines(result, screen),
   ];
+  const title = headLines(result, screen);
+  const roomForFindings = MAX_LINES - title.length - 1 - MIN_CHECK_LINES - footWith(1, 1).length;
+  const head = [...title, ...findingLines(result.findings, Math.min(MAX_FINDING_LINES, roomForFindings), screen), ""];
   const rows = checkRowsOf(result);
   const roomFor = (foot: string[]): number => MAX_LINES - head.length - foot.length;
   const wanted = result.findings.length > 0 ? Math.min(rows.length + 1, 2 * MIN_CHECK_LINES) : rows.length + 1;
@@ -80,10 +82,10 @@ function headLines(result: Result, screen: Screen): string[] {
   return [paint.dim(fit(title, width)), paint.bold(toneOf(result, screen)(fit(sayHeadline(result), width)))];
 }
 
-function findingLines(findings: readonly Finding[], { paint, width }: Screen): string[] {
-  const fitsWhole = findings.length * 2 <= MAX_FINDING_LINES;
-  const shown = byUrgency(findings).slice(0, fitsWhole ? findings.length : MAX_FINDING_LINES / 2 - 1);
-  const linesPerReality = Math.max(1, Math.floor(MAX_FINDING_LINES / findings.length) - 1);
+function findingLines(findings: readonly Finding[], room: number, { paint, width }: Screen): string[] {
+  const fitsWhole = findings.length * 2 <= room;
+  const shown = byUrgency(findings).slice(0, fitsWhole ? findings.length : Math.floor((room - 1) / 2));
+  const linesPerReality = Math.max(1, Math.floor(room / findings.length) - 1);
   const lines = shown.flatMap((finding) => {
     const tone = finding.class === "confirmed" ? paint.red : paint.yellow;
     const severity = finding.class === "rig" ? "" : ` [${finding.severity}]`;
