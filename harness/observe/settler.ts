@@ -11,6 +11,8 @@ const LONG_POLL_MS = 2_500;
 /** Alike events that are closer than this belong to one burst of work. */
 const BURST_MS = 6;
 const BEATS_TO_BE_BACKGROUND = 3;
+/** A worker's slots poll together, so one beat may hold this many alike reads. */
+const MAX_READS_PER_BEAT = 32;
 
 export interface SettlerOptions {
   requests(): { event: RequestEvent; writes: boolean }[];
@@ -23,7 +25,7 @@ export class Settler {
   readonly #longPolls = new Set<string>();
   /** Statements that have outlasted a wait, such as a worker's blocking read. */
   readonly #endless = new Set<string>();
-  readonly #beats = new Map<string, { count: number; lastAt: number }>();
+  readonly #beats = new Map<string, { count: number; size: number; lastAt: number }>();
   #lastActivityAt = 0;
   /** Work that began before this is not waited for. */
   #givenUpAt = 0;
@@ -36,10 +38,13 @@ export class Settler {
   notice(event: HistoryEvent): void {
     const signature = this.#waiting ? signatureOf(event) : undefined;
     if (signature === undefined) return;
-    const beat = this.#beats.get(signature) ?? { count: 0, lastAt: 0 };
+    const beat = this.#beats.get(signature) ?? { count: 0, size: 0, lastAt: 0 };
     const inBurst = now() - beat.lastAt < BURST_MS;
-    this.#beats.set(signature, { count: beat.count + (inBurst ? 0 : 1), lastAt: now() });
-    if (inBurst || beat.count < BEATS_TO_BE_BACKGROUND) this.#lastActivityAt = now();
+    const size = inBurst ? beat.size + 1 : 1;
+    this.#beats.set(signature, { count: beat.count + (inBurst ? 0 : 1), size, lastAt: now() });
+    const isRead = event.kind === "sql" && (!event.rows || event.command === "SELECT");
+    const isWork = inBurst && !(isRead && size <= MAX_READS_PER_BEAT);
+    if (isWork || beat.count < BEATS_TO_BE_BACKGROUND) this.#lastActivityAt = now();
   }
 
   /** Whatever is under way now was not set off by what comes next. */

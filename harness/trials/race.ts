@@ -2,6 +2,7 @@
 import { forceOverlap, type Overlap } from "../drive/faults/overlap.ts";
 import type { Exchange } from "../drive/gate/exchange.ts";
 import { interleave } from "../judge/effects/interleave.ts";
+import { jobsAreDone } from "../judge/effects/jobs.ts";
 import { plantInEffect } from "../judge/effects/plant.ts";
 import type { TableShape } from "../observe/history.ts";
 import type { Attempt, Play } from "./bench.ts";
@@ -99,14 +100,23 @@ async function raceAt(table: TableShape, setup: RaceSetup): Promise<Report> {
   return { ...trial, verdict: "held", outcome: "The outcome was a serial one.", measured };
 }
 
-function overlapAt(table: TableShape, { bench, requests }: RaceSetup, overlaps: Overlap<Exchange>[] = []): Play {
+function overlapAt(
+  table: TableShape,
+  { bench, requests, serials }: RaceSetup,
+  overlaps: Overlap<Exchange>[] = [],
+): Play {
   const { rig, tap } = bench;
   return async () => {
     const patienceMs = Math.max(MIN_PATIENCE_MS, (tap.exchange.event.durationMs + tap.tailMs) * 3);
     const sends = requests.map((request) => () => bench.send(request));
     const overlap = await forceOverlap(sends, { pool: rig.sandbox.pool, table, patienceMs, signal: rig.signal });
     overlaps.push(overlap);
-    await bench.awaitJobs();
+    // A queue may fold the two requests' jobs into one, and then fewer come than are due.
+    await bench.awaitJobs(async () => {
+      const { effect, commits } = await bench.look();
+      if (jobsAreDone(tap.workload, commits)) return false;
+      return serials.inTurn.some(({ attempt }) => bench.lens.differences(attempt.effect, effect).length === 0);
+    });
     return overlap.answers;
   };
 }
