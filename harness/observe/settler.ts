@@ -25,6 +25,8 @@ export class Settler {
   readonly #longPolls = new Set<string>();
   /** Statements that have outlasted a wait, such as a worker's blocking read. */
   readonly #endless = new Set<string>();
+  /** Statements that have been seen to repeat by themselves. One that finds no row is no news in a later wait either. */
+  readonly #polls = new Set<string>();
   readonly #beats = new Map<string, { count: number; size: number; lastAt: number }>();
   #lastActivityAt = 0;
   /** Work that began before this is not waited for. */
@@ -37,11 +39,13 @@ export class Settler {
 
   notice(event: HistoryEvent): void {
     const signature = this.#waiting ? signatureOf(event) : undefined;
-    if (signature === undefined) return;
+    const foundNothing = event.kind === "sql" && !event.rows && !event.error;
+    if (signature === undefined || (foundNothing && this.#polls.has(signature))) return;
     const beat = this.#beats.get(signature) ?? { count: 0, size: 0, lastAt: 0 };
     const inBurst = now() - beat.lastAt < BURST_MS;
     const size = inBurst ? beat.size + 1 : 1;
     this.#beats.set(signature, { count: beat.count + (inBurst ? 0 : 1), size, lastAt: now() });
+    if (foundNothing && beat.count >= BEATS_TO_BE_BACKGROUND) this.#polls.add(signature);
     const isRead = event.kind === "sql" && (!event.rows || event.command === "SELECT");
     const isWork = inBurst && !(isRead && size <= MAX_READS_PER_BEAT);
     if (isWork || beat.count < BEATS_TO_BE_BACKGROUND) this.#lastActivityAt = now();

@@ -142,7 +142,11 @@ export class Bench {
   /** Waits until the tap's jobs have written what they did in the journey, or `isMoot`. */
   async awaitJobs(isMoot: () => boolean | Promise<boolean> = () => false): Promise<void> {
     const { rig, tap } = this;
-    if (this.#options.isPatient) return rig.drain();
+    if (this.#options.isPatient) {
+      await rig.drain();
+      this.#isWorkedOff = true;
+      return;
+    }
     if (tap.workload.late.length === 0) return;
     const isOver = async (): Promise<boolean> => {
       const commits = await this.#commits();
