@@ -1,21 +1,23 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { Settler } from "../../harness/observe/settler.ts";
 
-/** Settles while four alike statements come together, again and again. */
-function settleBeside(statement: object) {
-  const settler = new Settler({ requests: () => [], work: () => [], signal: new AbortController().signal });
-  const beat = () => {
+/** Settles while four alike statements come together, again and again. They come as it looks, so no stall can hide them. */
+function settleBeside(statement: object, timeoutMs: number) {
+  let lastBeatAt = 0;
+  const work = () => {
+    if (performance.now() - lastBeatAt < 15) return [];
+    lastBeatAt = performance.now();
     for (let slot = 0; slot < 4; slot++) settler.notice({ kind: "sql", text: "take a job", ...statement });
+    return [];
   };
-  const timer = setInterval(beat, 15);
-  onTestFinished(() => clearInterval(timer));
-  return settler.settle(300, 900);
+  const settler = new Settler({ requests: () => [], work, signal: new AbortController().signal });
+  return settler.settle(200, timeoutMs);
 }
 
 test("a worker whose slots all poll at once does not keep the machinery busy", async () => {
-  expect(await settleBeside({ command: "UPDATE", rows: 0 })).toBeUndefined();
+  expect(await settleBeside({ command: "UPDATE", rows: 0 }, 20_000)).toBeUndefined();
 });
 
 test("one whose slots keep finding work does", async () => {
-  expect(await settleBeside({ command: "UPDATE", rows: 1 })).toBe("a steady stream of new work");
+  expect(await settleBeside({ command: "UPDATE", rows: 1 }, 500)).toBe("a steady stream of new work");
 });
