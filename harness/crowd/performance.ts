@@ -108,7 +108,7 @@ export class Performance {
     const { planted = 0, caught = 0 } = tally.measured ?? {};
     tally.measured = {
       planted: planted + 1,
-      caught: caught + (this.#lensOn(changes).differences([], changes).length > 0 ? 1 : 0),
+      caught: caught + (this.#lensOn(changes).areAlike([], changes) ? 0 : 1),
     };
     const route = calls.findLast(({ event }) => isWrite(event.method))?.event.route ?? name;
     const identity = defectOn("duplicate", route, tablesThatMatter(changes.map(({ table }) => table)));
@@ -165,7 +165,7 @@ export class Performance {
     this.#tallyOf(name).repeats++;
     const changes = await this.changesSince(from);
     const lens = this.#lensOn(changes);
-    if (lens.differences([], changes).length === 0) return;
+    if (lens.areAlike([], changes)) return;
     this.#tallyOf(name).repeatWrote = true;
     this.#note(
       draftFinding(identity, {

@@ -21,12 +21,13 @@ export function routeOf(method: string, url: string, isIdentity: (text: string) 
 }
 
 /** A slug or a reference that the app made up looks like any word. The rows that hold it give it away. */
-export function withoutOwnNames(route: string, rows: RowImage[]): string {
-  const names = new Set(
-    rows.flatMap((row) =>
-      Object.entries(row).flatMap(([column, value]) => (NAMING_COLUMN.test(column) ? [value] : [])),
-    ),
+export function namesIn(row: RowImage): string[] {
+  return Object.entries(row).flatMap(([column, value]) =>
+    NAMING_COLUMN.test(column) && value !== null ? [value] : [],
   );
+}
+
+export function withoutOwnNames(route: string, names: ReadonlySet<string>): string {
   return route.replace(/(?<=\/)[^/]+/g, (segment) => (names.has(segment) ? ":id" : segment));
 }
 

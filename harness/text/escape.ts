@@ -19,3 +19,8 @@ export function markdownText(text: string): string {
     .replace(/^[#+=-]/, "\\$&")
     .replace(/^(\d+)([.)])(?=\s|$)/, "$1\\$2");
 }
+
+/** Also safe between the slashes of a literal. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}

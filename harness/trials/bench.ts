@@ -125,8 +125,7 @@ export class Bench {
     try {
       const answers = await play();
       await this.settle();
-      const statuses = answers.map(({ event }) => event.status);
-      return { ...(await this.look()), answers, statuses, events: recording.events };
+      return { ...(await this.look()), answers, events: recording.events };
     } finally {
       recording.stop();
     }

@@ -51,12 +51,8 @@ export async function runControl(options: BenchOptions, checks: StationCheck[]):
   return { status: "drifted", why: `After a rewind it wrote other values to ${drifted.join(", ")}.`, bench, once };
 }
 
-function driftedAmounts({ lens, tap, rig }: Bench, table: string, effect: Effect): string[] {
-  const amounts =
-    rig
-      .shapes()
-      .get(table)
-      ?.columns.filter(({ type }) => AMOUNT_TYPE.test(type)) ?? [];
+function driftedAmounts({ lens, tap }: Bench, table: string, effect: Effect): string[] {
+  const amounts = lens.columnsOf(table).filter(({ type }) => AMOUNT_TYPE.test(type));
   const differing = lens.differingColumns(table, tap.prompt, effect);
   return amounts.filter(({ name }) => differing.includes(name)).map(({ name }) => `${table}.${name}`);
 }

@@ -23,7 +23,7 @@ export interface Fault {
 /** Plays a tap with a fault in it. A half-done state that breaks a check is a torn write, and any other is a smell. */
 export async function probeFault({ bench, once }: Controlled, fault: Fault): Promise<Omit<Report, "kind" | "what">> {
   const { lens, rig, tap } = bench;
-  const isNothing = (effect: Effect): boolean => lens.differences([], effect).length === 0;
+  const isNothing = (effect: Effect): boolean => lens.areAlike([], effect);
   const { attempt, sighting } = await probe(bench, fault.play, fault.judge ?? bench.brokenCheck);
   let { effect } = attempt;
   // A job may yet be tried again. One smell is enough to list the step, so that is not waited for after the first.
@@ -42,14 +42,14 @@ export async function probeFault({ bench, once }: Controlled, fault: Fault): Pro
   if (isNothing(effect)) return { verdict: "held", outcome: "Nothing was left.", told, smell: crash };
   if (isMadeUpFor(effect, once.effect, lens))
     return { verdict: "held", outcome: "It was made up for.", told, smell: crash };
-  const left = `it left ${describeEffect(effect.filter(({ table }) => lens.tables.includes(table)))}`;
+  const left = `it left ${describeEffect(lens.inView(effect))}`;
   return bench.checks.length > 0
     ? { verdict: "held", outcome: `The checks held, though ${left}.`, told, smell: left }
     : { verdict: "unverified", outcome: `No check says whether it matters that ${left}.`, told, smell: left };
 }
 
 function isMadeUpFor(effect: Effect, usual: Effect, lens: Lens): boolean {
-  return lens.differences(withoutRetries(usual), withoutRetries(effect)).length === 0;
+  return lens.areAlike(withoutRetries(usual), withoutRetries(effect));
 }
 
 function withoutRetries(effect: Effect): Effect {

@@ -37,6 +37,7 @@ export function cameOutWrong(station: Registered, trials: Pick<Trials, "reports"
 
 export function trialFactsAt(station: Registered, trials: Pick<Trials, "reports">): TrialFacts {
   const own = [...trials.reports].filter(([tap]) => tap.stations.includes(station));
+  const reach = own.flatMap(([tap]) => tap.stations);
   const reports = own.flatMap(([tap, all]) => all.map((report) => ({ ...report, step: tap.step.title })));
   return {
     trials: reports.map(({ kind, step, what, verdict, outcome, told }) => ({
@@ -49,14 +50,7 @@ export function trialFactsAt(station: Registered, trials: Pick<Trials, "reports"
     })),
     properties: PROPERTIES.flatMap(([name, kinds]) => {
       const relevant = reports.filter(({ kind }) => kinds.includes(kind));
-      return (
-        propertyOf(
-          name,
-          relevant,
-          station,
-          own.flatMap(([tap]) => tap.stations),
-        ) ?? []
-      );
+      return propertyOf(name, relevant, station, reach) ?? [];
     }),
     smells: uniqueBy(
       reports.filter(({ smell }) => smell),

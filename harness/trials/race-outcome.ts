@@ -20,7 +20,7 @@ export function wrongIn(raced: Attempt, setup: RaceSetup): Symptom | undefined {
 /** Both may also lose, as in a deadlock. */
 export function isSerial(effect: Effect, { bench, serials }: RaceSetup): boolean {
   const rights = [[], ...allOf(serials).map(({ attempt }) => attempt.effect)];
-  return rights.some((right) => bench.lens.differences(right, effect).length === 0);
+  return rights.some((right) => bench.lens.areAlike(right, effect));
 }
 
 function lostUpdate(raced: Attempt, { bench: { lens, tap }, kind, serials }: RaceSetup): Symptom | undefined {
@@ -31,7 +31,7 @@ function lostUpdate(raced: Attempt, { bench: { lens, tap }, kind, serials }: Rac
   if (kind === "race" && (tap.step.options.once || !addsUp(alone[0].effect, both.effect, lens))) return undefined;
   const lost = overwrittenIn(raced, { alone, inTurn }, lens);
   if (!lost) return undefined;
-  const differs = ({ effect }: Outcome): boolean => lens.differences(effect, raced.effect).length > 0;
+  const differs = ({ effect }: Outcome): boolean => !lens.areAlike(effect, raced.effect);
   const { effect: due } = [lost, ...inTurn].find(differs) ?? lost;
   const tables = lens.differences(due, raced.effect);
   return {
@@ -43,7 +43,7 @@ function lostUpdate(raced: Attempt, { bench: { lens, tap }, kind, serials }: Rac
 
 function notSerial(effect: Effect, { bench: { lens }, serials }: RaceSetup): Symptom {
   const effects = allOf(serials).map(({ attempt }) => attempt.effect);
-  const visible = (whole: Effect): string => describeEffect(whole.filter(({ table }) => lens.tables.includes(table)));
+  const visible = (whole: Effect): string => describeEffect(lens.inView(whole));
   const distance = (right: Effect): number => lens.samples(right, effect).length;
   // An order that writes as many rows shows which values are wrong.
   const asMany = effects.filter((right) => visible(right) === visible(effect));

@@ -33,7 +33,7 @@ export async function raceOneActor(controlled: Controlled): Promise<Report[]> {
   // What others can reach too is left to the rivals.
   const byActor = bench.walk.steps.filter(({ options }) => options.by !== "world").flatMap(({ changes }) => changes);
   const isActors = (name: string): boolean => byActor.some(({ table, inserted }) => table === name && inserted > 0);
-  const repeats = bench.lens.differences(serials.alone[0].attempt.effect, serials.inTurn[0].attempt.effect).length > 0;
+  const repeats = !bench.lens.areAlike(serials.alone[0].attempt.effect, serials.inTurn[0].attempt.effect);
   return race(setup, async () => (repeats ? scarcitiesOf(bench, serials, isActors) : []));
 }
 
@@ -115,7 +115,7 @@ function overlapAt(
     await bench.awaitJobs(async () => {
       const { effect, commits } = await bench.look();
       if (jobsAreDone(tap.workload, commits)) return false;
-      return serials.inTurn.some(({ attempt }) => bench.lens.differences(attempt.effect, effect).length === 0);
+      return serials.inTurn.some(({ attempt }) => bench.lens.areAlike(attempt.effect, effect));
     });
     return overlap.answers;
   };
@@ -135,6 +135,5 @@ async function clearRace(table: TableShape, setup: RaceSetup, raced: Attempt): P
 }
 
 function measure({ raced, setup }: Raced): NonNullable<Report["measured"]> {
-  const inView = raced.effect.filter(({ table }) => setup.bench.lens.tables.includes(table));
-  return plantInEffect(inView, (effect) => isSerial(effect, setup));
+  return plantInEffect(setup.bench.lens.inView(raced.effect), (effect) => isSerial(effect, setup));
 }

@@ -24,7 +24,7 @@ export async function tryRepeat(
 ): Promise<Report> {
   const { lens, tap } = bench;
   const mustAddNothing = tap.step.options.once === true;
-  const addsNothing = (effect: Effect): boolean => lens.differences(once.effect, effect).length === 0;
+  const addsNothing = (effect: Effect): boolean => lens.areAlike(once.effect, effect);
   const judge: Judge = async ({ effect }) => {
     const broken = await bench.brokenCheck();
     if (!mustAddNothing || effect.length === 0 || addsNothing(effect)) return broken;
@@ -66,11 +66,11 @@ export async function tryRepeat(
 async function isInnocent({ bench, once }: Controlled, order: RawRequest[], repeated: Attempt): Promise<boolean> {
   const { request } = bench.tap.exchange;
   await bench.learnFrom([request], once);
-  if (bench.lens.differences(once.effect, repeated.effect).length === 0) return true;
+  if (bench.lens.areAlike(once.effect, repeated.effect)) return true;
 
   const patient = await patientVariant(bench);
   if (!patient) return false;
   const single = await patient.attempt(patient.inTurn(request));
   const again = await patient.attempt(patient.inTurn(...order));
-  return patient.lens.differences(single.effect, again.effect).length === 0;
+  return patient.lens.areAlike(single.effect, again.effect);
 }

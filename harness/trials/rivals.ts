@@ -44,7 +44,7 @@ export async function raceRival({ bench: alone }: Controlled, rival: Rival, what
   const serials = await playSerials(bench, requests);
   const [both] = serials.inTurn;
   await bench.learnFrom(both.order, both.attempt);
-  if (bench.lens.differences([], serials.alone[1].attempt.effect).length === 0) {
+  if (bench.lens.areAlike([], serials.alone[1].attempt.effect)) {
     return [{ kind: "rivals", what, verdict: "unverified", outcome: "The second actor's request wrote nothing." }];
   }
   return race({ bench, kind: "rivals", what, requests, serials }, () => scarcitiesOf(bench, serials));

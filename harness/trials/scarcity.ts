@@ -82,7 +82,7 @@ async function goesAsUsual(
   const lowered = bench.variant({ prepare });
   lowered.lens.ignore(place.table.name, column);
   const attempt = await unlessRefused(lowered.attempt(lowered.inTurn(...usual.order)));
-  return attempt !== undefined && lowered.lens.differences(usual.attempt.effect, attempt.effect).length === 0;
+  return attempt !== undefined && lowered.lens.areAlike(usual.attempt.effect, attempt.effect);
 }
 
 /** Nothing where the database says no, as it may to a guess. */

@@ -4,9 +4,9 @@ import type { Walk, WalkedStep } from "../journey/walk.ts";
 import { isBookkeeping } from "../judge/effects/effect.ts";
 import { wasInFlight } from "../judge/journey/causes.ts";
 import { isPrompt, type Work, workOf } from "../judge/journey/work.ts";
-import { isWrite, withoutOwnNames } from "../judge/route.ts";
+import { isWrite, namesIn, withoutOwnNames } from "../judge/route.ts";
 import type { Registered } from "../judge/stations/registry.ts";
-import type { RowImage, TableChange } from "../observe/history.ts";
+import type { TableChange } from "../observe/history.ts";
 import type { Moment } from "../rig/rig.ts";
 
 export const ROWS_PER_TRIAL = 2_000;
@@ -28,11 +28,12 @@ export interface Tap extends Work {
 
 export async function tapsOf(walk: Walk): Promise<Tap[]> {
   const taps: Tap[] = [];
-  const made: RowImage[] = [];
+  const ownNames = new Set<string>();
   for (const step of walk.steps) {
-    made.push(
-      ...step.changes.flatMap(({ rows }) => rows.flatMap(({ before, after }) => (after && !before ? [after] : []))),
+    const made = step.changes.flatMap(({ rows }) =>
+      rows.flatMap(({ before, after }) => (after && !before ? [after] : [])),
     );
+    for (const name of made.flatMap(namesIn)) ownNames.add(name);
     const sends = writingSends(step);
     for (const [index, { exchange, before }] of sends.entries()) {
       const { event } = exchange;
@@ -45,7 +46,7 @@ export async function tapsOf(walk: Walk): Promise<Tap[]> {
       taps.push({
         step,
         exchange,
-        route: withoutOwnNames(event.route, made),
+        route: withoutOwnNames(event.route, ownNames),
         before,
         prompt: await walk.rig.changes({ from: walk.start.checkpoint.journal, transactions, rowLimit: ROWS_PER_TRIAL }),
         ...work,

@@ -1,5 +1,7 @@
 /** Writes the person's turns down as a journey that reads as if it had been typed. */
+
 import { comment, indent, literal } from "../text/code.ts";
+import { escapeRegExp } from "../text/escape.ts";
 import type { Handle, Move, Turn } from "./moves.ts";
 import { chooseStandIns, codesFor, type Evidence, fromVariable, type StandIns } from "./stand-ins.ts";
 
@@ -137,7 +139,7 @@ class Scribe {
   #matcher(text: string): string {
     const isNew = text.match(GENERATED)?.some((id) => this.#evidence.wasStored(id) && !/^\d{1,7}$/.test(id));
     if (!isNew || this.#typedValues.test(text)) return this.#text(text);
-    return `/${text.split(GENERATED).map(escapePattern).join("[\\w-]+")}/`;
+    return `/${text.split(GENERATED).map(escapeRegExp).join("[\\w-]+")}/`;
   }
 
   /** A literal, or a template where the text quotes something that has a stand-in. */
@@ -165,11 +167,7 @@ function anyOf(values: string[]): RegExp {
     .filter(({ length }) => length >= MIN_QUOTED_LENGTH)
     .sort((left, right) => right.length - left.length);
   return new RegExp(
-    `(?<![\\p{L}\\p{N}])(${longestFirst.map(escapePattern).join("|") || "(?!)"})(?![\\p{L}\\p{N}])`,
+    `(?<![\\p{L}\\p{N}])(${longestFirst.map(escapeRegExp).join("|") || "(?!)"})(?![\\p{L}\\p{N}])`,
     "u",
   );
-}
-
-function escapePattern(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 }

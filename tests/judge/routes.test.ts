@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Actors } from "../../harness/drive/actors.ts";
 import { Intervals } from "../../harness/judge/journey/intervals.ts";
-import { isOnRoute, matchesRoute, routeOf, withoutOwnNames } from "../../harness/judge/route.ts";
+import { isOnRoute, matchesRoute, namesIn, routeOf, withoutOwnNames } from "../../harness/judge/route.ts";
 
 test("a route is the same for every actor and id, and actors never collide", () => {
   const actors = new Actors();
@@ -21,7 +21,8 @@ test("a route is the same for every actor and id, and actors never collide", () 
 });
 
 test("a slug that the journey's own rows hold is an id, and matches another run's", () => {
-  const route = withoutOwnNames("POST /p/apollo-fcedba/rename", [{ slug: "apollo-fcedba", title: "rename" }]);
+  const names = new Set(namesIn({ slug: "apollo-fcedba", title: "rename" }));
+  const route = withoutOwnNames("POST /p/apollo-fcedba/rename", names);
   expect(route).toBe("POST /p/:id/rename");
   const others = ["POST /p/apollo-x/rename", "PUT /p/apollo-x/rename", "POST /p/apollo-x/star", "POST /p/apollo-x"];
   expect(others.filter((other) => isOnRoute(route, other))).toEqual([others[0]]);

@@ -15,7 +15,7 @@ const MAX_SAMPLES = 5;
 export class Lens {
   readonly #shapes: Map<string, TableShape>;
   readonly #tables: Set<string>;
-  readonly #volatile = new Map<string, Set<string>>();
+  readonly #volatile = new Map<string, ReadonlySet<string>>();
   /** The same rows are compared many times over. Learning makes what is kept here stale. */
   #lines = new WeakMap<RowChange, string | undefined>();
   #views = new WeakMap<TableChange, string>();
@@ -37,7 +37,7 @@ export class Lens {
   /** One that knows what this one has learned so far, and goes on by itself. */
   copy(): Lens {
     const copy = new Lens(this.#shapes, this.#tables);
-    for (const [table, columns] of this.#volatile) copy.#volatile.set(table, new Set(columns));
+    for (const [table, columns] of this.#volatile) copy.#volatile.set(table, columns);
     return copy;
   }
 
@@ -59,6 +59,15 @@ export class Lens {
   /** The tables in which two effects differ. */
   differences(one: Effect, other: Effect): string[] {
     return this.tables.filter((table) => this.#view(one, table) !== this.#view(other, table));
+  }
+
+  areAlike(one: Effect, other: Effect): boolean {
+    return this.differences(one, other).length === 0;
+  }
+
+  /** The part of an effect that is compared. */
+  inView(effect: Effect): Effect {
+    return effect.filter(({ table }) => this.#tables.has(table));
   }
 
   /** The columns whose written values differ, rows' order aside. */

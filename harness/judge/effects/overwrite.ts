@@ -13,7 +13,7 @@ const TALLY = /version|revision|(sign|log)_?in|attempt|visit|view|hits/i;
 export interface Outcome {
   effect: Effect;
   commits: Commits;
-  statuses: (number | null)[];
+  answers: { event: { status: number | null } }[];
 }
 
 export interface SerialOutcomes {
@@ -26,11 +26,13 @@ export interface SerialOutcomes {
 /** The request whose work is gone, although both committed all that they do alone and were answered as usual. */
 export function overwrittenIn(raced: Outcome, { alone, inTurn }: SerialOutcomes, lens: Lens): Outcome | undefined {
   const [first, second] = alone;
-  const isLike = ({ effect }: Outcome): boolean => lens.differences(effect, raced.effect).length === 0;
+  const isLike = ({ effect }: Outcome): boolean => lens.areAlike(effect, raced.effect);
   const sum = [...first.commits, ...second.commits];
   const bothWrote = ({ commits }: Outcome): boolean =>
     lens.tables.every((table) => commitsTo(table, commits) === commitsTo(table, sum));
-  const bothWereAccepted = alone.every(({ statuses }, side) => statuses[0] === raced.statuses[side]);
+  const bothWereAccepted = alone.every(
+    ({ answers }, side) => answers[0]?.event.status === raced.answers[side]?.event.status,
+  );
   if (!alone.some(isLike) || !bothWrote(raced) || !bothWereAccepted) return undefined;
 
   const hadNothingToLose = [...alone, ...inTurn].every(isLike);

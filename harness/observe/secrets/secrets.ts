@@ -4,6 +4,7 @@
  */
 import type { IncomingHttpHeaders } from "node:http";
 import type { SecretsConfig } from "../../project/config.ts";
+import { escapeRegExp } from "../../text/escape.ts";
 import type { HistoryEvent, SqlEvent, TableChange } from "../history.ts";
 import { secretsInBody, secretsInEnvironment, secretsInHeaders, secretsInUrl } from "./carriers.ts";
 import { type ColumnJudge, columnJudge, isOrdinary, isSecret, suspicionOf } from "./names.ts";
@@ -26,18 +27,14 @@ function hide(text: string, ranges: Range[]): string {
 }
 
 function wholeWord(value: string): RegExp {
-  return new RegExp(`(?<![\\p{L}\\p{N}])${literally(value)}(?![\\p{L}\\p{N}])`, "gu");
+  return new RegExp(`(?<![\\p{L}\\p{N}])${escapeRegExp(value)}(?![\\p{L}\\p{N}])`, "gu");
 }
 
 /** The whole text, or a value in JSON, a form, a multipart body or an SQL literal. */
 function wholeValue(value: string): RegExp {
   const inForm = new URLSearchParams({ "": value }).toString().slice(1);
-  const spellings = [value, inForm].map(literally).join("|");
+  const spellings = [value, inForm].map(escapeRegExp).join("|");
   return new RegExp(`(?<=^|["'=]|": ?)(?:${spellings})(?=$|\\\\?["'&,}](?!:))`, "gm");
-}
-
-function literally(value: string): string {
-  return value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 export class Secrets {

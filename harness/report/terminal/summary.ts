@@ -50,13 +50,14 @@ export function summaryOf(result: Result, { color, columns }: SummaryOptions): s
     ...closingLines(result, screen),
   ];
   const title = headLines(result, screen);
-  const roomForFindings = MAX_LINES - title.length - 1 - MIN_CHECK_LINES - footWith(1, 1).length;
+  const shortest = footWith(1, 1);
+  const roomForFindings = MAX_LINES - title.length - 1 - MIN_CHECK_LINES - shortest.length;
   const head = [...title, ...findingLines(result.findings, Math.min(MAX_FINDING_LINES, roomForFindings), screen), ""];
   const rows = checkRowsOf(result);
   const roomFor = (foot: string[]): number => MAX_LINES - head.length - foot.length;
   const wanted = result.findings.length > 0 ? Math.min(rows.length + 1, 2 * MIN_CHECK_LINES) : rows.length + 1;
   const [roomy, tight] = [footWith(2, LINES_PER_LONG_FACT), footWith(1, LINES_PER_LONG_FACT)];
-  const foot = roomFor(roomy) >= wanted ? roomy : roomFor(tight) >= 2 * MIN_CHECK_LINES ? tight : footWith(1, 1);
+  const foot = roomFor(roomy) >= wanted ? roomy : roomFor(tight) >= 2 * MIN_CHECK_LINES ? tight : shortest;
   return [...head, ...checkLines(rows, Math.max(MIN_CHECK_LINES, roomFor(foot)), screen), ...foot].join("\n");
 }
 
