@@ -16,8 +16,8 @@ if (!packagesAreCurrent()) {
 }
 run(process.execPath, ["scripts/build.mjs"]);
 
-const { findInstalledChromium } = await import("../dist/drive/find-browser.js");
-const { findBinaries } = await import("../dist/sandbox/postgres/find-binaries.js");
+const { findInstalledChromium } = await import("../dist/support/find-browser.js");
+const { findBinaries } = await import("../dist/stores/postgres/server/find-binaries.js");
 
 await ensure("Chrome or Chromium", {
   find: async () => findInstalledChromium() ?? existsSync((await import("playwright")).chromium.executablePath()),

@@ -4,7 +4,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { findBinaries } from "../dist/sandbox/postgres/find-binaries.js";
+import { findBinaries } from "../dist/stores/postgres/server/find-binaries.js";
 import { fail, hasCommand, installWithApt, OPT_IN_TESTS, run, say, workFolder } from "./install.mjs";
 
 const IMAGE = "localhost/gauntlet-postgres:test";

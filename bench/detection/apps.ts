@@ -1,7 +1,7 @@
 /** The two example apps, the bugs that can be planted in them, and scratch copies to sweep them in. */
 import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Finding, FindingKind } from "../../harness/judge/result.ts";
+import type { Finding, FindingKind } from "../../harness/model/result.ts";
 
 export const REPO = resolve(import.meta.dirname, "../..");
 

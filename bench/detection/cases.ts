@@ -1,5 +1,5 @@
 /** A case is one run and its verdict. It counts towards one cell of the table. */
-import type { Finding, Result } from "../../harness/judge/result.ts";
+import type { Finding, Result } from "../../harness/model/result.ts";
 import { type App, copyProject, type Flaw, fits } from "./apps.ts";
 import { runPlainTest } from "./plain/run-plain.ts";
 import { makeMistake, type RigFault } from "./rig-faults.ts";

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { messageOf } from "../../harness/errors.ts";
+import { messageOf } from "../../harness/support/errors.ts";
 import { APPS, type App, flawsOf } from "./apps.ts";
 import { type Case, MODES, type Mode, plainFlaw, rigFault, soundApp, sweptFlaw } from "./cases.ts";
 import { runPlainTest } from "./plain/run-plain.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { execa } from "execa";
-import type { Result } from "../../harness/judge/result.ts";
+import type { Result } from "../../harness/model/result.ts";
 import { type App, REPO } from "./apps.ts";
 
 export interface SweepCall {

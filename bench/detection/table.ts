@@ -1,5 +1,5 @@
 /** The benchmark's tables, as Markdown. Every figure counts runs that were made. */
-import { groupBy } from "../../harness/judge/group.ts";
+import { groupBy } from "../../harness/support/group.ts";
 import type { Case, Mode, Verdict } from "./cases.ts";
 
 export type Outcome = Case & Verdict;

@@ -2,11 +2,11 @@
 import { cp, readFile, symlink, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
-import type { Result } from "../../harness/judge/result.ts";
-import { Teardown } from "../../harness/process/teardown.ts";
-import { makeTempFolder } from "../../harness/process/temp-folder.ts";
-import type { Isolation, Target } from "../../harness/project/target.ts";
-import { connect, runSql } from "../../harness/sandbox/postgres/db.ts";
+import type { Isolation, Result } from "../../harness/model/result.ts";
+import type { Target } from "../../harness/project/target.ts";
+import { connect, runSql } from "../../harness/stores/postgres/server/db.ts";
+import { Teardown } from "../../harness/support/process/teardown.ts";
+import { makeTempFolder } from "../../harness/support/process/temp-folder.ts";
 import { startTestPostgres, type TestDatabase, type TestPostgres } from "../../tests/support/postgres.ts";
 import type { Figure } from "./figure.ts";
 import { type Finished, type NodeOptions, runNode, timeMs } from "./measure.ts";

@@ -1,7 +1,7 @@
 /** `npm run bench -- [--small] [row …]` runs Gauntlet and its peers on the same work, and prints a Markdown table. */
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { Argument, Command } from "commander";
-import { findBinaries } from "../../harness/sandbox/postgres/find-binaries.ts";
+import { findBinaries } from "../../harness/stores/postgres/server/find-binaries.ts";
 import { HEADING, lineOf } from "./figure.ts";
 import { Lab, type Row } from "./lab.ts";
 import { check, checkShapes } from "./rows/check.ts";

@@ -1,6 +1,6 @@
-import type { Control } from "../judge/findings/finding.ts";
+import type { Control } from "../findings/finding.ts";
 import type { Check } from "../project/check.ts";
-import { count } from "../text/words.ts";
+import { count } from "../support/text/words.ts";
 import type { CheckOutcome } from "./outcome.ts";
 import { controlShadow } from "./shadow-control.ts";
 

@@ -1,10 +1,11 @@
 /** A shadow's examples come from the written spec. A shadow that fails one is wrong itself, whatever the app does. */
-import { messageOf } from "../errors.ts";
-import { cellOf, cellsAgree } from "../judge/compare/cell.ts";
-import { isDecimal } from "../judge/compare/decimal.ts";
-import { type Kind, kindOfValues } from "../judge/compare/kind.ts";
+
 import type { Example, Shadow } from "../project/check.ts";
 import type { Row } from "../project/journey.ts";
+import { messageOf } from "../support/errors.ts";
+import { cellOf, cellsAgree } from "./compare/cell.ts";
+import { isDecimal } from "./compare/decimal.ts";
+import { type Kind, kindOfValues } from "./compare/kind.ts";
 import { describeValue } from "./read/source.ts";
 import { derivedRows } from "./shadow/derive.ts";
 

@@ -1,11 +1,12 @@
 /** An invariant asks one question of every row, and keeps only the rows that fail it. */
-import { cellOf } from "../judge/compare/cell.ts";
-import { Evidence, shown } from "../judge/compare/evidence.ts";
-import type { Column } from "../judge/compare/kind.ts";
-import { Unverifiable } from "../judge/compare/unverifiable.ts";
+
 import type { Invariant } from "../project/check.ts";
 import type { Row } from "../project/journey.ts";
-import { count } from "../text/words.ts";
+import { count } from "../support/text/words.ts";
+import { cellOf } from "./compare/cell.ts";
+import { Evidence, shown } from "./compare/evidence.ts";
+import type { Column } from "./compare/kind.ts";
+import { Unverifiable } from "./compare/unverifiable.ts";
 import { type CheckOutcome, unverified } from "./outcome.ts";
 import { describeValue, type Source } from "./read/source.ts";
 

@@ -1,9 +1,9 @@
-import { rigFinding } from "../judge/findings/finding.ts";
-import type { Finding } from "../judge/result.ts";
-import type { Registered } from "../judge/stations/registry.ts";
-import { Scoreboard } from "../judge/stations/scoreboard.ts";
-import { checksOf } from "../judge/stations/station-check.ts";
+import { rigFinding } from "../findings/finding.ts";
+import type { Finding } from "../model/result.ts";
 import { failedExample } from "./examples.ts";
+import type { Registered } from "./stations/registry.ts";
+import { Scoreboard } from "./stations/scoreboard.ts";
+import { checksOf } from "./stations/station-check.ts";
 
 /** A scoreboard for these stations' checks. A shadow that fails its own examples is struck off it, as a rig fault. */
 export function openScoreboard(stations: Registered[]): { board: Scoreboard; faults: Finding[] } {

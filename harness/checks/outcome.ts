@@ -1,7 +1,7 @@
 /** What running one check gives. The sweep decides what it means. */
 import type pg from "pg";
-import type { Sample, Verdict } from "../judge/result.ts";
-import type { TableShape } from "../observe/history.ts";
+import type { Sample, Verdict } from "../model/result.ts";
+import type { TableShape } from "../model/tables.ts";
 import type { CheckContext } from "../project/check.ts";
 import type { Row } from "../project/journey.ts";
 

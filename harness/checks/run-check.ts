@@ -1,8 +1,8 @@
 /** Runs one check on one read-only snapshot. Whatever keeps it from a verdict makes it unverified, with the reason. */
 import pg from "pg";
-import { GauntletError, messageOf } from "../errors.ts";
-import { Unverifiable } from "../judge/compare/unverifiable.ts";
 import type { Check, Shadow } from "../project/check.ts";
+import { GauntletError, messageOf } from "../support/errors.ts";
+import { Unverifiable } from "./compare/unverifiable.ts";
 import { judgeInvariant } from "./invariant.ts";
 import { type CheckEnvironment, type CheckOutcome, unverified } from "./outcome.ts";
 import { type OpenSource, sourcesOn } from "./read/source.ts";

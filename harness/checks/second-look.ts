@@ -1,4 +1,4 @@
-import { count } from "../text/words.ts";
+import { count } from "../support/text/words.ts";
 import type { CheckOutcome } from "./outcome.ts";
 
 /**

@@ -2,10 +2,11 @@
  * When a shadow and the app disagree, either may be wrong. The shadow is cleared when the spec's examples walk the
  * same way through `derive` as a disputed row does. Agreeing on other rows proves nothing about this one.
  */
-import { messageOf } from "../errors.ts";
+
 import type { Example, Shadow } from "../project/check.ts";
 import type { Row } from "../project/journey.ts";
-import { count } from "../text/words.ts";
+import { messageOf } from "../support/errors.ts";
+import { count } from "../support/text/words.ts";
 import { failedExample, failedExampleTypedAs } from "./examples.ts";
 import type { CheckOutcome, ShadowControl } from "./outcome.ts";
 import { describeValue } from "./read/source.ts";

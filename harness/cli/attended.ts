@@ -1,10 +1,11 @@
 /** What a command that runs in front of a person needs: live progress, a clean stdout, and a Ctrl-C that still restores. */
 import { Console } from "node:console";
 import picocolors from "picocolors";
-import { Interrupted, messageOf, RigFault } from "../errors.ts";
-import type { Result } from "../judge/result.ts";
-import { type Progress, startProgress } from "../report/terminal/progress.ts";
+import type { Progress } from "../model/progress.ts";
+import type { Result } from "../model/result.ts";
+import { startProgress } from "../report/terminal/progress.ts";
 import { summaryOf } from "../report/terminal/summary.ts";
+import { Interrupted, messageOf, RigFault } from "../support/errors.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -1,8 +1,8 @@
-import { compilePack } from "../loop/driver/compile.ts";
-import { chooseHost, type HostOptions } from "../loop/hosts/hosts.ts";
-import { whileLocked } from "../loop/state/layout.ts";
-import { packLine } from "../loop/views/terminal.ts";
-import { findRepository } from "../loop/workspace/repository.ts";
+import { compilePack } from "../agents/run/driver/compile.ts";
+import { chooseHost, type HostOptions } from "../agents/run/hosts/hosts.ts";
+import { whileLocked } from "../agents/run/state/layout.ts";
+import { packLine } from "../agents/run/views/terminal.ts";
+import { findRepository } from "../agents/run/workspace/repository.ts";
 
 export async function compile(request: string, options: HostOptions & { force?: boolean }): Promise<void> {
   const repository = await findRepository(process.cwd());

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { MAX_SHARDS, type Shard } from "../shard/split.ts";
+import { MAX_SHARDS, type Shard } from "../sweep/shard/split.ts";
 
 const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000 };
 

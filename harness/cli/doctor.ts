@@ -1,8 +1,8 @@
-import type { Diagnosis } from "../adopt/doctor/diagnosis.ts";
-import { diagnose } from "../adopt/doctor/doctor.ts";
-import { EXIT } from "../errors.ts";
-import { terminalText } from "../text/escape.ts";
-import { count } from "../text/words.ts";
+import type { Diagnosis } from "../setup/doctor/diagnosis.ts";
+import { diagnose } from "../setup/doctor/doctor.ts";
+import { EXIT } from "../support/errors.ts";
+import { terminalText } from "../support/text/escape.ts";
+import { count } from "../support/text/words.ts";
 import { attended, printJson } from "./attended.ts";
 
 const MARKS: Record<Diagnosis["status"], string> = { ok: "✓", note: "!", wrong: "✗", skipped: "-" };

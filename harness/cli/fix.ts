@@ -1,9 +1,9 @@
-import { LEDGER_FILE } from "../ledger/ledger-file.ts";
-import { findFixable } from "../loop/fix/finding.ts";
-import { baselineWarning, closeFinding, driveFix, type FixOptions } from "../loop/fix/fix-finding.ts";
-import { chooseHost, type HostOptions } from "../loop/hosts/hosts.ts";
-import { whileLocked } from "../loop/state/layout.ts";
-import { findRepository } from "../loop/workspace/repository.ts";
+import { findFixable } from "../agents/fix/finding.ts";
+import { baselineWarning, closeFinding, driveFix, type FixOptions } from "../agents/fix/fix-finding.ts";
+import { chooseHost, type HostOptions } from "../agents/run/hosts/hosts.ts";
+import { whileLocked } from "../agents/run/state/layout.ts";
+import { findRepository } from "../agents/run/workspace/repository.ts";
+import { LEDGER_FILE } from "../findings/audit/ledger-file.ts";
 import { loadProject } from "../project/load-project.ts";
 import { reportOutcome } from "./run.ts";
 

@@ -1,5 +1,5 @@
-import { EXIT, UsageError } from "../errors.ts";
-import { terminalText } from "../text/escape.ts";
+import { EXIT, UsageError } from "../support/errors.ts";
+import { terminalText } from "../support/text/escape.ts";
 import { attended } from "./attended.ts";
 
 export async function init({ stations, config }: { stations?: boolean; config?: string }): Promise<number> {
@@ -8,9 +8,9 @@ export async function init({ stations, config }: { stations?: boolean; config?: 
   }
   const lines = stations
     ? await attended(async (attendance) =>
-        (await import("../adopt/stations/draft-stations.ts")).draftStations({ config, ...attendance }),
+        (await import("../setup/stations/draft-stations.ts")).draftStations({ config, ...attendance }),
       )
-    : await (await import("../adopt/init/init.ts")).initProject(process.cwd());
+    : await (await import("../setup/init/init.ts")).initProject(process.cwd());
   process.stdout.write(`${terminalText(lines.join("\n"))}\n`);
   return EXIT.clean;
 }

@@ -1,8 +1,8 @@
-import { type Listing, listingOf } from "../adopt/listing.ts";
-import { EXIT } from "../errors.ts";
 import { loadProject } from "../project/load-project.ts";
-import { oneLine } from "../text/escape.ts";
-import { clip, count } from "../text/words.ts";
+import { type Listing, listingOf } from "../setup/listing.ts";
+import { EXIT } from "../support/errors.ts";
+import { oneLine } from "../support/text/escape.ts";
+import { clip, count } from "../support/text/words.ts";
 
 const MAX_CELL_LENGTH = 60;
 

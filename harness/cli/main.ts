@@ -2,8 +2,8 @@
 /** The command line. Commands are declared up front and imported only when they run, so `--help` stays quick. */
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
-import { EXIT, GauntletError } from "../errors.ts";
-import { terminalText } from "../text/escape.ts";
+import { EXIT, GauntletError } from "../support/errors.ts";
+import { terminalText } from "../support/text/escape.ts";
 import { declareAdoptCommands } from "./declare-adopt.ts";
 import { declareLoopCommands } from "./declare-loop.ts";
 import { declarePromptCommands } from "./declare-prompt.ts";

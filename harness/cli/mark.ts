@@ -1,15 +1,15 @@
 /** `gauntlet mark`: shows a database and asks whether it is a sandbox. If it is not, it offers a throwaway copy. */
 import { createInterface } from "node:readline";
-import { EXIT } from "../errors.ts";
+import { appOriginOf, readMarking, writeMark } from "../app/guard/mark.ts";
 import { loadProject } from "../project/load-project.ts";
 import { chooseTarget, type Target } from "../project/target.ts";
-import { appOriginOf, readMarking, writeMark } from "../sandbox/guard/mark.ts";
-import { describeDatabase } from "../sandbox/postgres/database-url.ts";
-import { type Database, openDatabase } from "../sandbox/postgres/open-database.ts";
-import { readOverview } from "../sandbox/postgres/overview.ts";
-import { saveDump } from "../sandbox/postgres/save-dump.ts";
-import { oneLine, terminalText } from "../text/escape.ts";
-import { count } from "../text/words.ts";
+import { describeDatabase } from "../stores/postgres/server/database-url.ts";
+import { type Database, openDatabase } from "../stores/postgres/server/open-database.ts";
+import { readOverview } from "../stores/postgres/server/overview.ts";
+import { saveDump } from "../stores/postgres/server/save-dump.ts";
+import { EXIT } from "../support/errors.ts";
+import { oneLine, terminalText } from "../support/text/escape.ts";
+import { count } from "../support/text/words.ts";
 
 const EXCLUSIVE = `This target has \`exclusive: true\`, which says that nobody else writes to this database.
 Whatever anybody does write during a sweep is LOST: new rows are deleted, and edits and deletions are undone.

@@ -1,5 +1,5 @@
-import { worstExitCode } from "../judge/exit-code.ts";
-import { type MergeOptions, merge as mergeShards } from "../shard/merge.ts";
+import { worstExitCode } from "../findings/exit-code.ts";
+import { type MergeOptions, merge as mergeShards } from "../sweep/shard/merge.ts";
 import { attended, printJson, printSummary } from "./attended.ts";
 
 export interface MergeFlags extends Omit<MergeOptions, "paths"> {

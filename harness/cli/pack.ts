@@ -1,21 +1,22 @@
 /** The manual path. Each command is one step of the driver, through the same gates. */
-import { EXIT, UsageError } from "../errors.ts";
-import { conclude } from "../loop/driver/conclude.ts";
-import { narrate } from "../loop/driver/drive-pack.ts";
-import { continueRun, startOrResume, storedRun, withdrawOutcome } from "../loop/driver/open-run.ts";
-import { RUNTIME_STEPS, readySlices, takeStep } from "../loop/driver/steps.ts";
-import { assign, hasExpired, ROLE_DUE, submit } from "../loop/gates/assignments.ts";
-import { ensureBaseline } from "../loop/gates/prerequisites.ts";
-import { blockingOnStop } from "../loop/gates/stops.ts";
-import { authorizeRelease, retry } from "../loop/gates/unblock.ts";
-import { answerSchema } from "../loop/hosts/answer.ts";
-import { chooseHost, type HostOptions } from "../loop/hosts/hosts.ts";
-import { readPack } from "../loop/pack/read-pack.ts";
-import { whileLocked } from "../loop/state/layout.ts";
-import type { SliceRecord, SliceRole } from "../loop/state/records.ts";
-import type { Run } from "../loop/state/run.ts";
-import { evidenceFlaw, packLine, statusText } from "../loop/views/terminal.ts";
-import { findRepository } from "../loop/workspace/repository.ts";
+
+import { conclude } from "../agents/run/driver/conclude.ts";
+import { narrate } from "../agents/run/driver/drive-pack.ts";
+import { continueRun, startOrResume, storedRun, withdrawOutcome } from "../agents/run/driver/open-run.ts";
+import { RUNTIME_STEPS, readySlices, takeStep } from "../agents/run/driver/steps.ts";
+import { assign, hasExpired, ROLE_DUE, submit } from "../agents/run/gates/assignments.ts";
+import { ensureBaseline } from "../agents/run/gates/prerequisites.ts";
+import { blockingOnStop } from "../agents/run/gates/stops.ts";
+import { authorizeRelease, retry } from "../agents/run/gates/unblock.ts";
+import { answerSchema } from "../agents/run/hosts/answer.ts";
+import { chooseHost, type HostOptions } from "../agents/run/hosts/hosts.ts";
+import { readPack } from "../agents/run/pack/read-pack.ts";
+import { whileLocked } from "../agents/run/state/layout.ts";
+import type { SliceRecord, SliceRole } from "../agents/run/state/records.ts";
+import type { Run } from "../agents/run/state/run.ts";
+import { evidenceFlaw, packLine, statusText } from "../agents/run/views/terminal.ts";
+import { findRepository } from "../agents/run/workspace/repository.ts";
+import { EXIT, UsageError } from "../support/errors.ts";
 import { manifestPath, type PackOptions } from "./run.ts";
 
 type ViewOptions = PackOptions & { json?: boolean };

@@ -1,15 +1,15 @@
 /** `gauntlet prompt`: flags in, a prompt on stdout. Everything else goes to stderr, so the output can be piped. */
 import colors from "picocolors";
-import { RigFault, UsageError } from "../errors.ts";
-import { type Brief, readBrief } from "../prompt/brief/brief.ts";
-import { findTarget, TARGETS } from "../prompt/brief/targets.ts";
-import { findWorkType, WORK_TYPES } from "../prompt/brief/work-types.ts";
-import { readDefaults, resolveEndpoint } from "../prompt/model/settings.ts";
-import type { Passage, Section } from "../prompt/reply/sections.ts";
-import { TEMPLATE_NOTICE } from "../prompt/wording/notes.ts";
-import { writePrompt } from "../prompt/write-prompt.ts";
-import { terminalText } from "../text/escape.ts";
-import { suggest } from "../text/words.ts";
+import { type Brief, readBrief } from "../agents/prompt/brief/brief.ts";
+import { findTarget, TARGETS } from "../agents/prompt/brief/targets.ts";
+import { findWorkType, WORK_TYPES } from "../agents/prompt/brief/work-types.ts";
+import { readDefaults, resolveEndpoint } from "../agents/prompt/model/settings.ts";
+import type { Passage, Section } from "../agents/prompt/reply/sections.ts";
+import { TEMPLATE_NOTICE } from "../agents/prompt/wording/notes.ts";
+import { writePrompt } from "../agents/prompt/write-prompt.ts";
+import { RigFault, UsageError } from "../support/errors.ts";
+import { terminalText } from "../support/text/escape.ts";
+import { suggest } from "../support/text/words.ts";
 
 export interface PromptOptions {
   harness?: string;
@@ -50,7 +50,7 @@ async function briefOf(goal: string, options: PromptOptions): Promise<Brief> {
     throw new UsageError({ seen: "There is no goal.", fix });
   }
   const projectBar = inProject
-    ? await (await import("../prompt/brief/project-bar.ts")).readProjectBar(options)
+    ? await (await import("../agents/prompt/brief/project-bar.ts")).readProjectBar(options)
     : undefined;
   const fields = {
     goal: goal.trim() || projectBar?.goal,

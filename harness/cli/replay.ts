@@ -1,6 +1,6 @@
-import { describeLeftovers } from "../sandbox/restores.ts";
+import { describeLeftovers } from "../stores/restores.ts";
+import { oneLine } from "../support/text/escape.ts";
 import { type ReplayOptions, type ReplayResult, replay as runReplay } from "../sweep/replay.ts";
-import { oneLine } from "../text/escape.ts";
 import { attended, printJson } from "./attended.ts";
 
 export async function replay(

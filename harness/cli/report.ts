@@ -1,11 +1,11 @@
 /** `gauntlet report [run]`: prints the path of a run's report.html, and opens it. */
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { EXIT, messageOf, UsageError } from "../errors.ts";
 import { findConfig } from "../project/find-config.ts";
 import { finishedRuns, PAGE_FILE, REPORTS_FOLDER, type RunFolder } from "../report/run-folders.ts";
-import { oneLine } from "../text/escape.ts";
-import { suggest } from "../text/words.ts";
+import { EXIT, messageOf, UsageError } from "../support/errors.ts";
+import { oneLine } from "../support/text/escape.ts";
+import { suggest } from "../support/text/words.ts";
 
 export async function report(run: string | undefined, options: { config?: string; open?: boolean }): Promise<number> {
   const root = dirname(findConfig(options.config));

@@ -1,16 +1,17 @@
 /** `gauntlet restore`: finishes the clean-up of a run that was killed. It needs the database, but not the app. */
-import { EXIT } from "../errors.ts";
-import type { Restore } from "../judge/result.ts";
-import { Teardown } from "../process/teardown.ts";
+
+import { lockDatabase } from "../app/guard/lock.ts";
+import { requireMarkedDatabase } from "../app/guard/mark.ts";
+import type { Restore } from "../model/result.ts";
 import { loadProject } from "../project/load-project.ts";
 import { chooseTarget, type Target } from "../project/target.ts";
-import { recoverStateFolders } from "../sandbox/app/state-folders.ts";
-import { lockDatabase } from "../sandbox/guard/lock.ts";
-import { requireMarkedDatabase } from "../sandbox/guard/mark.ts";
-import { openDatabase } from "../sandbox/postgres/open-database.ts";
-import { recoverJournal } from "../sandbox/restore/recover.ts";
-import { describeLeftovers, mergeRestores, settleRestore } from "../sandbox/restores.ts";
-import { oneLine } from "../text/escape.ts";
+import { recoverStateFolders } from "../stores/folders/state-folders.ts";
+import { recoverJournal } from "../stores/postgres/restore/recover.ts";
+import { openDatabase } from "../stores/postgres/server/open-database.ts";
+import { describeLeftovers, mergeRestores, settleRestore } from "../stores/restores.ts";
+import { EXIT } from "../support/errors.ts";
+import { Teardown } from "../support/process/teardown.ts";
+import { oneLine } from "../support/text/escape.ts";
 
 const VERDICTS: Record<Restore["status"], string> = {
   exact: "is restored exactly",

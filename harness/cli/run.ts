@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import { EXIT } from "../errors.ts";
-import { beginRun, driveToOutcome } from "../loop/driver/drive-pack.ts";
-import { chooseHost, type HostOptions } from "../loop/hosts/hosts.ts";
-import { readPack } from "../loop/pack/read-pack.ts";
-import { whileLocked } from "../loop/state/layout.ts";
-import type { Run } from "../loop/state/run.ts";
-import { statusText } from "../loop/views/terminal.ts";
-import { findRepository } from "../loop/workspace/repository.ts";
+import { beginRun, driveToOutcome } from "../agents/run/driver/drive-pack.ts";
+import { chooseHost, type HostOptions } from "../agents/run/hosts/hosts.ts";
+import { readPack } from "../agents/run/pack/read-pack.ts";
+import { whileLocked } from "../agents/run/state/layout.ts";
+import type { Run } from "../agents/run/state/run.ts";
+import { statusText } from "../agents/run/views/terminal.ts";
+import { findRepository } from "../agents/run/workspace/repository.ts";
+import { EXIT } from "../support/errors.ts";
 
 export interface PackOptions {
   manifest?: string;

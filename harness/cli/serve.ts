@@ -1,9 +1,9 @@
 /** `gauntlet serve`: the prompt writer as a page and an HTTP API, until it is stopped. */
 import { type AddressInfo, isIPv6 } from "node:net";
-import { UsageError } from "../errors.ts";
-import { readDefaults } from "../prompt/model/settings.ts";
-import { accessFor } from "../prompt/server/access.ts";
-import { startServer } from "../prompt/server/server.ts";
+import { readDefaults } from "../agents/prompt/model/settings.ts";
+import { accessFor } from "../agents/prompt/server/access.ts";
+import { startServer } from "../agents/prompt/server/server.ts";
+import { UsageError } from "../support/errors.ts";
 
 export interface ServeOptions {
   host?: string;

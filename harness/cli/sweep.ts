@@ -1,11 +1,11 @@
-import { UsageError } from "../errors.ts";
-import { worstExitCode } from "../judge/exit-code.ts";
-import type { Result } from "../judge/result.ts";
+import { worstExitCode } from "../findings/exit-code.ts";
+import type { Result } from "../model/result.ts";
 import { named, type Project } from "../project/load-project.ts";
-import { type OpenShard, openShard } from "../shard/open-shard.ts";
-import { shardFileName } from "../shard/shard-file.ts";
+import { UsageError } from "../support/errors.ts";
 import type { SweepOptions } from "../sweep/options.ts";
 import { openProject } from "../sweep/setting.ts";
+import { type OpenShard, openShard } from "../sweep/shard/open-shard.ts";
+import { shardFileName } from "../sweep/shard/shard-file.ts";
 import { sweep as sweepWhole } from "../sweep/sweep.ts";
 import { attended, printJson, printSummary } from "./attended.ts";
 

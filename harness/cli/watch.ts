@@ -1,4 +1,4 @@
-import { type WatchOptions, watch as watchPerson } from "../watch/watch.ts";
+import { type WatchOptions, watch as watchPerson } from "../setup/watch/watch.ts";
 import { attended, printSummary } from "./attended.ts";
 
 export async function watch(flags: Pick<WatchOptions, "config" | "target" | "name">): Promise<number> {

@@ -1,14 +1,16 @@
 /** Once a journey has been played, gives every write and event to the step that caused it, and sets the noise apart. */
-import { isFromPage, isNavigation } from "../drive/gate/exchange.ts";
-import { groupBy } from "../judge/group.ts";
-import { burstsOf, Causes, wroteRows } from "../judge/journey/causes.ts";
-import { markBackgroundWork, markPolls, noiseCommits } from "../judge/journey/noise.ts";
-import type { PlayedStep, Transaction } from "../judge/journey/played-step.ts";
-import { linkedSteps, rewrittenStep } from "../judge/journey/row-links.ts";
-import type { HistoryEvent, LogEvent, TableChange } from "../observe/history.ts";
-import type { Recording } from "../observe/recording.ts";
-import type { Rig } from "../rig/rig.ts";
+
+import type { HistoryEvent, LogEvent } from "../model/events.ts";
+import type { TableChange } from "../model/tables.ts";
+import { burstsOf, Causes, wroteRows } from "../record/attribution/causes.ts";
+import { markBackgroundWork, markPolls, noiseCommits } from "../record/attribution/noise.ts";
+import type { PlayedStep, Transaction } from "../record/attribution/played-step.ts";
+import { linkedSteps, rewrittenStep } from "../record/attribution/row-links.ts";
+import { isFromPage, isNavigation } from "../record/http/exchange.ts";
+import type { Recording } from "../record/recording.ts";
+import { groupBy } from "../support/group.ts";
 import { ROWS_PER_TABLE } from "./play.ts";
+import type { Rig } from "./rig/rig.ts";
 import type { Walk } from "./walk.ts";
 
 /** Past this, late writes are placed by their time alone. */

@@ -1,7 +1,8 @@
 /** Holds a journey's write requests against what the journal saw of them. */
-import { isWrite } from "../judge/route.ts";
-import { wasAcceptedSignUp } from "../sandbox/guard/sign-up.ts";
-import { count } from "../text/words.ts";
+
+import { wasAcceptedSignUp } from "../app/guard/sign-up.ts";
+import { isWrite } from "../model/route.ts";
+import { count } from "../support/text/words.ts";
 import type { Walk, WalkedStep } from "./walk.ts";
 
 function countWrites({ calls }: WalkedStep): number {

@@ -1,8 +1,8 @@
-import { messageOf } from "../errors.ts";
-import type { StepFailure } from "../judge/journey/played-step.ts";
 import { placeIn } from "../project/places.ts";
-import { oneLine } from "../text/escape.ts";
-import { clip } from "../text/words.ts";
+import type { StepFailure } from "../record/attribution/played-step.ts";
+import { messageOf } from "../support/errors.ts";
+import { oneLine } from "../support/text/escape.ts";
+import { clip } from "../support/text/words.ts";
 
 /** The step ran, and the app did not do what the step waited for. */
 export class UnmetExpectation extends Error {}

@@ -1,20 +1,20 @@
 /** Runs a journey's own code, and records each step as it goes. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { glanceAt, photograph } from "../drive/browser/glance.ts";
-import { type Exchange, isFromPage } from "../drive/gate/exchange.ts";
-import type { GateHooks } from "../drive/gate/gate.ts";
-import { GauntletError, Refusal, UsageError } from "../errors.ts";
-import { isWrite } from "../judge/route.ts";
-import { now } from "../observe/history.ts";
-import { abortable } from "../process/abortable.ts";
-import { poll } from "../process/poll.ts";
+import { now } from "../model/clock.ts";
+import { isWrite } from "../model/route.ts";
 import { stepSchema } from "../project/definition-schemas.ts";
 import type { JourneyContext, StepOptions } from "../project/journey.ts";
 import { validate } from "../project/validate.ts";
-import { directDb } from "../rig/direct-db.ts";
-import type { Moment } from "../rig/rig.ts";
+import { type Exchange, isFromPage } from "../record/http/exchange.ts";
+import type { ProxyHooks } from "../record/http/http-proxy.ts";
+import { GauntletError, Refusal, UsageError } from "../support/errors.ts";
+import { abortable } from "../support/process/abortable.ts";
+import { poll } from "../support/process/poll.ts";
+import { glanceAt, photograph } from "./browser/glance.ts";
 import { confirmDatabase } from "./confirm-database.ts";
 import { failureOf, UnmetExpectation } from "./failure.ts";
+import { directDb } from "./rig/direct-db.ts";
+import type { Moment } from "./rig/rig.ts";
 import type { Walk, WalkedStep } from "./walk.ts";
 
 const QUIET_MS = 25;
@@ -31,8 +31,8 @@ export interface PlayOptions {
   skipsGlobal?: boolean;
   /** Goes on after this many failed steps. A second actor may well be refused what the first took the last of. */
   bearsFailures?: number;
-  /** More gate hooks, by the title of the step that is under way. */
-  hooksFor?(title: string): GateHooks | undefined;
+  /** More proxy hooks, by the title of the step that is under way. */
+  hooksFor?(title: string): ProxyHooks | undefined;
   afterStep?(step: WalkedStep): Promise<void>;
 }
 
@@ -60,11 +60,11 @@ class Player {
 
   async play(): Promise<void> {
     const { rig, stage, members, casting, steps } = this.#walk;
-    stage.gate.hooks = {
+    stage.proxy.hooks = {
       beforeRequest: (exchange) => this.#beforeRequest(exchange),
       beforeAnswer: (exchange) => this.#extraHooks()?.beforeAnswer?.(exchange),
     };
-    members.gate.hooks = { beforeRequest: (exchange) => void this.#current.calls.push(exchange) };
+    members.proxy.hooks = { beforeRequest: (exchange) => void this.#current.calls.push(exchange) };
     try {
       await abortable(casting.journey.play(this.#context()), rig.signal);
     } catch (error) {
@@ -219,7 +219,7 @@ class Player {
     return this.#walk.rig.moment().catch(() => undefined);
   }
 
-  #extraHooks(): GateHooks | undefined {
+  #extraHooks(): ProxyHooks | undefined {
     return this.#running === undefined ? undefined : this.#options.hooksFor?.(this.#running);
   }
 }

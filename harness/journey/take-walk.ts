@@ -1,7 +1,7 @@
-import { isWrite } from "../judge/route.ts";
-import type { Rig } from "../rig/rig.ts";
+import { isWrite } from "../model/route.ts";
 import { attribute } from "./attribute.ts";
 import { type PlayOptions, play } from "./play.ts";
+import type { Rig } from "./rig/rig.ts";
 import { type Casting, Walk } from "./walk.ts";
 
 /** Plays the journey, waits for its late writes, and ties everything to its step. */
@@ -17,8 +17,8 @@ export async function playAndAttribute(walk: Walk, options: PlayOptions): Promis
     await rig.drain(lastWriting?.endedAt ?? 0);
   } finally {
     recording.stop();
-    walk.stage.gate.hooks = {};
-    walk.members.gate.hooks = {};
+    walk.stage.proxy.hooks = {};
+    walk.members.proxy.hooks = {};
   }
   await attribute(walk, recording);
 }
@@ -39,7 +39,7 @@ export async function revisit<T>(
 ): Promise<T | undefined> {
   try {
     await play(walk, options);
-    walk.stage.gate.hooks = {};
+    walk.stage.proxy.hooks = {};
     await walk.leave();
     return walk.steps.at(-1)?.title === options.until ? await use(walk) : undefined;
   } finally {

@@ -3,14 +3,14 @@
  * takes one walk with everything recorded, and more whenever something has to be seen again from the start.
  */
 import type { Cookie } from "playwright";
-import type { Stage } from "../drive/browser/stage.ts";
-import type { Exchange } from "../drive/gate/exchange.ts";
-import type { Members } from "../drive/members.ts";
-import type { PlayedStep } from "../judge/journey/played-step.ts";
 import type { Actor, Journey, Member } from "../project/journey.ts";
 import type { Loaded } from "../project/load-project.ts";
-import { Inspector } from "../rig/inspector.ts";
-import type { Moment, Rig } from "../rig/rig.ts";
+import type { PlayedStep } from "../record/attribution/played-step.ts";
+import type { Exchange } from "../record/http/exchange.ts";
+import type { Stage } from "./browser/stage.ts";
+import { Inspector } from "./inspector.ts";
+import type { Members } from "./members.ts";
+import type { Moment, Rig } from "./rig/rig.ts";
 
 export interface Casting {
   journey: Loaded<Journey>;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../support/errors.ts";
 
 const NAMES = ["ts", "mts", "cts", "js", "mjs", "cjs"].map((extension) => `gauntlet.config.${extension}`);
 

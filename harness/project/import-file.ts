@@ -2,9 +2,9 @@
 import { createRequire } from "node:module";
 import { join, relative } from "node:path";
 import { createJiti } from "jiti";
-import { playwrightVersion } from "../drive/find-browser.ts";
-import { messageOf, UsageError } from "../errors.ts";
-import * as publicApi from "../index.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
+import { playwrightVersion } from "../support/find-browser.ts";
+import * as authoring from "./authoring.ts";
 import { placeIn } from "./places.ts";
 
 export type Importer = (file: string) => Promise<Record<string, unknown>>;
@@ -17,7 +17,7 @@ export function createImporter(root: string): Importer {
     interopDefault: true,
     alias: { "@playwright/test": playwrightTest, "playwright/test": playwrightTest },
     // The user's files get the copy of Gauntlet that is running, even when the project has none installed.
-    virtualModules: { "gauntlet-harness": publicApi },
+    virtualModules: { "gauntlet-harness": authoring },
   });
   return async (file) => {
     try {

@@ -1,6 +1,6 @@
 /** A journey plays one actor through the app, step by step. */
 import type { APIRequestContext, Page } from "playwright";
-import type { MailEvent, OutboundEvent } from "../observe/history.ts";
+import type { MailEvent, OutboundEvent } from "../model/events.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: a row whose type was not declared must be usable without casts
 export type Row = Record<string, any>;

@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import type { z } from "zod";
-import { UsageError } from "../errors.ts";
-import { suggest } from "../text/words.ts";
+import { UsageError } from "../support/errors.ts";
+import { suggest } from "../support/text/words.ts";
 import type { Config } from "./config.ts";
 import { configSchema } from "./config-schema.ts";
 import { journeySchema, stationSchema } from "./definition-schemas.ts";
@@ -43,7 +43,7 @@ export async function loadProject(configPath?: string): Promise<Project> {
   const journeys = await loadFolder<Journey>(root, "journey", journeySchema, importFile);
   const stations = await loadFolder<Station>(root, "station", stationSchema, importFile);
   for (const check of stations.flatMap(({ checks = [] }) => checks)) {
-    if (check.kind === "corpus") await (await import("../checks/corpus/read-corpus.ts")).readCorpus(root, check.cases);
+    if (check.kind === "corpus") await (await import("./read-corpus.ts")).readCorpus(root, check.cases);
   }
   return { root, configFile, config: config as Config, journeys, stations };
 }

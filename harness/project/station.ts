@@ -1,9 +1,9 @@
 /** A station is one machine behind the clicks: the tables and routes that it owns, and how to test it. */
+
 import type { Arbitrary } from "fast-check";
+import type { Stakes } from "../model/result.ts";
 import type { Check } from "./check.ts";
 import type { Db, Member } from "./journey.ts";
-
-export type Stakes = "low" | "medium" | "high";
 
 export interface CrowdContext extends Member {
   db: Db;

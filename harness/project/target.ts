@@ -1,10 +1,8 @@
-import { Refusal, UsageError } from "../errors.ts";
-import { suggest } from "../text/words.ts";
+import type { Isolation } from "../model/result.ts";
+import { Refusal, UsageError } from "../support/errors.ts";
+import { suggest } from "../support/text/words.ts";
 import type { TargetConfig } from "./config.ts";
 import type { Project } from "./load-project.ts";
-
-/** Throwaway and exclusive databases are rewound whole. On a shared one, only the run's own rows are taken back. */
-export type Isolation = "throwaway" | "exclusive" | "shared";
 
 /** The target that a command chose, validated. */
 export interface Target extends TargetConfig {

@@ -1,7 +1,7 @@
 /** Turns a schema's complaints into errors that give the file, the key and the fix. */
 import { z } from "zod";
-import { UsageError } from "../errors.ts";
-import { clip, suggest } from "../text/words.ts";
+import { UsageError } from "../support/errors.ts";
+import { clip, suggest } from "../support/text/words.ts";
 
 const SECRET_KEYS = new Set<PropertyKey>(["url", "endpoint", "env", "secrets"]);
 

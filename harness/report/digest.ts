@@ -1,7 +1,5 @@
 /** What the short views of a result say besides its findings: its checks, and a bounded list of labelled facts. */
-import { uniqueBy } from "../judge/group.ts";
-import type { CheckResult, Result, StationResult } from "../judge/result.ts";
-import { count } from "../text/words.ts";
+
 import {
   figure,
   NO_FAULTS_PLANTED,
@@ -11,7 +9,10 @@ import {
   sayReplay,
   sayRestore,
   sayWeakest,
-} from "./wording.ts";
+} from "../findings/wording.ts";
+import type { CheckResult, Result, StationResult } from "../model/result.ts";
+import { uniqueBy } from "../support/group.ts";
+import { count } from "../support/text/words.ts";
 
 export interface CheckRow {
   station: StationResult;

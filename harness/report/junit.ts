@@ -1,8 +1,9 @@
 /** JUnit XML for CI. Whatever keeps a run from being clean is a failure or an error here, never only a skip. */
-import { EXIT } from "../errors.ts";
-import type { Finding, Result, StationResult, Verdict } from "../judge/result.ts";
-import { terminalText } from "../text/escape.ts";
-import { SAID_AS, sayCheck, sayClass, sayExit, sayPlanted, sayRestore, sayRun, sayWhere } from "./wording.ts";
+
+import { SAID_AS, sayCheck, sayClass, sayExit, sayPlanted, sayRestore, sayRun, sayWhere } from "../findings/wording.ts";
+import type { Finding, Result, StationResult, Verdict } from "../model/result.ts";
+import { EXIT } from "../support/errors.ts";
+import { terminalText } from "../support/text/escape.ts";
 
 type Outcome = "passed" | "failure" | "error" | "skipped";
 

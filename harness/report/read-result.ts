@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
-import { messageOf, UsageError } from "../errors.ts";
-import { RESULT_FORMAT, type Result } from "../judge/result.ts";
+import { RESULT_FORMAT, type Result } from "../model/result.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
 
 const versioned = z.object({ format: z.number() });
 const objects = z.array(z.object({}));

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf, UsageError } from "../errors.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
 
 export const REPORTS_FOLDER = "reports";
 export const RESULT_FILE = "result.json";

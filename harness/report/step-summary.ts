@@ -1,9 +1,19 @@
 /** The Markdown that GitHub shows on a workflow run's page. GitHub drops a summary over 1 MiB, so all of it is bounded. */
-import type { Result } from "../judge/result.ts";
-import { markdownText } from "../text/escape.ts";
-import { clip, count } from "../text/words.ts";
+
+import {
+  byUrgency,
+  sayCheck,
+  sayClass,
+  sayExit,
+  sayHeadline,
+  sayPlanted,
+  sayRun,
+  sayWhere,
+} from "../findings/wording.ts";
+import type { Result } from "../model/result.ts";
+import { markdownText } from "../support/text/escape.ts";
+import { clip, count } from "../support/text/words.ts";
 import { checkRowsOf, factsOf } from "./digest.ts";
-import { byUrgency, sayCheck, sayClass, sayExit, sayHeadline, sayPlanted, sayRun, sayWhere } from "./wording.ts";
 
 const MAX_ROWS = 50;
 const MAX_CELL_LENGTH = 400;

@@ -1,9 +1,9 @@
 /** Writes every view of a result into its run's folder. */
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf } from "../errors.ts";
-import type { Result } from "../judge/result.ts";
-import { oneLine } from "../text/escape.ts";
+import type { Result } from "../model/result.ts";
+import { messageOf } from "../support/errors.ts";
+import { oneLine } from "../support/text/escape.ts";
 import { diaryMarkdownOf } from "./diary/markdown.ts";
 import { reportPageOf } from "./html/report-page.tsx";
 import { junitOf } from "./junit.ts";

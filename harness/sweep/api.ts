@@ -1,5 +1,5 @@
 /** The commands as functions. They load on first use, because every config imports this package. */
-import type { Result } from "../judge/result.ts";
+import type { Result } from "../model/result.ts";
 import type { CheckOptions } from "./check.ts";
 import type { SweepOptions } from "./options.ts";
 import type { ReplayOptions, ReplayResult } from "./replay.ts";

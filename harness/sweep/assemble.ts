@@ -1,16 +1,17 @@
 /** Puts what a run learned into the shape of a result. */
+
+import { computedColumns } from "../checks/stations/computed-columns.ts";
+import type { Ranked } from "../checks/stations/rank.ts";
+import { strengthOf } from "../checks/stations/strength.ts";
+import { doubtsAbout } from "../findings/exit-code.ts";
+import { bySureness } from "../findings/one-cause.ts";
+import type { Suspect } from "../findings/repro/recipe.ts";
 import type { WalkedStep } from "../journey/walk.ts";
-import { bypassedRoads, routeCoverage, weakestReached } from "../judge/coverage.ts";
-import { doubtsAbout } from "../judge/exit-code.ts";
-import { bySureness } from "../judge/findings/one-cause.ts";
-import { uniqueBy } from "../judge/group.ts";
-import { foldEvents } from "../judge/journey/fold.ts";
-import { smellsOf } from "../judge/journey/smells.ts";
-import type { Coverage, Handoff, Result, StationResult, StepResult } from "../judge/result.ts";
-import { computedColumns } from "../judge/stations/computed-columns.ts";
-import type { Ranked } from "../judge/stations/rank.ts";
-import { strengthOf } from "../judge/stations/strength.ts";
-import type { Suspect } from "../repro/recipe.ts";
+import type { Coverage, Handoff, Result, StationResult, StepResult } from "../model/result.ts";
+import { foldEvents } from "../record/attribution/fold.ts";
+import { smellsOf } from "../record/attribution/smells.ts";
+import { uniqueBy } from "../support/group.ts";
+import { bypassedRoads, routeCoverage, weakestReached } from "./coverage.ts";
 import type { Run } from "./phases.ts";
 
 const KEPT_ROWS_PER_TABLE = 20;

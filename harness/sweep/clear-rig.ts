@@ -1,18 +1,18 @@
 /** Before the app is blamed for what the journey met, it has to come back, and a control has to clear the rig. */
 import { controlOf } from "../checks/control.ts";
 import { openScoreboard } from "../checks/open-scoreboard.ts";
+import { failedWrites } from "../checks/stations/registry.ts";
+import type { Scoreboard } from "../checks/stations/scoreboard.ts";
+import { brokenCheckFinding } from "../checks/stations/station-check.ts";
+import { OWN_CONTROL } from "../findings/app-errors.ts";
+import { type Control, triage } from "../findings/finding.ts";
+import { journeyErrors, journeyStop } from "../findings/journey-errors.ts";
+import { loggedErrors } from "../findings/logged-errors.ts";
+import { foldIntoCauses } from "../findings/one-cause.ts";
+import { actorCollision, replayedRound } from "../findings/rig-faults.ts";
 import { beginAgain } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
-import { OWN_CONTROL } from "../judge/findings/app-errors.ts";
-import { type Control, triage } from "../judge/findings/finding.ts";
-import { journeyErrors, journeyStop } from "../judge/findings/journey-errors.ts";
-import { loggedErrors } from "../judge/findings/logged-errors.ts";
-import { foldIntoCauses } from "../judge/findings/one-cause.ts";
-import { actorCollision, replayedRound } from "../judge/findings/rig-faults.ts";
-import type { Finding } from "../judge/result.ts";
-import { failedWrites } from "../judge/stations/registry.ts";
-import type { Scoreboard } from "../judge/stations/scoreboard.ts";
-import { brokenCheckFinding } from "../judge/stations/station-check.ts";
+import type { Finding } from "../model/result.ts";
 import { surfacePass } from "./surface.ts";
 
 const MAY_BE_ANOTHERS: Control = {

@@ -1,18 +1,19 @@
 /** The deep pass: for each chosen station, riskiest first, its crowd and the trials of the taps that write to it. */
-import { Crowd } from "../crowd/crowd.ts";
-import { Leads } from "../crowd/leads.ts";
-import type { Performed } from "../crowd/perform.ts";
-import type { Duel, Meeting } from "../crowd/rivalry.ts";
-import { crowdRigFaults, idempotenceResults, sideDoors } from "../crowd/verdicts.ts";
+
+import { deepPassOf, type Ranked } from "../checks/stations/rank.ts";
+import type { Registered } from "../checks/stations/registry.ts";
+import type { Scoreboard } from "../checks/stations/scoreboard.ts";
+import type { Suspect } from "../findings/repro/recipe.ts";
 import type { Walk, WalkedStep } from "../journey/walk.ts";
-import { groupBy } from "../judge/group.ts";
-import type { CheckResult, Gap, StationResult } from "../judge/result.ts";
-import { deepPassOf, type Ranked } from "../judge/stations/rank.ts";
-import type { Registered } from "../judge/stations/registry.ts";
-import type { Scoreboard } from "../judge/stations/scoreboard.ts";
+import type { CheckResult, Gap, StationResult } from "../model/result.ts";
 import type { Action } from "../project/station.ts";
-import type { Suspect } from "../repro/recipe.ts";
-import { count } from "../text/words.ts";
+import { groupBy } from "../support/group.ts";
+import { count } from "../support/text/words.ts";
+import { Crowd } from "../trials/crowd/crowd.ts";
+import { Leads } from "../trials/crowd/leads.ts";
+import type { Performed } from "../trials/crowd/perform.ts";
+import type { Duel, Meeting } from "../trials/crowd/rivalry.ts";
+import { crowdRigFaults, idempotenceResults, sideDoors } from "../trials/crowd/verdicts.ts";
 import { cameOutWrong, type TrialFacts, trialFactsAt, trialSuspects } from "../trials/outcomes.ts";
 import { roadOf, type Tap, tapsOf } from "../trials/tap.ts";
 import { Trials } from "../trials/trials.ts";

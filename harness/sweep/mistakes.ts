@@ -1,10 +1,10 @@
 /** Mistakes in stations and flags that show only once the database is up, or the journey has been played. */
 import { closest, distance } from "fastest-levenshtein";
-import { UsageError } from "../errors.ts";
-import type { PlayedStep } from "../judge/journey/played-step.ts";
-import { tableName } from "../judge/stations/registry.ts";
+import { tableName } from "../checks/stations/registry.ts";
 import type { Project } from "../project/load-project.ts";
-import { suggest } from "../text/words.ts";
+import type { PlayedStep } from "../record/attribution/played-step.ts";
+import { UsageError } from "../support/errors.ts";
+import { suggest } from "../support/text/words.ts";
 
 const MAX_TYPO_DISTANCE = 2;
 

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
-import type { FailOn } from "../judge/exit-code.ts";
-import type { Depth } from "../judge/result.ts";
-import type { Progress } from "../report/terminal/progress.ts";
+import type { FailOn } from "../findings/exit-code.ts";
+import type { Progress } from "../model/progress.ts";
+import type { Depth } from "../model/result.ts";
 
 export interface CommonOptions {
   /** The config file, or its folder. Default: the nearest one. */

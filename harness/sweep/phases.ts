@@ -1,21 +1,21 @@
 /** The phases of one journey's sweep, in order. Each leaves what it learned in the run, so that a run which is cut short still has something to tell. */
 
 import { openScoreboard } from "../checks/open-scoreboard.ts";
+import { handoffsOf } from "../checks/stations/handoffs.ts";
+import { deepPassOf, type Ranked, rankStations, wholeStation, whyNotDeep } from "../checks/stations/rank.ts";
+import { failedWrites } from "../checks/stations/registry.ts";
+import type { Scoreboard } from "../checks/stations/scoreboard.ts";
+import type { Suspect } from "../findings/repro/recipe.ts";
+import type { Repro } from "../findings/repro/repro-file.ts";
 import { unseenWriteDoubts } from "../journey/confirm-database.ts";
+import type { Rig } from "../journey/rig/rig.ts";
 import { beginAgain } from "../journey/take-walk.ts";
 import type { Walk, WalkedStep } from "../journey/walk.ts";
-import { describeEffect } from "../judge/effects/effect.ts";
-import type { Finding, Gap, Handoff } from "../judge/result.ts";
-import { handoffsOf } from "../judge/stations/handoffs.ts";
-import { deepPassOf, type Ranked, rankStations, wholeStation, whyNotDeep } from "../judge/stations/rank.ts";
-import { failedWrites } from "../judge/stations/registry.ts";
-import type { Scoreboard } from "../judge/stations/scoreboard.ts";
+import type { Finding, Gap, Handoff } from "../model/result.ts";
 import type { Journey } from "../project/journey.ts";
 import type { Loaded, Project } from "../project/load-project.ts";
-import type { Suspect } from "../repro/recipe.ts";
-import type { Repro } from "../repro/repro-file.ts";
-import type { Rig } from "../rig/rig.ts";
-import { clip } from "../text/words.ts";
+import { clip } from "../support/text/words.ts";
+import { describeEffect } from "../trials/effects/effect.ts";
 import { Clearing, whatWasMet } from "./clear-rig.ts";
 import { DeepPass } from "./deep.ts";
 import { missingTableDoubts, refuseMisspeltTables, refuseUnknownStations, refuseUnknownSteps } from "./mistakes.ts";

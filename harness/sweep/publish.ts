@@ -1,13 +1,13 @@
 /** The only place where a run writes files, and it redacts first. */
 import { join } from "node:path";
 import { writeFile } from "atomically";
-import { exitCodeOf, type FailOn } from "../judge/exit-code.ts";
-import type { Finding, Result } from "../judge/result.ts";
-import { readLedger } from "../ledger/read-ledger.ts";
-import { numberFindings, updateLedger } from "../ledger/update-ledger.ts";
+import { readLedger } from "../findings/audit/read-ledger.ts";
+import { numberFindings, updateLedger } from "../findings/audit/update-ledger.ts";
+import { exitCodeOf, type FailOn } from "../findings/exit-code.ts";
+import type { Recipe, Suspect } from "../findings/repro/recipe.ts";
+import { writeRepro } from "../findings/repro/repro-file.ts";
+import type { Finding, Result } from "../model/result.ts";
 import { claimRunFolder, pruneReports, writeReports } from "../report/write-reports.ts";
-import type { Recipe, Suspect } from "../repro/recipe.ts";
-import { writeRepro } from "../repro/repro-file.ts";
 import type { Setting } from "./setting.ts";
 
 export interface Publication {

@@ -1,7 +1,7 @@
-import { EXIT, type ExitCode } from "../errors.ts";
-import type { Finding, Replay, Restore } from "../judge/result.ts";
-import { readRepro } from "../repro/repro-file.ts";
-import { withRig } from "../rig/with-rig.ts";
+import { readRepro } from "../findings/repro/repro-file.ts";
+import { withRig } from "../journey/rig/with-rig.ts";
+import type { Finding, Replay, Restore } from "../model/result.ts";
+import { EXIT, type ExitCode } from "../support/errors.ts";
 import type { CommonOptions } from "./options.ts";
 import { type Rerun, runRepros } from "./run-repros.ts";
 import { inSetting, openProject } from "./setting.ts";

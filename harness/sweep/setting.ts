@@ -1,10 +1,10 @@
 /** What every command that runs checks starts from: a project, a target, and a way to keep secrets out of its output. */
 import { watchBranches } from "../checks/shadow-control.ts";
-import { GauntletError } from "../errors.ts";
-import { Secrets } from "../observe/secrets/secrets.ts";
+import type { Progress } from "../model/progress.ts";
 import { loadProject, type Project } from "../project/load-project.ts";
 import { chooseTarget, type Target } from "../project/target.ts";
-import type { Progress } from "../report/terminal/progress.ts";
+import { Secrets } from "../secrets/secrets.ts";
+import { GauntletError } from "../support/errors.ts";
 import { type CommonOptions, SILENT } from "./options.ts";
 
 export interface Setting {

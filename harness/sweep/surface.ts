@@ -1,10 +1,11 @@
 /** The surface pass: the journey is played, and checks run at the baseline, after each step that touches them, and at the end. */
+
+import type { Scoreboard } from "../checks/stations/scoreboard.ts";
+import type { StationCheck } from "../checks/stations/station-check.ts";
+import type { Outcomes } from "../journey/inspector.ts";
 import type { PlayOptions } from "../journey/play.ts";
 import { playAndAttribute } from "../journey/take-walk.ts";
 import type { Walk, WalkedStep } from "../journey/walk.ts";
-import type { Scoreboard } from "../judge/stations/scoreboard.ts";
-import type { StationCheck } from "../judge/stations/station-check.ts";
-import type { Outcomes } from "../rig/inspector.ts";
 
 export interface SurfaceOptions extends Pick<PlayOptions, "until" | "photographs"> {
   /** Measures the checks by planting faults. */

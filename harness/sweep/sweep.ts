@@ -1,13 +1,13 @@
 /** guard → snapshot → journey → surface pass → rank by risk → deep pass → clear the rig → restore → report */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { GauntletError, messageOf, RigFault } from "../errors.ts";
-import { RESULT_FORMAT, type Result } from "../judge/result.ts";
-import { readLedger } from "../ledger/read-ledger.ts";
+import { readLedger } from "../findings/audit/read-ledger.ts";
+import { type Repro, readReproFile } from "../findings/repro/repro-file.ts";
+import { type Ending, withRig } from "../journey/rig/with-rig.ts";
+import { RESULT_FORMAT, type Result } from "../model/result.ts";
 import { named } from "../project/load-project.ts";
-import { type Repro, readReproFile } from "../repro/repro-file.ts";
-import { type Ending, withRig } from "../rig/with-rig.ts";
-import { IncompleteRestore } from "../sandbox/restores.ts";
+import { IncompleteRestore } from "../stores/restores.ts";
+import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
 import { assemble, screenshotName, suspectsOf } from "./assemble.ts";
 import { planOf, type SweepOptions } from "./options.ts";
 import { Run } from "./phases.ts";

@@ -2,18 +2,19 @@
  * The bench is where one tap is tried: rewind, send, settle, look. No trial runs before a control has shown that the
  * rewound tap, sent once, does what it did in the journey.
  */
-import { skipIds } from "../drive/faults/nudge.ts";
-import type { Exchange, RawRequest } from "../drive/gate/exchange.ts";
+
+import type { StationCheck } from "../checks/stations/station-check.ts";
+import type { Moment, Rig } from "../journey/rig/rig.ts";
 import type { Walk } from "../journey/walk.ts";
-import { providerActs, providerTable } from "../judge/effects/effect.ts";
-import { type Commits, jobsAreDone, tellingTables } from "../judge/effects/jobs.ts";
-import { Lens } from "../judge/effects/lens.ts";
-import type { Outcome } from "../judge/effects/overwrite.ts";
-import type { StationCheck } from "../judge/stations/station-check.ts";
-import type { HistoryEvent } from "../observe/history.ts";
-import { poll } from "../process/poll.ts";
-import type { Moment, Rig } from "../rig/rig.ts";
-import type { Commit, Position } from "../sandbox/journal/journal.ts";
+import type { HistoryEvent } from "../model/events.ts";
+import type { Exchange, RawRequest } from "../record/http/exchange.ts";
+import { skipIds } from "../stores/postgres/faults/nudge.ts";
+import type { Commit, Position } from "../stores/postgres/journal/journal.ts";
+import { poll } from "../support/process/poll.ts";
+import { providerActs, providerTable } from "./effects/effect.ts";
+import { type Commits, jobsAreDone, tellingTables } from "./effects/jobs.ts";
+import { Lens } from "./effects/lens.ts";
+import type { Outcome } from "./effects/overwrite.ts";
 import type { Symptom } from "./report.ts";
 import { JOB_QUIET_MS, quietMsAfter, ROWS_PER_TRIAL, type Tap } from "./tap.ts";
 

@@ -1,5 +1,5 @@
 /** Fails the tap's first, second, … write in turn, lets the app heal, and looks at what is left. */
-import { FailingWrite } from "../drive/faults/failing-write.ts";
+import { FailingWrite } from "../stores/postgres/faults/failing-write.ts";
 import type { Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
 import { probeFault } from "./fault.ts";

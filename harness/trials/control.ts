@@ -1,8 +1,9 @@
 /** The control: a rewound tap, sent once, must do what it did in the journey. Otherwise no trial of it means anything. */
-import { describeEffect, type Effect } from "../judge/effects/effect.ts";
-import { asSeen, commitsTo } from "../judge/effects/jobs.ts";
-import type { StationCheck } from "../judge/stations/station-check.ts";
+
+import type { StationCheck } from "../checks/stations/station-check.ts";
 import { type Attempt, Bench, type BenchOptions } from "./bench.ts";
+import { describeEffect, type Effect } from "./effects/effect.ts";
+import { asSeen, commitsTo } from "./effects/jobs.ts";
 import { toldBy } from "./told.ts";
 
 /** A bench whose control has passed. */

@@ -3,13 +3,14 @@
  * answer held back, to learn what a second tap sends: nothing, the same request, or one with a new key. Those bytes
  * then go on the bench like any other repeat.
  */
-import type { Exchange } from "../drive/gate/exchange.ts";
-import type { GateHooks } from "../drive/gate/gate.ts";
+
+import type { StationCheck } from "../checks/stations/station-check.ts";
 import { beginAgain, revisit } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
-import { isOnRoute } from "../judge/route.ts";
-import type { StationCheck } from "../judge/stations/station-check.ts";
-import { poll } from "../process/poll.ts";
+import { isOnRoute } from "../model/route.ts";
+import type { Exchange } from "../record/http/exchange.ts";
+import type { ProxyHooks } from "../record/http/http-proxy.ts";
+import { poll } from "../support/process/poll.ts";
 import { type Controlled, runControl } from "./control.ts";
 import { tryRepeat } from "./repeat.ts";
 import type { Report } from "./report.ts";
@@ -33,7 +34,7 @@ export async function doubleTap({ bench }: Controlled, checks: StationCheck[]): 
 
   const walk = await beginAgain(rig, bench.walk.casting, { restart: bench.restarts });
   const tapping = new Tapping(walk, tap.route);
-  const hooksFor = (title: string): GateHooks | undefined => (title === tap.step.title ? tapping : undefined);
+  const hooksFor = (title: string): ProxyHooks | undefined => (title === tap.step.title ? tapping : undefined);
   const result = await revisit(walk, { until: tap.step.title, hooksFor }, async (): Promise<DoubleTap> => {
     const [first, second] = tapping.sent;
     const step = walk.steps.at(-1);
@@ -53,7 +54,7 @@ export async function doubleTap({ bench }: Controlled, checks: StationCheck[]): 
   return result ?? unverified("The journey did not reach the step a second time.");
 }
 
-class Tapping implements GateHooks {
+class Tapping implements ProxyHooks {
   readonly sent: Exchange[] = [];
   tappedAgain = false;
   readonly #walk: Walk;

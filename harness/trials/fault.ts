@@ -1,9 +1,9 @@
-import { describeEffect, type Effect } from "../judge/effects/effect.ts";
-import type { Lens } from "../judge/effects/lens.ts";
-import type { RowImage } from "../observe/history.ts";
-import { poll } from "../process/poll.ts";
+import type { RowImage } from "../model/tables.ts";
+import { poll } from "../support/process/poll.ts";
 import type { Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
+import { describeEffect, type Effect } from "./effects/effect.ts";
+import type { Lens } from "./effects/lens.ts";
 import { type Judge, probe } from "./probe.ts";
 import type { Report } from "./report.ts";
 import { toldAfterRedirect } from "./told.ts";

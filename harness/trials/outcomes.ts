@@ -1,9 +1,10 @@
 /** What the trials' reports come to: findings, and each station's trials, properties and smells. */
-import type { Planted } from "../judge/effects/plant.ts";
-import { uniqueBy } from "../judge/group.ts";
-import type { CheckResult, Smell, TrialKind, TrialResult } from "../judge/result.ts";
-import type { Registered, Registry } from "../judge/stations/registry.ts";
-import type { Suspect } from "../repro/recipe.ts";
+
+import type { Registered, Registry } from "../checks/stations/registry.ts";
+import type { Suspect } from "../findings/repro/recipe.ts";
+import type { CheckResult, Smell, TrialKind, TrialResult } from "../model/result.ts";
+import { uniqueBy } from "../support/group.ts";
+import type { Planted } from "./effects/plant.ts";
 import { type Report, type Sighting, suspectOf } from "./report.ts";
 import type { Trials } from "./trials.ts";
 

@@ -1,8 +1,9 @@
 /** A probe is an attempt that is judged. Before a symptom is believed, every innocent cause of it is ruled out. */
-import { describeEffect, type Effect, isBookkeeping } from "../judge/effects/effect.ts";
-import { wasInFlight } from "../judge/journey/causes.ts";
-import type { StationCheck } from "../judge/stations/station-check.ts";
+
+import type { StationCheck } from "../checks/stations/station-check.ts";
+import { wasInFlight } from "../record/attribution/causes.ts";
 import type { Attempt, Bench, Play } from "./bench.ts";
+import { describeEffect, type Effect, isBookkeeping } from "./effects/effect.ts";
 import type { Sighting, Symptom } from "./report.ts";
 
 const TRIES_TO_COME_BACK = 3;

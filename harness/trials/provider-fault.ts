@@ -1,9 +1,10 @@
 /** Each provider that the tap calls fails, acts and then drops the connection, answers slowly, or is down. */
-import { providerTable } from "../judge/effects/effect.ts";
-import { type MovedTwice, movedTwice, pathOf } from "../judge/effects/receipts.ts";
-import type { HistoryEvent, ProviderFault } from "../observe/history.ts";
+
+import type { HistoryEvent, ProviderFault } from "../model/events.ts";
 import type { Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
+import { providerTable } from "./effects/effect.ts";
+import { type MovedTwice, movedTwice, pathOf } from "./effects/receipts.ts";
 import { probeFault } from "./fault.ts";
 import type { Judge } from "./probe.ts";
 import { type Report, type Symptom, together } from "./report.ts";

@@ -1,7 +1,8 @@
 /** Whether a race came out as some serial order does, and if not, what is wrong in words. */
-import { describeEffect, type Effect } from "../judge/effects/effect.ts";
-import { addsUp, type Outcome, overwrittenIn } from "../judge/effects/overwrite.ts";
+
 import type { Attempt, Bench } from "./bench.ts";
+import { describeEffect, type Effect } from "./effects/effect.ts";
+import { addsUp, type Outcome, overwrittenIn } from "./effects/overwrite.ts";
 import type { Symptom } from "./report.ts";
 import { allOf, type Pair, type Serials } from "./serials.ts";
 

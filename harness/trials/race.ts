@@ -1,12 +1,13 @@
 /** Two requests at once must leave what some order of them, one at a time, would leave. */
-import { forceOverlap, type Overlap } from "../drive/faults/overlap.ts";
-import type { Exchange } from "../drive/gate/exchange.ts";
-import { interleave } from "../judge/effects/interleave.ts";
-import { jobsAreDone } from "../judge/effects/jobs.ts";
-import { plantInEffect } from "../judge/effects/plant.ts";
-import type { TableShape } from "../observe/history.ts";
+
+import type { TableShape } from "../model/tables.ts";
+import type { Exchange } from "../record/http/exchange.ts";
+import { forceOverlap, type Overlap } from "../stores/postgres/faults/overlap.ts";
 import type { Attempt, Play } from "./bench.ts";
 import type { Controlled } from "./control.ts";
+import { interleave } from "./effects/interleave.ts";
+import { jobsAreDone } from "./effects/jobs.ts";
+import { plantInEffect } from "./effects/plant.ts";
 import { type Judge, patientVariant, probe } from "./probe.ts";
 import { isSerial, type RaceSetup, wrongIn } from "./race-outcome.ts";
 import { NOTHING_TO_COMPARE, orUnverified, type Report, together } from "./report.ts";

@@ -1,9 +1,9 @@
 /** The answer is lost, or slow, and the request comes a second time. */
-import type { RawRequest } from "../drive/gate/exchange.ts";
-import { describeEffect, type Effect } from "../judge/effects/effect.ts";
-import { plantInEffect } from "../judge/effects/plant.ts";
+import type { RawRequest } from "../record/http/exchange.ts";
 import type { Attempt } from "./bench.ts";
 import type { Controlled } from "./control.ts";
+import { describeEffect, type Effect } from "./effects/effect.ts";
+import { plantInEffect } from "./effects/plant.ts";
 import { type Judge, patientVariant, probe } from "./probe.ts";
 import { NOTHING_TO_COMPARE, type Report, together } from "./report.ts";
 import { toldBy } from "./told.ts";

@@ -1,11 +1,11 @@
 import pg from "pg";
 import type { CheckOutcome } from "../checks/outcome.ts";
-import type { Planted } from "../judge/effects/plant.ts";
-import { draftFinding, triage } from "../judge/findings/finding.ts";
-import type { Finding, Sample, TrialKind, TrialResult } from "../judge/result.ts";
-import type { Registry } from "../judge/stations/registry.ts";
-import type { StationCheck } from "../judge/stations/station-check.ts";
-import type { Suspect } from "../repro/recipe.ts";
+import type { Registry } from "../checks/stations/registry.ts";
+import type { StationCheck } from "../checks/stations/station-check.ts";
+import { draftFinding, triage } from "../findings/finding.ts";
+import type { Suspect } from "../findings/repro/recipe.ts";
+import type { Finding, Sample, TrialKind, TrialResult } from "../model/result.ts";
+import type { Planted } from "./effects/plant.ts";
 import type { Tap } from "./tap.ts";
 
 /** What is wrong after a trial. */

@@ -2,11 +2,12 @@
  * Two different actors go for one thing. From the moment before the actor's tap, a rival plays the same journey up to
  * the same request, and the two requests are raced.
  */
-import type { RawRequest } from "../drive/gate/exchange.ts";
+
+import type { Moment } from "../journey/rig/rig.ts";
 import { revisit } from "../journey/take-walk.ts";
 import { Walk, type WalkedStep } from "../journey/walk.ts";
-import { isOnRoute } from "../judge/route.ts";
-import type { Moment } from "../rig/rig.ts";
+import { isOnRoute } from "../model/route.ts";
+import type { RawRequest } from "../record/http/exchange.ts";
 import type { Bench } from "./bench.ts";
 import type { Controlled } from "./control.ts";
 import { race } from "./race.ts";

@@ -3,13 +3,13 @@
  * rewound state is made tight: a stock or a balance is left with one portion, or a limit is lowered to the last place.
  */
 import pg from "pg";
-import { type Place, readRow, setAmount } from "../drive/faults/nudge.ts";
-import { loweredColumns, possibleLimits } from "../judge/effects/amounts.ts";
-import type { Effect } from "../judge/effects/effect.ts";
-import { uniqueBy } from "../judge/group.ts";
-import { targetOf } from "../judge/journey/row-links.ts";
-import type { RowImage, TableShape } from "../observe/history.ts";
+import { targetOf } from "../model/references.ts";
+import type { RowImage, TableShape } from "../model/tables.ts";
+import { type Place, readRow, setAmount } from "../stores/postgres/faults/nudge.ts";
+import { uniqueBy } from "../support/group.ts";
 import type { Bench } from "./bench.ts";
+import { loweredColumns, possibleLimits } from "./effects/amounts.ts";
+import type { Effect } from "./effects/effect.ts";
 import type { Serial, Serials } from "./serials.ts";
 
 const MAX_PLACES = 12;

@@ -1,5 +1,5 @@
 /** The right outcomes of a race: each request alone, and both in either order. */
-import type { RawRequest } from "../drive/gate/exchange.ts";
+import type { RawRequest } from "../record/http/exchange.ts";
 import type { Attempt, Bench } from "./bench.ts";
 
 export type Pair = [RawRequest, RawRequest];

@@ -1,13 +1,14 @@
 /** A tap is one request of the journey that wrote something, with the moment just before it. Trials send it again. */
-import type { Exchange } from "../drive/gate/exchange.ts";
+
+import type { Registered } from "../checks/stations/registry.ts";
+import type { Moment } from "../journey/rig/rig.ts";
 import type { Walk, WalkedStep } from "../journey/walk.ts";
-import { isBookkeeping } from "../judge/effects/effect.ts";
-import { wasInFlight } from "../judge/journey/causes.ts";
-import { isPrompt, type Work, workOf } from "../judge/journey/work.ts";
-import { isWrite, namesIn, withoutOwnNames } from "../judge/route.ts";
-import type { Registered } from "../judge/stations/registry.ts";
-import type { TableChange } from "../observe/history.ts";
-import type { Moment } from "../rig/rig.ts";
+import { isWrite, namesIn, withoutOwnNames } from "../model/route.ts";
+import type { TableChange } from "../model/tables.ts";
+import { wasInFlight } from "../record/attribution/causes.ts";
+import { isPrompt, type Work, workOf } from "../record/attribution/work.ts";
+import type { Exchange } from "../record/http/exchange.ts";
+import { isBookkeeping } from "./effects/effect.ts";
 
 export const ROWS_PER_TRIAL = 2_000;
 const QUIET_MS = 2;

@@ -1,7 +1,8 @@
 /** What the user was told in a trial, beside what they were told in the journey. */
-import type { Exchange, RawRequest } from "../drive/gate/exchange.ts";
-import { wordsOf } from "../judge/findings/app-errors.ts";
-import { clip } from "../text/words.ts";
+
+import { wordsOf } from "../findings/app-errors.ts";
+import type { Exchange, RawRequest } from "../record/http/exchange.ts";
+import { clip } from "../support/text/words.ts";
 import type { Bench } from "./bench.ts";
 
 const MAX_TOLD_CHARS = 200;

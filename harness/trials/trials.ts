@@ -2,11 +2,12 @@
  * The trials of a set of taps, in rounds. An app may keep its sessions in memory, and a restart then spoils every later
  * replay. So the gentle trials of all taps come first, and those that crash or restart the app come last.
  */
+
+import type { StationCheck } from "../checks/stations/station-check.ts";
 import type { Walk } from "../journey/walk.ts";
-import { changesOlderRows } from "../judge/journey/row-links.ts";
-import type { Gap, TrialKind } from "../judge/result.ts";
-import { parentsOf } from "../judge/stations/handoffs.ts";
-import type { StationCheck } from "../judge/stations/station-check.ts";
+import { parentsOf } from "../model/references.ts";
+import type { Gap, TrialKind } from "../model/result.ts";
+import { changesOlderRows } from "../record/attribution/row-links.ts";
 import { breakHandoffs, MAX_FAILED_WRITES } from "./broken-handoff.ts";
 import { type Control, type Controlled, runControl } from "./control.ts";
 import { doubleTap } from "./double-tap.ts";

@@ -3,7 +3,7 @@
  * may have happened, time cannot say whose job is whose, and an experiment does: empty the queue, send the tap alone.
  */
 import type { Walk } from "../journey/walk.ts";
-import { isPrompt, workOf } from "../judge/journey/work.ts";
+import { isPrompt, workOf } from "../record/attribution/work.ts";
 import { Bench } from "./bench.ts";
 import type { Tap } from "./tap.ts";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { diagnose, examineNode } from "../../harness/adopt/doctor/doctor.ts";
-import { runSql } from "../../harness/sandbox/postgres/db.ts";
+import { diagnose, examineNode } from "../../harness/setup/doctor/doctor.ts";
+import { runSql } from "../../harness/stores/postgres/server/db.ts";
 import { startTestPostgres, type TestPostgres } from "../support/postgres.ts";
 import { makeProject } from "../support/project.ts";
 

@@ -1,12 +1,12 @@
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shellWord } from "../../harness/adopt/init/guess.ts";
-import { initProject } from "../../harness/adopt/init/init.ts";
 import { loadProject } from "../../harness/project/load-project.ts";
 import { chooseTarget } from "../../harness/project/target.ts";
-import { openDatabase } from "../../harness/sandbox/postgres/open-database.ts";
-import { literal } from "../../harness/text/code.ts";
+import { shellWord } from "../../harness/setup/init/guess.ts";
+import { initProject } from "../../harness/setup/init/init.ts";
+import { openDatabase } from "../../harness/stores/postgres/server/open-database.ts";
+import { literal } from "../../harness/support/text/code.ts";
 import { makeProject } from "../support/project.ts";
 
 const scripts = (all: object) => JSON.stringify({ scripts: all });

@@ -4,13 +4,13 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { request } from "playwright";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { parseCorpus } from "../../harness/checks/corpus/read-corpus.ts";
 import { p95 } from "../../harness/checks/corpus/score.ts";
 import { plantFaults } from "../../harness/checks/plant-faults.ts";
 import { runCheck } from "../../harness/checks/run-check.ts";
-import { UsageError } from "../../harness/errors.ts";
 import { corpus } from "../../harness/project/check.ts";
 import { loadProject } from "../../harness/project/load-project.ts";
+import { parseCorpus } from "../../harness/project/read-corpus.ts";
+import { UsageError } from "../../harness/support/errors.ts";
 import { makeProject, REPO } from "../support/project.ts";
 import { useDatabases } from "./environment.ts";
 

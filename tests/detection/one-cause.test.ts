@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { draftFinding } from "../../harness/judge/findings/finding.ts";
-import { foldIntoCauses } from "../../harness/judge/findings/one-cause.ts";
+import { draftFinding } from "../../harness/findings/finding.ts";
+import { foldIntoCauses } from "../../harness/findings/one-cause.ts";
 
 function broken(check: string, id: string, station = "orders") {
   return draftFinding([check], {

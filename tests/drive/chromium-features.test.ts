@@ -1,6 +1,6 @@
 import { chromium } from "playwright";
 import { expect, test } from "vitest";
-import { DISABLE_FEATURES } from "../../harness/drive/browser/chromium-features.ts";
+import { DISABLE_FEATURES } from "../../harness/journey/browser/chromium-features.ts";
 import { testBrowserPath } from "../support/browser.ts";
 
 const featuresIn = (flag = "") => flag.replace("--disable-features=", "").split(",");

@@ -1,8 +1,8 @@
 import type pg from "pg";
 import { expect, test } from "vitest";
-import { openJournal } from "../../harness/sandbox/journal/open-journal.ts";
-import { openPool } from "../../harness/sandbox/postgres/db.ts";
-import { recoverJournal } from "../../harness/sandbox/restore/recover.ts";
+import { openJournal } from "../../harness/stores/postgres/journal/open-journal.ts";
+import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
+import { openPool } from "../../harness/stores/postgres/server/db.ts";
 import { ACTOR, buy, CONFIG, SCHEMA, SIGN_UP } from "./shared-world.ts";
 import { type Database, targetOf, useDatabases } from "./support.ts";
 

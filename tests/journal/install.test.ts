@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Refusal, UsageError } from "../../harness/errors.ts";
-import { recoverJournal } from "../../harness/sandbox/restore/recover.ts";
+import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
+import { Refusal, UsageError } from "../../harness/support/errors.ts";
 import { type Database, EXACT, targetOf, useDatabases } from "./support.ts";
 
 const createDatabase = useDatabases();

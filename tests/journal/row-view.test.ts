@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { now } from "../../harness/observe/history.ts";
-import { formatImage, parseImage } from "../../harness/sandbox/journal/row-image.ts";
-import { moveBack } from "../../harness/sandbox/restore/revert-row.ts";
+import { now } from "../../harness/model/clock.ts";
+import { formatImage, parseImage } from "../../harness/stores/postgres/journal/row-image.ts";
+import { moveBack } from "../../harness/stores/postgres/restore/revert-row.ts";
 import { tally, targetOf, useDatabases } from "./support.ts";
 
 const createDatabase = useDatabases();

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { recoverJournal } from "../../harness/sandbox/restore/recover.ts";
-import { describeLeftovers, mergeRestores } from "../../harness/sandbox/restores.ts";
+import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
+import { describeLeftovers, mergeRestores } from "../../harness/stores/restores.ts";
 import { MENTION_CASES } from "./mention-cases.ts";
 import { OCCASION_CASES } from "./occasion-cases.ts";
 import { DESIGN_CASES, OWNERSHIP_CASES, type SharedCase } from "./shared-cases.ts";

@@ -2,9 +2,10 @@ import { join } from "node:path";
 import { execa } from "execa";
 import pg from "pg";
 import { afterAll, afterEach, beforeAll } from "vitest";
+import type { Isolation } from "../../harness/model/result.ts";
 import type { DatabaseConfig } from "../../harness/project/config.ts";
-import type { Isolation, Target } from "../../harness/project/target.ts";
-import { openJournal } from "../../harness/sandbox/journal/open-journal.ts";
+import type { Target } from "../../harness/project/target.ts";
+import { openJournal } from "../../harness/stores/postgres/journal/open-journal.ts";
 import { startTestPostgres, type TestPostgres } from "../support/postgres.ts";
 
 export const ROLES = [

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { appErrorsIn } from "../../harness/judge/findings/app-errors.ts";
-import { loggedErrors } from "../../harness/judge/findings/logged-errors.ts";
+import { appErrorsIn } from "../../harness/findings/app-errors.ts";
+import { loggedErrors } from "../../harness/findings/logged-errors.ts";
 
 const sql = (code?: string, at = 1) => ({
   kind: "sql",

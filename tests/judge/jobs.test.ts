@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { asSeen, jobsAreDone } from "../../harness/judge/effects/jobs.ts";
+import { asSeen, jobsAreDone } from "../../harness/trials/effects/jobs.ts";
 
 const workload = { prompt: [["orders", "outbox"]], late: [["outbox"], ["outbox", "letters"]] };
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Causes } from "../../harness/judge/journey/causes.ts";
+import { Causes } from "../../harness/record/attribution/causes.ts";
 
 const LATE_WRITE_MS = 2_000;
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isBookkeeping, providerActs } from "../../harness/judge/effects/effect.ts";
-import { Lens } from "../../harness/judge/effects/lens.ts";
+import { isBookkeeping, providerActs } from "../../harness/trials/effects/effect.ts";
+import { Lens } from "../../harness/trials/effects/lens.ts";
 
 const column = (name: string, type: string, serial = false) => ({ name, type, serial, references: null });
 const columns = [

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { whyNotDeep } from "../../harness/judge/stations/rank.ts";
+import { whyNotDeep } from "../../harness/checks/stations/rank.ts";
 
 const signUp = { options: {} };
 const send = { options: { once: true } };

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Actors } from "../../harness/drive/actors.ts";
-import { Intervals } from "../../harness/judge/journey/intervals.ts";
-import { isOnRoute, matchesRoute, namesIn, routeOf, withoutOwnNames } from "../../harness/judge/route.ts";
+import { Actors } from "../../harness/journey/actors.ts";
+import { isOnRoute, matchesRoute, namesIn, routeOf, withoutOwnNames } from "../../harness/model/route.ts";
+import { Intervals } from "../../harness/record/attribution/intervals.ts";
 
 test("a route is the same for every actor and id, and actors never collide", () => {
   const actors = new Actors();

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loweredColumns, possibleLimits } from "../../harness/judge/effects/amounts.ts";
-import { movedTwice } from "../../harness/judge/effects/receipts.ts";
+import { loweredColumns, possibleLimits } from "../../harness/trials/effects/amounts.ts";
+import { movedTwice } from "../../harness/trials/effects/receipts.ts";
 import { findLastPlace } from "../../harness/trials/scarcity.ts";
 
 test("the last place is found in few tries, whatever is taken and however much a request takes", async () => {

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { UsageError } from "../../harness/errors.ts";
-import type { Result } from "../../harness/judge/result.ts";
-import { outlineOf } from "../../harness/ledger/outline.ts";
-import { blocksOf, readLedger } from "../../harness/ledger/read-ledger.ts";
-import { updateLedger } from "../../harness/ledger/update-ledger.ts";
+import { outlineOf } from "../../harness/findings/audit/outline.ts";
+import { blocksOf, readLedger } from "../../harness/findings/audit/read-ledger.ts";
+import { updateLedger } from "../../harness/findings/audit/update-ledger.ts";
+import type { Result } from "../../harness/model/result.ts";
+import { UsageError } from "../../harness/support/errors.ts";
 import { aFinding, aResult, aStation } from "../report/sample-result.ts";
 import { scratchFolder } from "../support/project.ts";
 

@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { logEvent } from "../../harness/observe/logs/log-event.ts";
+import { logEvent } from "../../harness/record/logs/log-event.ts";
 import { scratchFolder } from "../support/project.ts";
 import { observed, until } from "./observed.ts";
 

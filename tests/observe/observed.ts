@@ -1,8 +1,8 @@
 import { onTestFinished, vi } from "vitest";
-import type { HistoryEvent } from "../../harness/observe/history.ts";
-import { Secrets } from "../../harness/observe/secrets/secrets.ts";
-import { startObservers } from "../../harness/observe/start-observers.ts";
+import type { HistoryEvent } from "../../harness/model/events.ts";
 import type { Target } from "../../harness/project/target.ts";
+import { startObservers } from "../../harness/record/start-observers.ts";
+import { Secrets } from "../../harness/secrets/secrets.ts";
 import { REPO } from "../support/project.ts";
 
 export const UNUSED_DATABASE = "postgres://127.0.0.1:1/unused";

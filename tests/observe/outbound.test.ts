@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { RigFault, UsageError } from "../../harness/errors.ts";
-import { isListening } from "../../harness/process/ports.ts";
+import { RigFault, UsageError } from "../../harness/support/errors.ts";
+import { isListening } from "../../harness/support/process/ports.ts";
 import { scratchFolder } from "../support/project.ts";
 import { observed, UNUSED_DATABASE, until } from "./observed.ts";
 

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { RowImage, SqlEvent } from "../../harness/observe/history.ts";
-import { Secrets } from "../../harness/observe/secrets/secrets.ts";
-import { clip } from "../../harness/text/words.ts";
+import type { SqlEvent } from "../../harness/model/events.ts";
+import type { RowImage } from "../../harness/model/tables.ts";
+import { Secrets } from "../../harness/secrets/secrets.ts";
+import { clip } from "../../harness/support/text/words.ts";
 
 const PASSWORD = "Zq7@\"x wK9<é>'+/";
 const TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Settler } from "../../harness/observe/settler.ts";
+import { Settler } from "../../harness/record/settler.ts";
 
 /** Settles while four alike statements come together, again and again. They come as it looks, so no stall can hide them. */
 function settleBeside(statement: object, timeoutMs: number) {

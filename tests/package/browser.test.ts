@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { chromium } from "playwright";
 import { expect, onTestFinished, test } from "vitest";
-import { contextOptionsOf, launchBrowser } from "../../harness/drive/browser/launch.ts";
-import { storageStateFor } from "../../harness/drive/browser/storage-state.ts";
-import { findInstalledChromium } from "../../harness/drive/find-browser.ts";
-import { freePort } from "../../harness/process/ports.ts";
+import { contextOptionsOf, launchBrowser } from "../../harness/journey/browser/launch.ts";
+import { storageStateFor } from "../../harness/journey/browser/storage-state.ts";
+import { findInstalledChromium } from "../../harness/support/find-browser.ts";
+import { freePort } from "../../harness/support/process/ports.ts";
 import { makeProject } from "../support/project.ts";
 import { COUNTER_APP, configWith } from "./counter-app.ts";
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { UsageError } from "../../harness/errors.ts";
 import { configSchema } from "../../harness/project/config-schema.ts";
 import { loadProject } from "../../harness/project/load-project.ts";
 import { validate } from "../../harness/project/validate.ts";
+import { UsageError } from "../../harness/support/errors.ts";
 import { makeProject } from "../support/project.ts";
 
 const TARGETS = `targets: { local: { app: { command: "node app.js" }, database: {} } }`;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Finding, StepResult } from "../../harness/judge/result.ts";
+import type { Finding, StepResult } from "../../harness/model/result.ts";
 import { diaryOf } from "../../harness/report/diary/diary.ts";
 import { diaryMarkdownOf } from "../../harness/report/diary/markdown.ts";
 import { aFinding, aResult, aStep, MISSING_COLUMN, sampleResult, sql } from "./sample-result.ts";

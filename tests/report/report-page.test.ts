@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { expect } from "@playwright/test";
 import type { Browser, Page } from "playwright";
 import { afterAll, afterEach, beforeAll, test } from "vitest";
-import type { Result } from "../../harness/judge/result.ts";
+import type { Result } from "../../harness/model/result.ts";
 import { reportPageOf } from "../../harness/report/html/report-page.tsx";
 import { junitOf } from "../../harness/report/junit.ts";
 import { launchTestBrowser } from "../support/browser.ts";

@@ -1,6 +1,7 @@
 /** A realistic result: a shop whose checkout charges twice, and whose loyalty job fails without a word. */
-import type { CheckResult, Finding, Result, StationResult, StepResult } from "../../harness/judge/result.ts";
-import type { HistoryEvent, RequestEvent, SqlEvent } from "../../harness/observe/history.ts";
+
+import type { HistoryEvent, RequestEvent, SqlEvent } from "../../harness/model/events.ts";
+import type { CheckResult, Finding, Result, StationResult, StepResult } from "../../harness/model/result.ts";
 
 const START = Date.parse("2026-03-14T09:26:53Z");
 const ORIGIN = "http://127.0.0.1:4310";

@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { beforeAll, expect, test, vi } from "vitest";
-import { isListening } from "../../harness/process/ports.ts";
-import { runSql } from "../../harness/sandbox/postgres/db.ts";
+import { runSql } from "../../harness/stores/postgres/server/db.ts";
+import { isListening } from "../../harness/support/process/ports.ts";
 import { REPO, scratchFolder } from "../support/project.ts";
 import { configFor, dumpOf, markedDatabase } from "./existing.ts";
 import { clientOf, isAlive, notesProject, open, PATIENTLY, targetOf } from "./notes-app.ts";
 
 const HOLDER = `
-import { openSandbox } from ${JSON.stringify(join(REPO, "dist/sandbox/open-sandbox.js"))};
+import { openSandbox } from ${JSON.stringify(join(REPO, "dist/app/open-sandbox.js"))};
 const sandbox = await openSandbox({
   target: JSON.parse(process.argv[2]), instrument: async () => ({}), record() {}, progress() {}, announce() {},
   signal: new AbortController().signal,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll } from "vitest";
-import { writeMark } from "../../harness/sandbox/guard/mark.ts";
+import { writeMark } from "../../harness/app/guard/mark.ts";
 import { startTestPostgres, type TestPostgres } from "../support/postgres.ts";
 import { SCHEMA, targetOf } from "./notes-app.ts";
 

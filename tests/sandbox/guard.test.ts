@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { Refusal } from "../../harness/errors.ts";
-import { freePort } from "../../harness/process/ports.ts";
-import { startProcess } from "../../harness/process/start-process.ts";
-import { lockDatabase } from "../../harness/sandbox/guard/lock.ts";
-import { runSql } from "../../harness/sandbox/postgres/db.ts";
+import { lockDatabase } from "../../harness/app/guard/lock.ts";
+import { runSql } from "../../harness/stores/postgres/server/db.ts";
+import { Refusal } from "../../harness/support/errors.ts";
+import { freePort } from "../../harness/support/process/ports.ts";
+import { startProcess } from "../../harness/support/process/start-process.ts";
 import { startTestPostgres, type TestPostgres } from "../support/postgres.ts";
 import { dumpOf, markedDatabase, postgres } from "./existing.ts";
 import { notesProject, open, SCHEMA, targetOf } from "./notes-app.ts";

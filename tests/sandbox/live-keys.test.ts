@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Refusal } from "../../harness/errors.ts";
-import { isLivePaymentKey, refuseLiveKeys } from "../../harness/sandbox/guard/live-keys.ts";
+import { isLivePaymentKey, refuseLiveKeys } from "../../harness/app/guard/live-keys.ts";
+import { Refusal } from "../../harness/support/errors.ts";
 import { makeProject } from "../support/project.ts";
 import { open, targetOf } from "./notes-app.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { execa } from "execa";
 import { afterEach } from "vitest";
+import { openSandbox } from "../../harness/app/open-sandbox.ts";
 import { isolationOf } from "../../harness/project/target.ts";
-import { openSandbox } from "../../harness/sandbox/open-sandbox.ts";
 import { makeProject } from "../support/project.ts";
 
 export const SCHEMA =

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { runToEnd } from "../../harness/process/run-to-end.ts";
-import { startProcess } from "../../harness/process/start-process.ts";
+import { runToEnd } from "../../harness/support/process/run-to-end.ts";
+import { startProcess } from "../../harness/support/process/start-process.ts";
 import { isAlive, PATIENTLY } from "./notes-app.ts";
 
 function start(command) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { wasAcceptedSignUp } from "../../harness/sandbox/guard/sign-up.ts";
+import { wasAcceptedSignUp } from "../../harness/app/guard/sign-up.ts";
 
 const FORM = {
   url: "http://app.test/users",

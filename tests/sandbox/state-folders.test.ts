@@ -2,9 +2,9 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
-import { Refusal, UsageError } from "../../harness/errors.ts";
-import { openStateFolders, recoverStateFolders } from "../../harness/sandbox/app/state-folders.ts";
-import { statePaths } from "../../harness/sandbox/app/state-paths.ts";
+import { openStateFolders, recoverStateFolders } from "../../harness/stores/folders/state-folders.ts";
+import { statePaths } from "../../harness/stores/folders/state-paths.ts";
+import { Refusal, UsageError } from "../../harness/support/errors.ts";
 import { makeProject, scratchFolder } from "../support/project.ts";
 import { targetOf } from "./notes-app.ts";
 

@@ -3,8 +3,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
-import { RigFault } from "../../harness/errors.ts";
-import { isListening } from "../../harness/process/ports.ts";
+import { RigFault } from "../../harness/support/errors.ts";
+import { isListening } from "../../harness/support/process/ports.ts";
 import { scratchFolder } from "../support/project.ts";
 import { isAlive, notesProject, open, PATIENTLY, SCHEMA, targetOf } from "./notes-app.ts";
 
@@ -64,15 +64,15 @@ test("the PG variables follow the final DATABASE_URL, whatever was inherited", a
   vi.stubEnv("PGSSLMODE", "require");
   vi.stubEnv("PGSERVICE", "elsewhere");
   const app = { command: "node server.mjs", env: { PGDATABASE: "other" } };
-  const instrument = async () => ({ DATABASE_URL: "postgres://tap:p%40ss@127.0.0.1:1/tapped" });
+  const instrument = async () => ({ DATABASE_URL: "postgres://proxy:p%40ss@127.0.0.1:1/proxied" });
   const { inspect } = await open(targetOf(notesProject().root, { app, database }), { instrument });
   const { env } = await inspect();
   expect(env).toMatchObject({
     PGHOST: "127.0.0.1",
     PGPORT: "1",
-    PGUSER: "tap",
+    PGUSER: "proxy",
     PGPASSWORD: "p@ss",
-    PGDATABASE: "tapped",
+    PGDATABASE: "proxied",
   });
   expect([env.PGSSLMODE, env.PGSERVICE]).toEqual(["disable", undefined]);
 });

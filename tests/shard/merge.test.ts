@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { IN_ANOTHER_SHARD } from "../../harness/judge/stations/rank.ts";
-import { combine } from "../../harness/shard/combine.ts";
-import { merge } from "../../harness/shard/merge.ts";
-import { readShardFile } from "../../harness/shard/shard-file.ts";
+import { IN_ANOTHER_SHARD } from "../../harness/checks/stations/rank.ts";
+import { combine } from "../../harness/sweep/shard/combine.ts";
+import { merge } from "../../harness/sweep/shard/merge.ts";
+import { readShardFile } from "../../harness/sweep/shard/shard-file.ts";
 import { COUNTER_APP } from "../package/counter-app.ts";
 import { makeProject } from "../support/project.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { everyShard, sharesOf } from "../../harness/shard/split.ts";
+import { everyShard, sharesOf } from "../../harness/sweep/shard/split.ts";
 
 test("every part of every journey falls to one shard, and the shards' loads differ by at most one", () => {
   const names = fc.uniqueArray(fc.string(), { minLength: 1, maxLength: 12 });

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { chromium } from "playwright";
-import { DISABLE_FEATURES } from "../../harness/drive/browser/chromium-features.ts";
-import { findInstalledChromium } from "../../harness/drive/find-browser.ts";
+import { DISABLE_FEATURES } from "../../harness/journey/browser/chromium-features.ts";
+import { findInstalledChromium } from "../../harness/support/find-browser.ts";
 
 /** A real browser, for tests of Gauntlet's own pages. */
 export function launchTestBrowser() {

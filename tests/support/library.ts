@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Result } from "../../harness/judge/result.ts";
+import type { Result } from "../../harness/model/result.ts";
 import { makeProject } from "./project.ts";
 
 export const configWith = (target = "", lateWriteMs = 50) => `

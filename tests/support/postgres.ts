@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { closePool, openPool, runSql } from "../../harness/sandbox/postgres/db.ts";
-import { findBinaries } from "../../harness/sandbox/postgres/find-binaries.ts";
-import { startLocalCluster } from "../../harness/sandbox/postgres/local-cluster.ts";
+import { closePool, openPool, runSql } from "../../harness/stores/postgres/server/db.ts";
+import { findBinaries } from "../../harness/stores/postgres/server/find-binaries.ts";
+import { startLocalCluster } from "../../harness/stores/postgres/server/local-cluster.ts";
 
 export type TestPostgres = Awaited<ReturnType<typeof startTestPostgres>>;
 export type TestDatabase = Awaited<ReturnType<TestPostgres["createDatabase"]>>;

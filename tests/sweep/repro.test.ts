@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shrinkMoves } from "../../harness/crowd/shrink.ts";
-import { UsageError } from "../../harness/errors.ts";
-import { draftFinding } from "../../harness/judge/findings/finding.ts";
-import { readRepro, writeRepro } from "../../harness/repro/repro-file.ts";
+import { draftFinding } from "../../harness/findings/finding.ts";
+import { readRepro, writeRepro } from "../../harness/findings/repro/repro-file.ts";
+import { UsageError } from "../../harness/support/errors.ts";
+import { shrinkMoves } from "../../harness/trials/crowd/shrink.ts";
 import { scratchFolder } from "../support/project.ts";
 
 const finding = { ...draftFinding(["x"], { kind: "invariant", claim: "a: b # c", reality: "- no" }), id: "F-001" };

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { journeySource } from "../../harness/watch/journey-source.ts";
+import { journeySource } from "../../harness/setup/watch/journey-source.ts";
 
 const ACTOR = { name: "Ada King", email: "ada@example.com", username: "ada1", password: "Gt7-pw!" };
 const EVIDENCE = { wasStored: () => true, hasSecret: (text: string) => text.includes("tok_9f8e") };

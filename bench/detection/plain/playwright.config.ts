@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { chromium, defineConfig } from "@playwright/test";
-import { findInstalledChromium } from "../../../harness/drive/find-browser.ts";
+import { findInstalledChromium } from "../../../harness/support/find-browser.ts";
 
 export default defineConfig({
   timeout: 180_000,

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { JSONReport } from "@playwright/test/reporter";
 import { execa } from "execa";
-import { freePort, isListening } from "../../../harness/process/ports.ts";
-import { startProcess } from "../../../harness/process/start-process.ts";
-import { Teardown } from "../../../harness/process/teardown.ts";
-import { waitUntilReady } from "../../../harness/process/wait-until-ready.ts";
-import { findBinaries } from "../../../harness/sandbox/postgres/find-binaries.ts";
-import { startLocalCluster } from "../../../harness/sandbox/postgres/local-cluster.ts";
-import { clip } from "../../../harness/text/words.ts";
+import { findBinaries } from "../../../harness/stores/postgres/server/find-binaries.ts";
+import { startLocalCluster } from "../../../harness/stores/postgres/server/local-cluster.ts";
+import { freePort, isListening } from "../../../harness/support/process/ports.ts";
+import { startProcess } from "../../../harness/support/process/start-process.ts";
+import { Teardown } from "../../../harness/support/process/teardown.ts";
+import { waitUntilReady } from "../../../harness/support/process/wait-until-ready.ts";
+import { clip } from "../../../harness/support/text/words.ts";
 import { type App, REPO } from "../apps.ts";
 
 const SCRIPTS = {

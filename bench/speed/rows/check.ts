@@ -1,5 +1,5 @@
 /** `gauntlet check` as a whole process, beside a script that holds both sides in memory. */
-import { runSql } from "../../../harness/sandbox/postgres/db.ts";
+import { runSql } from "../../../harness/stores/postgres/server/db.ts";
 import { amount, duration, type Figure, megabytes, speedUp, times } from "../figure.ts";
 import { CLI, gauntlet, type Lab } from "../lab.ts";
 import { confirm, type Finished, inTurn, median, type NodeOptions, runNode } from "../measure.ts";

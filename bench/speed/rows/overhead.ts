@@ -2,10 +2,10 @@
 import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { SqlEvent } from "../../../harness/observe/history.ts";
-import { Secrets } from "../../../harness/observe/secrets/secrets.ts";
-import { startObservers } from "../../../harness/observe/start-observers.ts";
-import { openJournal } from "../../../harness/sandbox/journal/open-journal.ts";
+import type { SqlEvent } from "../../../harness/model/events.ts";
+import { startObservers } from "../../../harness/record/start-observers.ts";
+import { Secrets } from "../../../harness/secrets/secrets.ts";
+import { openJournal } from "../../../harness/stores/postgres/journal/open-journal.ts";
 import { amount, duration, type Figure, megabytes, times } from "../figure.ts";
 import { type Lab, targetOf } from "../lab.ts";
 import { confirm, inTurn, timeMs } from "../measure.ts";

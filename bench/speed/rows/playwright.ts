@@ -1,11 +1,11 @@
 /** Gauntlet beside Playwright Test, on the same app. */
 import { join } from "node:path";
-import { DISABLE_FEATURES } from "../../../harness/drive/browser/chromium-features.ts";
+import { DISABLE_FEATURES } from "../../../harness/journey/browser/chromium-features.ts";
+import type { Rig } from "../../../harness/journey/rig/rig.ts";
+import { withRig } from "../../../harness/journey/rig/with-rig.ts";
 import { beginAgain, playAndAttribute } from "../../../harness/journey/take-walk.ts";
-import { freePort } from "../../../harness/process/ports.ts";
 import { named } from "../../../harness/project/load-project.ts";
-import type { Rig } from "../../../harness/rig/rig.ts";
-import { withRig } from "../../../harness/rig/with-rig.ts";
+import { freePort } from "../../../harness/support/process/ports.ts";
 import { inSetting, openProject } from "../../../harness/sweep/setting.ts";
 import { Bench } from "../../../harness/trials/bench.ts";
 import { tapsOf } from "../../../harness/trials/tap.ts";

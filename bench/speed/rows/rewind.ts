@@ -1,9 +1,9 @@
 /** The journal beside the usual ways to put a database back: a template clone, and pg_restore. */
 import { join } from "node:path";
 import type pg from "pg";
-import type { Isolation } from "../../../harness/project/target.ts";
-import { openJournal } from "../../../harness/sandbox/journal/open-journal.ts";
-import { connect, runSql } from "../../../harness/sandbox/postgres/db.ts";
+import type { Isolation } from "../../../harness/model/result.ts";
+import { openJournal } from "../../../harness/stores/postgres/journal/open-journal.ts";
+import { connect, runSql } from "../../../harness/stores/postgres/server/db.ts";
 import { amount, type Figure, slowDown, speedUp } from "../figure.ts";
 import { type Lab, targetOf } from "../lab.ts";
 import { confirm, inTurn, median, repeat, timeMs } from "../measure.ts";

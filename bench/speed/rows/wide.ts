@@ -1,7 +1,7 @@
 /** Whole sweeps of unusual size, each beside one a tenth as large: neither time nor memory may grow faster than the job. */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Result } from "../../../harness/judge/result.ts";
+import type { Result } from "../../../harness/model/result.ts";
 import { amount, duration, type Figure, megabytes, times } from "../figure.ts";
 import { gauntlet, type Lab, type Row } from "../lab.ts";
 import { confirm, type Finished, type NodeOptions } from "../measure.ts";

@@ -1,11 +1,11 @@
 /** Puts every labelled case to the system, and holds the scores against the gates. Its notes say what they cover. */
 import type pg from "pg";
-import { Evidence } from "../../judge/compare/evidence.ts";
 import type { CheckContext, Corpus } from "../../project/check.ts";
-import { clip, count } from "../../text/words.ts";
+import { type Case, readCorpus } from "../../project/read-corpus.ts";
+import { clip, count } from "../../support/text/words.ts";
+import { Evidence } from "../compare/evidence.ts";
 import { type CheckEnvironment, type CheckOutcome, unverified } from "../outcome.ts";
 import { lendContext } from "../read/lend-context.ts";
-import { type Case, readCorpus } from "./read-corpus.ts";
 import { type Answer, answerOf, baselinesOf, countLabels, describeScore, missedGates, p95, scoreOf } from "./score.ts";
 
 const MAX_LABELS_LISTED = 10;

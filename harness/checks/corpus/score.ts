@@ -1,7 +1,8 @@
 /** Scores answers against labels. A score means little until it stands beside what guessing would get. */
-import { jsonText } from "../../judge/compare/cell.ts";
+
 import type { Corpus } from "../../project/check.ts";
-import { count } from "../../text/words.ts";
+import { count } from "../../support/text/words.ts";
+import { jsonText } from "../compare/cell.ts";
 
 const RANDOM_SEED = 1;
 

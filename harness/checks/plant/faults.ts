@@ -1,5 +1,5 @@
 /** The ways in which a value can be wrong. Each is written twice over: as SQL for a stored column, and for memory. */
-import { epochMs } from "../../judge/compare/time.ts";
+import { epochMs } from "../compare/time.ts";
 
 export type Family = "number" | "text" | "boolean" | "time" | "interval" | "uuid" | "json" | "array" | "enum" | "other";
 

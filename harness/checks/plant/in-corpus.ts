@@ -1,6 +1,6 @@
 /** A corpus is only as strong as its gates, so its faults are systems that are plainly bad. None is really run. */
 import type { Corpus } from "../../project/check.ts";
-import { readCorpus } from "../corpus/read-corpus.ts";
+import { readCorpus } from "../../project/read-corpus.ts";
 import { answerOf, missedGates, scoreOf } from "../corpus/score.ts";
 import type { Planting } from "../outcome.ts";
 

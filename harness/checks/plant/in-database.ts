@@ -3,7 +3,7 @@
  * between a savepoint and the rollback to it, on the connection that runs the check. Nothing is ever committed.
  */
 import pg from "pg";
-import type { TableShape } from "../../observe/history.ts";
+import type { TableShape } from "../../model/tables.ts";
 import type { Invariant, Shadow } from "../../project/check.ts";
 import type { CheckEnvironment, CheckOutcome, Planting } from "../outcome.ts";
 import { fetchRows, sourcesOn } from "../read/source.ts";

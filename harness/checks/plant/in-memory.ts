@@ -4,11 +4,11 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import type pg from "pg";
-import type { Kind } from "../../judge/compare/kind.ts";
-import { keyOfRow, type Layout } from "../../judge/compare/layout.ts";
-import type { TableShape } from "../../observe/history.ts";
+import type { TableShape } from "../../model/tables.ts";
 import type { Invariant, Shadow } from "../../project/check.ts";
 import type { Row } from "../../project/journey.ts";
+import type { Kind } from "../compare/kind.ts";
+import { keyOfRow, type Layout } from "../compare/layout.ts";
 import type { CheckEnvironment, CheckOutcome, Planting } from "../outcome.ts";
 import {
   type Fetched,

@@ -4,7 +4,7 @@
  * it may not read those rows, so the group is aimed at the others too.
  */
 import pg from "pg";
-import type { TableShape } from "../../observe/history.ts";
+import type { TableShape } from "../../model/tables.ts";
 import type { StoredColumn } from "./catalog.ts";
 import { faultsFor, type ValueFault } from "./faults.ts";
 

@@ -1,8 +1,8 @@
 /** A check's own functions get a `db` that is the check's transaction, for as long as they run and no longer. */
 import type pg from "pg";
-import { Unverifiable } from "../../judge/compare/unverifiable.ts";
 import type { CheckContext } from "../../project/check.ts";
 import type { Db } from "../../project/journey.ts";
+import { Unverifiable } from "../compare/unverifiable.ts";
 import type { CheckEnvironment } from "../outcome.ts";
 import { singleStatement } from "./stream-rows.ts";
 

@@ -1,11 +1,11 @@
 /** A source is one side of a check. Whether it is a query, a function or rows in memory, it is scanned the same way. */
 import { inspect } from "node:util";
 import type pg from "pg";
-import { type Column, kindOfType, kindOfValues } from "../../judge/compare/kind.ts";
-import { Unverifiable } from "../../judge/compare/unverifiable.ts";
 import type { RowSource } from "../../project/check.ts";
 import type { Row } from "../../project/journey.ts";
-import { clip } from "../../text/words.ts";
+import { clip } from "../../support/text/words.ts";
+import { type Column, kindOfType, kindOfValues } from "../compare/kind.ts";
+import { Unverifiable } from "../compare/unverifiable.ts";
 import type { CheckEnvironment } from "../outcome.ts";
 import { lendContext } from "./lend-context.ts";
 import { streamRows } from "./stream-rows.ts";

@@ -7,7 +7,7 @@
 import type { Duplex } from "node:stream";
 import type pg from "pg";
 import type { Row } from "../../project/journey.ts";
-import { rowTypes } from "../../sandbox/postgres/db.ts";
+import { rowTypes } from "../../stores/postgres/server/db.ts";
 
 const DATA_ROW = "D".charCodeAt(0);
 const READY_FOR_QUERY = "Z".charCodeAt(0);

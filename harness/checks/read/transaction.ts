@@ -4,7 +4,7 @@
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
-import { Unverifiable } from "../../judge/compare/unverifiable.ts";
+import { Unverifiable } from "../compare/unverifiable.ts";
 import type { CheckEnvironment } from "../outcome.ts";
 
 const TIME_LIMIT_MINUTES = 15;

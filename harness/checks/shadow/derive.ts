@@ -1,10 +1,11 @@
 /** Calls a shadow's `derive`, and turns what it gives into cells. What cannot be compared is refused here. */
-import { type Cells, cellOf } from "../../judge/compare/cell.ts";
-import type { Layout } from "../../judge/compare/layout.ts";
-import { Unverifiable } from "../../judge/compare/unverifiable.ts";
+
 import type { Shadow } from "../../project/check.ts";
 import type { Row } from "../../project/journey.ts";
-import { suggest } from "../../text/words.ts";
+import { suggest } from "../../support/text/words.ts";
+import { type Cells, cellOf } from "../compare/cell.ts";
+import type { Layout } from "../compare/layout.ts";
+import { Unverifiable } from "../compare/unverifiable.ts";
 import { describeValue, isRow } from "../read/source.ts";
 
 /** What `derive` returned, or what an example expects of it, as a list. */

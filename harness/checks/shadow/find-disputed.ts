@@ -5,11 +5,12 @@
  * `from` row is one that kept it back and carries the same key; failing that, all rows that may have kept it back
  * are suspects.
  */
-import { cellOf } from "../../judge/compare/cell.ts";
-import { keyOfRow } from "../../judge/compare/layout.ts";
-import type { Tally } from "../../judge/compare/tally.ts";
+
 import type { Shadow } from "../../project/check.ts";
 import type { Row } from "../../project/journey.ts";
+import { cellOf } from "../compare/cell.ts";
+import { keyOfRow } from "../compare/layout.ts";
+import type { Tally } from "../compare/tally.ts";
 import type { Source } from "../read/source.ts";
 import { derivedRows } from "./derive.ts";
 

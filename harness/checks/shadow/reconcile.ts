@@ -1,10 +1,10 @@
 /** Reconciles a shadow: reads each side once, in whatever order it comes, puts it aside, and matches the two by key. */
 import { setImmediate as yieldToEvents } from "node:timers/promises";
-import { type Cells, cellOf } from "../../judge/compare/cell.ts";
-import { type Layout, layoutOf } from "../../judge/compare/layout.ts";
-import { matcherFor } from "../../judge/compare/match.ts";
-import { Tally } from "../../judge/compare/tally.ts";
 import type { Shadow } from "../../project/check.ts";
+import { type Cells, cellOf } from "../compare/cell.ts";
+import { type Layout, layoutOf } from "../compare/layout.ts";
+import { matcherFor } from "../compare/match.ts";
+import { Tally } from "../compare/tally.ts";
 import { type CheckOutcome, unverified } from "../outcome.ts";
 import type { Source, SourceColumn } from "../read/source.ts";
 import { Expectation } from "./derive.ts";

@@ -4,10 +4,10 @@
  * them. So that code gets to run once beforehand, on rows that are made up. No result depends on it.
  */
 import type pg from "pg";
-import { layoutOf } from "../../judge/compare/layout.ts";
-import { matcherFor } from "../../judge/compare/match.ts";
-import { Tally } from "../../judge/compare/tally.ts";
 import { shadow } from "../../project/check.ts";
+import { layoutOf } from "../compare/layout.ts";
+import { matcherFor } from "../compare/match.ts";
+import { Tally } from "../compare/tally.ts";
 import { columnOf } from "../read/source.ts";
 import { rowReader } from "../read/stream-rows.ts";
 import { Expectation } from "./derive.ts";

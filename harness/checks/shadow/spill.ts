@@ -7,9 +7,9 @@ import { randomUUID } from "node:crypto";
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Cells } from "../../judge/compare/cell.ts";
-import { Records } from "../../judge/compare/record.ts";
-import { Unverifiable } from "../../judge/compare/unverifiable.ts";
+import type { Cells } from "../compare/cell.ts";
+import { Records } from "../compare/record.ts";
+import { Unverifiable } from "../compare/unverifiable.ts";
 
 const RUN_BYTES = 3 * 1024 * 1024;
 const PARTITION_BITS = 9;

@@ -2,10 +2,11 @@
  * The actor's diary. "Seen" holds only what was on the screen. "Probably means" sets that beside the machinery, and is
  * an inference: it says what a user could know, never what they felt.
  */
-import type { Finding, Result, StepResult } from "../../judge/result.ts";
-import { oneLine } from "../../text/escape.ts";
-import { clip, count } from "../../text/words.ts";
-import { sayDuration } from "../wording.ts";
+
+import { sayDuration } from "../../findings/wording.ts";
+import type { Finding, Result, StepResult } from "../../model/result.ts";
+import { oneLine } from "../../support/text/escape.ts";
+import { clip, count } from "../../support/text/words.ts";
 import { failuresAt } from "./failures.ts";
 import { type PageChange, pageChangeOf } from "./page-change.ts";
 

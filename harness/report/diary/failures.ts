@@ -1,8 +1,9 @@
 /** What went wrong behind a step while the actor played it. What trials and crowds did later, the actor never met. */
-import type { Finding, StepResult } from "../../judge/result.ts";
-import type { HistoryEvent, SqlError } from "../../observe/history.ts";
-import { oneLine } from "../../text/escape.ts";
-import { clip } from "../../text/words.ts";
+
+import type { HistoryEvent, SqlError } from "../../model/events.ts";
+import type { Finding, StepResult } from "../../model/result.ts";
+import { oneLine } from "../../support/text/escape.ts";
+import { clip } from "../../support/text/words.ts";
 
 const MET_IN_THE_JOURNEY: readonly Finding["kind"][] = ["hidden-error", "crash", "mismatch", "invariant"];
 /** Unique and exclusion conflicts, serialization failures, deadlocks and busy locks: apps expect and handle these. */

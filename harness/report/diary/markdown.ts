@@ -1,7 +1,8 @@
 /** The diary as user.md. It links to nothing, because it outlives the rest of its folder. */
-import type { Result } from "../../judge/result.ts";
-import { markdownText } from "../../text/escape.ts";
-import { sayDriver, sayRun, sayTime } from "../wording.ts";
+
+import { sayDriver, sayRun, sayTime } from "../../findings/wording.ts";
+import type { Result } from "../../model/result.ts";
+import { markdownText } from "../../support/text/escape.ts";
 import { type DiaryEntry, diaryOf } from "./diary.ts";
 
 export function diaryMarkdownOf(result: Result): string {

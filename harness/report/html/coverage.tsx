@@ -1,7 +1,7 @@
 /** How far the run looked, with denominators, and what it left behind. */
 import type { ComponentChildren, VNode } from "preact";
-import type { Gap, Result, Source } from "../../judge/result.ts";
-import { figure, sayRestore, sayWeakest } from "../wording.ts";
+import { figure, sayRestore, sayWeakest } from "../../findings/wording.ts";
+import type { Gap, Result, Source } from "../../model/result.ts";
 import { Bar, Facts, List, Section, Table, Tag } from "./parts.tsx";
 
 export function Coverage({ result }: { result: Result }): VNode {

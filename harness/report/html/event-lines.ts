@@ -1,8 +1,9 @@
 /** Each event as one line of text and its details. The page keeps these as data, and draws them only when asked. */
-import type { HistoryEvent } from "../../observe/history.ts";
-import { oneLine, terminalText } from "../../text/escape.ts";
-import { clip, count } from "../../text/words.ts";
-import { figure, sayDuration } from "../wording.ts";
+
+import { figure, sayDuration } from "../../findings/wording.ts";
+import type { HistoryEvent } from "../../model/events.ts";
+import { oneLine, terminalText } from "../../support/text/escape.ts";
+import { clip, count } from "../../support/text/words.ts";
 
 export interface EventLine {
   /** The filter that it falls under. */

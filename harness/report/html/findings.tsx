@@ -1,7 +1,7 @@
 /** Each finding with its evidence: the wrong rows, the actions that led there, or both sides of a race. */
 import type { VNode } from "preact";
-import type { Finding, Result, Sample } from "../../judge/result.ts";
-import { byUrgency, sayClass, sayRecurrence, sayReplay } from "../wording.ts";
+import { byUrgency, sayClass, sayRecurrence, sayReplay } from "../../findings/wording.ts";
+import type { Finding, Result, Sample } from "../../model/result.ts";
 import { eventLineOf } from "./event-lines.ts";
 import { Facts, Section, Table, Tag, Value } from "./parts.tsx";
 
@@ -28,7 +28,12 @@ export function Findings({ result }: { result: Result }): VNode {
 
 function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Result; isOpen: boolean }): VNode {
   const tone = finding.class === "confirmed" ? "bad" : "warn";
-  const controls = { confirmed: "Why it is real", unconfirmed: "To settle it", rig: "Why it is the rig" };
+  const controls = {
+    confirmed: "Why it is real",
+    suspected: "Why it is real",
+    unconfirmed: "To settle it",
+    rig: "Why it is the rig",
+  };
   return (
     <details class={`card finding ${tone}`} id={finding.id} open={isOpen}>
       <summary>

@@ -1,9 +1,9 @@
 /** The journey as a timeline: for each step, what the actor saw on one side and the machinery on the other. */
 import type { VNode } from "preact";
-import type { Result } from "../../judge/result.ts";
-import { count } from "../../text/words.ts";
+import { sayDriver, sayDuration } from "../../findings/wording.ts";
+import type { Result } from "../../model/result.ts";
+import { count } from "../../support/text/words.ts";
 import { addressOf, type DiaryEntry, diaryOf } from "../diary/diary.ts";
-import { sayDriver, sayDuration } from "../wording.ts";
 import { Machinery } from "./machinery.tsx";
 import { List, Section, Tag } from "./parts.tsx";
 

@@ -1,9 +1,10 @@
 /** What one step set off. Its events travel as data, and page.js draws them when the step is shown. */
 import type { VNode } from "preact";
-import type { Source, StepResult } from "../../judge/result.ts";
-import type { HistoryEvent, RowChange, TableChange } from "../../observe/history.ts";
-import { count } from "../../text/words.ts";
-import { figure, sayDuration } from "../wording.ts";
+import { figure, sayDuration } from "../../findings/wording.ts";
+import type { HistoryEvent } from "../../model/events.ts";
+import type { Source, StepResult } from "../../model/result.ts";
+import type { RowChange, TableChange } from "../../model/tables.ts";
+import { count } from "../../support/text/words.ts";
 import { eventLineOf } from "./event-lines.ts";
 import { List, Table, Tag, Value } from "./parts.tsx";
 

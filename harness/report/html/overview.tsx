@@ -1,9 +1,5 @@
 /** The top of the page: the verdict, the figures behind it, and whatever keeps the run from being clean. */
 import type { VNode } from "preact";
-import { EXIT } from "../../errors.ts";
-import type { Result } from "../../judge/result.ts";
-import { count } from "../../text/words.ts";
-import { checkRowsOf, plantedIn, sumOf } from "../digest.ts";
 import {
   figure,
   NO_FAULTS_PLANTED,
@@ -15,7 +11,11 @@ import {
   sayRestore,
   sayRun,
   sayTime,
-} from "../wording.ts";
+} from "../../findings/wording.ts";
+import type { Result } from "../../model/result.ts";
+import { EXIT } from "../../support/errors.ts";
+import { count } from "../../support/text/words.ts";
+import { checkRowsOf, plantedIn, sumOf } from "../digest.ts";
 import { List, type Tone } from "./parts.tsx";
 
 interface Tile {

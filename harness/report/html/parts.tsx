@@ -1,8 +1,8 @@
 /** Small pieces that several sections of the page share. Preact escapes all text, so the user's text stays text. */
 import type { ComponentChildren, VNode } from "preact";
-import type { Strength, Verdict } from "../../judge/result.ts";
-import { clip } from "../../text/words.ts";
-import { type Health, SAID_AS } from "../wording.ts";
+import { type Health, SAID_AS } from "../../findings/wording.ts";
+import type { Strength, Verdict } from "../../model/result.ts";
+import { clip } from "../../support/text/words.ts";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
 

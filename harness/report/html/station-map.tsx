@@ -3,8 +3,8 @@
  * station, however many there are and whatever cycles they form.
  */
 import type { VNode } from "preact";
-import type { Handoff, Result, StationResult } from "../../judge/result.ts";
-import { healthOf, sayStation } from "../wording.ts";
+import { healthOf, sayStation } from "../../findings/wording.ts";
+import type { Handoff, Result, StationResult } from "../../model/result.ts";
 import { Bar, StrengthMeter, TONES } from "./parts.tsx";
 
 /** The height of `.map-row` in the style sheet. */

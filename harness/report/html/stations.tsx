@@ -1,8 +1,8 @@
 /** The map, then each station by risk: why it ranks there, what was checked, and what was tried. */
 import type { VNode } from "preact";
-import type { CheckResult, Result, StationResult, TrialResult } from "../../judge/result.ts";
-import { count } from "../../text/words.ts";
-import { figure, healthOf, sayCheck, sayPlanted } from "../wording.ts";
+import { figure, healthOf, sayCheck, sayPlanted } from "../../findings/wording.ts";
+import type { CheckResult, Result, StationResult, TrialResult } from "../../model/result.ts";
+import { count } from "../../support/text/words.ts";
 import { Facts, List, Section, Table, Tag, TONES } from "./parts.tsx";
 import { StationMap } from "./station-map.tsx";
 

@@ -2,15 +2,8 @@
 import type { Writable } from "node:stream";
 import cliTruncate from "cli-truncate";
 import yoctoSpinner from "yocto-spinner";
-import { oneLine } from "../../text/escape.ts";
-
-export interface Progress {
-  /** What is happening now. It shows only on a terminal. */
-  say(message: string): void;
-  /** A line that stays. */
-  done(line: string): void;
-  stop(): void;
-}
+import type { Progress } from "../../model/progress.ts";
+import { oneLine } from "../../support/text/escape.ts";
 
 type Output = Writable & { isTTY?: boolean; columns?: number };
 

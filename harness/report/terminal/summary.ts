@@ -2,12 +2,6 @@
 import cliTruncate from "cli-truncate";
 import picocolors from "picocolors";
 import wrapAnsi from "wrap-ansi";
-import { EXIT } from "../../errors.ts";
-import type { CheckResult, Finding, Result } from "../../judge/result.ts";
-import { oneLine } from "../../text/escape.ts";
-import { clip, count } from "../../text/words.ts";
-import { type CheckRow, checkRowsOf, type Fact, factsOf } from "../digest.ts";
-import { PAGE_FILE, REPORTS_FOLDER } from "../run-folders.ts";
 import {
   byUrgency,
   figure,
@@ -18,7 +12,13 @@ import {
   sayHeadline,
   sayRun,
   sayWhere,
-} from "../wording.ts";
+} from "../../findings/wording.ts";
+import type { CheckResult, Finding, Result } from "../../model/result.ts";
+import { EXIT } from "../../support/errors.ts";
+import { oneLine } from "../../support/text/escape.ts";
+import { clip, count } from "../../support/text/words.ts";
+import { type CheckRow, checkRowsOf, type Fact, factsOf } from "../digest.ts";
+import { PAGE_FILE, REPORTS_FOLDER } from "../run-folders.ts";
 
 export interface SummaryOptions {
   color: boolean;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { getContainerRuntimeClient } from "testcontainers";
 import { expect, test } from "vitest";
-import { RigFault } from "../../../harness/errors.ts";
+import { RigFault } from "../../../harness/support/errors.ts";
 import { markedDatabase, postgres } from "../existing.ts";
 import { notesProject, open, targetOf } from "../notes-app.ts";
 

@@ -1,9 +1,9 @@
 import { chmodSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { freePort, isListening } from "../../../harness/process/ports.ts";
-import { startProcess } from "../../../harness/process/start-process.ts";
-import { serverUser } from "../../../harness/sandbox/postgres/data-folder.ts";
-import { runSql } from "../../../harness/sandbox/postgres/db.ts";
+import { serverUser } from "../../../harness/stores/postgres/server/data-folder.ts";
+import { runSql } from "../../../harness/stores/postgres/server/db.ts";
+import { freePort, isListening } from "../../../harness/support/process/ports.ts";
+import { startProcess } from "../../../harness/support/process/start-process.ts";
 import { makeProject } from "../../support/project.ts";
 import { dumpOf, markedDatabase } from "../existing.ts";
 import { notesProject, open, PATIENTLY, targetOf } from "../notes-app.ts";

@@ -1,7 +1,7 @@
 /** The fantasy app as a team's develop server: already running, and in use by other people. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { freePort } from "../../../harness/process/ports.ts";
+import { freePort } from "../../../harness/support/process/ports.ts";
 import type { TestDatabase } from "../../support/postgres.ts";
 import { REPO } from "../../support/project.ts";
 import { isUp, startNode } from "../programs.ts";

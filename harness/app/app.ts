@@ -1,0 +1,137 @@
+/** The app under test and its workers. Gauntlet starts what the target gives a command for, and waits for the rest. */
+
+import { now } from "../model/clock.ts";
+import { RigFault } from "../support/errors.ts";
+import { freePort, isListening, isLoopback } from "../support/process/ports.ts";
+import { type RunningProcess, startProcess } from "../support/process/start-process.ts";
+import { waitUntilReady } from "../support/process/wait-until-ready.ts";
+import { appEnvironment, type Environment } from "./environment.ts";
+import { statusOf } from "./http-get.ts";
+import type { SandboxOptions } from "./sandbox.ts";
+
+const READY_TIMEOUT_MS = 60_000;
+
+interface Launch {
+  name: string;
+  command: string;
+  env: Environment;
+}
+
+export class App {
+  readonly #options: SandboxOptions;
+  readonly #web: Launch | undefined;
+  readonly #workers: Launch[];
+  #url: string;
+  #running: RunningProcess[] = [];
+
+  private constructor(options: SandboxOptions, url: string, web: Launch | undefined, workers: Launch[]) {
+    this.#options = options;
+    this.#url = url;
+    this.#web = web;
+    this.#workers = workers;
+  }
+
+  /** Settles each process's environment and port once, so that a restart changes nothing. Nothing starts yet. */
+  static async prepare(options: SandboxOptions, databaseUrl: string): Promise<App> {
+    const { target, instrument } = options;
+    const launch = async (name: string, command: string): Promise<Launch> => {
+      return { name, command, env: appEnvironment(target, databaseUrl, await instrument(name, databaseUrl)) };
+    };
+    const web = target.app.command ? await launch("app", target.app.command) : undefined;
+    const workers: Launch[] = [];
+    for (const [name, command] of Object.entries(target.app.workers ?? {})) workers.push(await launch(name, command));
+
+    const url = target.app.url ?? `http://127.0.0.1:${await freePort()}`;
+    const { port } = new URL(url);
+    if (web && port) web.env.PORT = port;
+    return new App(options, url, web, workers);
+  }
+
+  get url(): string {
+    return this.#url;
+  }
+
+  get isOwned(): boolean {
+    return this.#web !== undefined;
+  }
+
+  get readyUrl(): URL {
+    return new URL(this.#options.target.app.ready ?? this.#url, this.#url);
+  }
+
+  /** What the web process was given on top of Gauntlet's own environment. */
+  get environment(): Environment {
+    return this.#web?.env ?? {};
+  }
+
+  pids(): number[] {
+    return this.#running.flatMap(({ pid }) => pid ?? []);
+  }
+
+  isRunning(): boolean {
+    return this.#running.every((running) => running.isRunning());
+  }
+
+  /** Workers start second, because many apps migrate as they boot. Call `stop` even if this throws. */
+  async start(): Promise<void> {
+    const { target, signal } = this.#options;
+    if (this.#web) await this.#refuseStranger();
+    this.#running = [];
+    await waitUntilReady({
+      name: this.#web ? `The app (${this.#web.command})` : "The app",
+      process: this.#web && this.#launch(this.#web),
+      probe: () => this.#answers(),
+      timeoutMs: target.app.readyTimeoutMs ?? READY_TIMEOUT_MS,
+      fix: this.#web
+        ? "Make app.command stay in the foreground and listen on PORT. If it has a fixed port, give app.url too."
+        : "Start the app, or correct app.url and app.ready.",
+      signal,
+    });
+    for (const worker of this.#workers) {
+      // A worker that serves its own health check must not fight the app for a port.
+      this.#launch({ ...worker, env: { ...worker.env, PORT: String(await freePort()) } });
+    }
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.#running.map((running) => running.stop()));
+  }
+
+  #launch({ name, command, env }: Launch): RunningProcess {
+    const { target, record } = this.#options;
+    const onLine = (text: string): void => record({ kind: "log", at: now(), process: name, text });
+    const running = startProcess({ command, cwd: target.root, env, onLine });
+    this.#running.push(running);
+    void running.exited.then(({ status, stopped }) => {
+      if (!stopped) record({ kind: "exit", at: now(), process: name, status, logTail: running.logTail() });
+    });
+    return running;
+  }
+
+  async #answers(): Promise<boolean> {
+    const { target, signal } = this.#options;
+    const { port, hostname } = new URL(this.#url);
+    // A server that binds to `localhost` often gets only its IPv6 address.
+    const isOnlyOnIpv6 =
+      target.app.url === undefined && (await isListening(Number(port), "::1")) && !(await isListening(Number(port)));
+    if (isOnlyOnIpv6 && hostname !== "localhost") this.#url = `http://localhost:${port}`;
+
+    const status = await statusOf(this.readyUrl, signal);
+    if (status >= 500) throw new Error(`GET ${this.readyUrl.pathname} answered ${status}`);
+    return true;
+  }
+
+  async #refuseStranger(): Promise<void> {
+    const { hostname, port, protocol, host } = new URL(this.#url);
+    // Elsewhere than on loopback, a proxy may rightly be listening in front of the app.
+    const isTaken = isLoopback(hostname)
+      ? await isListening(Number(port || (protocol === "https:" ? 443 : 80)), hostname.replace(/[[\]]/g, ""))
+      : await this.#answers().catch(() => false);
+    if (!isTaken) return;
+    throw new RigFault({
+      seen: `Something that Gauntlet did not start is already listening on ${host}.`,
+      why: "It may use another database, so it is neither tested nor stopped.",
+      fix: "Stop it, or give the app another port.",
+    });
+  }
+}

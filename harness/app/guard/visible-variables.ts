@@ -1,0 +1,92 @@
+/** The variables that the app may see: those that it inherits, and those in the .env files that it is likely to load. */
+import { readFileSync, statSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import type { Target } from "../../project/target.ts";
+import type { Environment } from "../environment.ts";
+
+const MODE_VARIABLES = ["NODE_ENV", "APP_ENV", "RAILS_ENV"];
+const WORD = String.raw`("[^"]+"|'[^']+'|[^\s;&|)]+)`;
+const FOLDER_CHANGE = new RegExp(String.raw`(?:\bcd|--prefix|--cwd|--dir|\s-C)[ =]+${WORD}`, "g");
+const NAMED_FILE = new RegExp(
+  String.raw`(?:--env-file[\w-]*|dotenv_config_path|dotenvx? (?:run )?-[ef]|\bsource|(?:^|\s)\.)[ =]+${WORD}`,
+  "gi",
+);
+const INLINE_VARIABLE = new RegExp(String.raw`(?:^|\s)(\w+)=${WORD}`, "g");
+const FILE_VARIABLE = /^[^\S\n]*(?:export +)?([\w.-]+)[ \t]*[=:][ \t]*("[^"\n]*"|'[^'\n]*'|[^\s#]*)/gm;
+const SCRIPT_CALL = /\b(?:npm|pnpm|yarn|bun)\b([^;&|]*)/g;
+
+export interface Variable {
+  name: string;
+  value: string;
+  /** "the environment", "app.env", "a command" or a file's path. */
+  source: string;
+}
+
+export function visibleVariables(target: Target): Variable[] {
+  const { app, database, root } = target;
+  const environment: Environment = { ...process.env, ...app.env };
+  const inherited = Object.entries(environment).map(([name, value = ""]) => {
+    return { name, value, source: app.env && name in app.env ? "app.env" : "the environment" };
+  });
+
+  const commands = [app.command ?? "", database.setup ?? "", ...Object.values(app.workers ?? {})];
+  const folders = [root, ...wordsAfter(FOLDER_CHANGE, commands).map((folder) => resolve(root, folder))];
+  const scripts = [...commands, ...folders.flatMap((folder) => calledScripts(folder, commands))];
+  const given = [...inherited, ...scripts.flatMap((script) => variablesIn(script, INLINE_VARIABLE, "a command"))];
+
+  const names = [...usualFiles(given, scripts), ...wordsAfter(NAMED_FILE, scripts)];
+  const files = new Set(folders.flatMap((folder) => names.map((name) => resolve(folder, name))));
+  return [...given, ...[...files].flatMap((file) => variablesIn(textOf(file), FILE_VARIABLE, relative(root, file)))];
+}
+
+/** What dotenv, Next.js, Vite, Rails and Laravel load by convention. */
+function usualFiles(given: Variable[], scripts: string[]): string[] {
+  const modes = given.filter(({ name, value }) => MODE_VARIABLES.includes(name) && value).map(({ value }) => value);
+  const servesBuild = scripts.some((script) => /\b(next (start|build)|vite (preview|build))\b/.test(script));
+  const files = ["", ".development", ...modes.map((mode) => `.${mode}`), ...(servesBuild ? [".production"] : [])];
+  return files.flatMap((suffix) => [`.env${suffix}`, `.env${suffix}.local`]);
+}
+
+/** The package scripts that these commands call, and those that they call in turn. */
+function calledScripts(folder: string, commands: string[]): string[] {
+  const scripts = packageScripts(folder);
+  const reached = new Set(commands);
+  for (const command of reached) {
+    const words = wordsAfter(SCRIPT_CALL, [command]).flatMap((rest) => rest.split(/\s+/));
+    for (const [name, script] of scripts) if (words.includes(name)) reached.add(script);
+  }
+  return [...reached].filter((script) => !commands.includes(script));
+}
+
+function packageScripts(folder: string): [name: string, script: string][] {
+  try {
+    const { scripts = {} } = JSON.parse(textOf(resolve(folder, "package.json")));
+    return Object.entries(scripts).map(([name, script]) => [name, String(script)]);
+  } catch {
+    return [];
+  }
+}
+
+function wordsAfter(pattern: RegExp, commands: string[]): string[] {
+  return commands.flatMap((command) => [...command.matchAll(pattern)].map(([, word = ""]) => unquote(word)));
+}
+
+function variablesIn(text: string, pattern: RegExp, source: string): Variable[] {
+  return [...text.matchAll(pattern)].map(([, name = "", value = ""]) => ({ name, value: unquote(value), source }));
+}
+
+function unquote(word: string): string {
+  return word.replace(/^(["'`])(.*)\1$/, "$2");
+}
+
+/** Empty for what is not a file: `.env` is also a common name for a Python environment. */
+function textOf(path: string): string {
+  try {
+    if (!statSync(path).isFile()) return "";
+    // Keys are ASCII, so with the padding gone they show in a file that was saved as UTF-16 too.
+    return new TextDecoder().decode(readFileSync(path)).replaceAll("\0", "").replaceAll("\ufffd", "");
+  } catch {
+    // The app runs as the same user, and could not read it either.
+    return "";
+  }
+}

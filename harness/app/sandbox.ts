@@ -1,0 +1,53 @@
+/** A sandbox is a guarded database, the app that runs on it, and the means to put both back. */
+import type pg from "pg";
+import type { Recorder } from "../model/events.ts";
+import type { Restore } from "../model/result.ts";
+import type { Target } from "../project/target.ts";
+import type { StateCheckpoint } from "../stores/folders/state-folders.ts";
+import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
+
+/** Rows, sequences, schema and the app's state folders at one moment. */
+export interface Checkpoint {
+  readonly journal: JournalCheckpoint;
+  readonly state: StateCheckpoint;
+}
+
+/** Variables that put the observers between a process (`app`, or a worker's name) and the world. */
+export type Instrument = (process: string, databaseUrl: string) => Promise<Record<string, string>>;
+
+export interface SandboxOptions {
+  target: Target;
+  instrument: Instrument;
+  /** Takes the log lines and unexpected exits of the app and its workers. */
+  record: Recorder;
+  /** Says what is being waited for. */
+  progress(message: string): void;
+  /** Says what must stay on the screen. */
+  announce(message: string): void;
+  /** Stops the opening. Whatever was started is then put back. */
+  signal: AbortSignal;
+}
+
+export interface Sandbox {
+  readonly appUrl: string;
+  /** Gauntlet's own connections. They do not pass the proxy. */
+  readonly pool: pg.Pool;
+  /** The one connection behind `db`, so that a user's BEGIN or SET never reaches the journal's. */
+  readonly userPool: pg.Pool;
+  readonly journal: Journal;
+  /** True when Gauntlet started the app, and so can restart it. */
+  readonly ownsApp: boolean;
+  /** False once the app or a worker has exited by itself. */
+  appIsRunning(): boolean;
+  /**
+   * Call it after each step in which the app took a write request. It throws a Refusal when the start-up probe could
+   * not tell which database the app uses, and the app has still shown no sign of using this one. Once there has been
+   * a sign, it costs nothing. With `signedUp`, the request must have written, so it gets no benefit of the doubt.
+   */
+  confirmDatabase(request?: { signedUp?: boolean }): Promise<void>;
+  checkpoint(): Promise<Checkpoint>;
+  /** With `restart`, or when a process has died, the app is stopped first and started again on the same port. */
+  rewind(to: Checkpoint, options?: { restart?: boolean }): Promise<void>;
+  /** Stops the app, restores, verifies and lets everything go, on a deadline of its own. It never throws. */
+  close(): Promise<Restore>;
+}

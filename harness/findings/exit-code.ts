@@ -1,0 +1,32 @@
+import type { Result, StationResult } from "../model/result.ts";
+import { EXIT, type ExitCode } from "../support/errors.ts";
+
+/** `new` leaves out the findings that were already open in the ledger. */
+export type FailOn = "any" | "new";
+
+export function exitCodeOf(result: Pick<Result, "restore" | "findings" | "doubts">, failOn: FailOn): ExitCode {
+  const findings = result.findings.filter(({ status }) => failOn === "any" || status !== "known");
+  if (result.restore.status === "incomplete") return EXIT.restoreIncomplete;
+  if (findings.some((finding) => finding.class === "confirmed")) return EXIT.finding;
+  return findings.length > 0 || result.doubts.length > 0 ? EXIT.inconclusive : EXIT.clean;
+}
+
+const WORST_FIRST: number[] = [EXIT.usage, EXIT.restoreIncomplete, EXIT.refused, EXIT.finding, EXIT.inconclusive];
+
+export function worstExitCode(codes: number[]): number {
+  return WORST_FIRST.find((code) => codes.includes(code)) ?? EXIT.clean;
+}
+
+/** What keeps a run with no finding from being a quiet green. */
+export function doubtsAbout(stations: StationResult[]): string[] {
+  const reached = stations.filter(({ depth }) => depth !== "unreached");
+  const unverified = reached.flatMap(({ name, checks }) =>
+    checks
+      .filter(({ verdict }) => verdict === "unverified")
+      .map((check) => `"${check.name}" at ${name} is unverified. ${check.reason}`),
+  );
+  const judged = reached.some(({ checks }) => checks.some(({ verdict }) => verdict !== "unverified"));
+  return judged
+    ? unverified
+    : [...unverified, "Nothing was verified: no check or property was judged at a station that was reached."];
+}

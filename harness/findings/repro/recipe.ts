@@ -1,0 +1,25 @@
+import type { Finding, TrialKind } from "../../model/result.ts";
+
+/** One action of one actor in a crowd. */
+export interface Move {
+  /** The actor's place in the crowd, from 1. */
+  actor: number;
+  action: string;
+  input: unknown;
+}
+
+/**
+ * How to meet a finding again, once the journey has been played with the same seed. `lastOf` is the `table.column` that
+ * was lowered for a race.
+ */
+export type Recipe =
+  | { how: "journey" }
+  | { how: "trial"; trial: TrialKind; route: string; body?: string; lastOf?: string }
+  | { how: "crowd"; station: string; moves: Move[]; lastTwoAtOnce?: boolean; lastOf?: string };
+
+/** A finding, with the way to it. */
+export interface Suspect {
+  finding: Finding;
+  seed: number;
+  recipe: Recipe;
+}

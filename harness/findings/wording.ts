@@ -1,0 +1,191 @@
+/** How a result is put into words. Every view uses these, so that no view can claim more than another. */
+
+import type { CheckResult, Finding, Replay, Restore, Result, StationResult, Strength } from "../model/result.ts";
+import { EXIT } from "../support/errors.ts";
+import { count } from "../support/text/words.ts";
+
+export const SAID_AS: Record<Strength, string> = {
+  shadow: "reconciled against a shadow",
+  breakdown: "re-derived from its own breakdown",
+  invariant: "verified by invariants only",
+  property: "verified by properties only",
+  none: "a load test, not a proof",
+};
+
+const BROKEN_AS: Record<CheckResult["strength"], string> = {
+  shadow: "against a shadow",
+  breakdown: "against its own breakdown",
+  invariant: "by an invariant",
+  property: "by a property",
+};
+
+const EXIT_MEANINGS: Record<number, string> = {
+  [EXIT.clean]: "something was verified, and nothing was found",
+  [EXIT.finding]: "a confirmed finding",
+  [EXIT.inconclusive]: "inconclusive, which is not a pass",
+  [EXIT.refused]: "refused, because the target is not a sandbox",
+  [EXIT.restoreIncomplete]: "the restore is incomplete",
+};
+
+export const NO_FAULTS_PLANTED = "gauntlet check plants no faults, so it does not show that these checks can fail";
+
+export function figure(amount: number): string {
+  return amount.toLocaleString("en-US");
+}
+
+export function sayDuration(durationMs: number): string {
+  if (durationMs < 10) return `${durationMs.toFixed(1)} ms`;
+  if (durationMs < 1000) return `${Math.round(durationMs)} ms`;
+  if (durationMs < 120_000) return `${(durationMs / 1000).toFixed(1)} s`;
+  return `${(durationMs / 60_000).toFixed(1)} min`;
+}
+
+export function sayTime(isoTime: string): string {
+  return `${isoTime.slice(0, 10)} ${isoTime.slice(11, 16)} UTC`;
+}
+
+export function sayRun(result: Result): string {
+  const shard = result.shard ? ` (shard ${result.shard.index}/${result.shard.total})` : "";
+  return `${result.journey ?? "check"} on ${result.target}${shard}`;
+}
+
+export function sayDriver(result: Result): string {
+  return result.driver === "agent" ? "agent-driven" : "watched by a person";
+}
+
+/** A check's verdict with its strength, its rows and any tolerance. */
+export function sayCheck(check: CheckResult): string {
+  const tolerances = Object.entries(check.tolerance ?? {}).map(([column, amount]) => `${column} ±${amount}`);
+  return tolerances.length > 0 ? `${sayVerdict(check)} (tolerance: ${tolerances.join(", ")})` : sayVerdict(check);
+}
+
+function sayVerdict(check: CheckResult): string {
+  if (check.verdict === "unverified") return `unverified ${check.strength}: ${check.reason ?? "no reason was given"}`;
+  if (check.isCorpus)
+    return check.verdict === "held"
+      ? `${count(check.rows, "labelled case")} scored within the gates`
+      : `broken: ${count(check.rows, "labelled case")} scored outside the gates`;
+  const unit = check.strength === "property" ? "trial" : "row";
+  const judged = count(check.rows, unit);
+  if (check.verdict === "broken") {
+    return `broken: ${figure(check.wrong)} of ${judged} wrong ${BROKEN_AS[check.strength]}`;
+  }
+  const rows = check.journeyRows ?? check.rows;
+  const afterCrowd = check.journeyRows === undefined ? "" : `; ${figure(check.rows)} after the crowd`;
+  if (check.strength === "shadow") return `reconciled ${figure(rows)} of ${figure(rows)} against a shadow${afterCrowd}`;
+  return `${count(rows, unit)} ${SAID_AS[check.strength]}${afterCrowd}`;
+}
+
+export function sayPlanted({ planted, caught }: Pick<CheckResult, "planted" | "caught">): string {
+  return planted === 0 ? "no faults planted" : `caught ${figure(caught)} of ${count(planted, "planted fault")}`;
+}
+
+export type Health = "broken" | "unverified" | "held" | "unchecked" | "unreached";
+
+/** The worst that is known about a station. A finding counts even when no check of the station saw it. */
+export function healthOf(station: StationResult, findings: readonly Finding[]): Health {
+  const own = findings.filter((finding) => finding.station === station.name);
+  const verdicts = station.checks.map((check) => check.verdict);
+  if (own.some((finding) => finding.class === "confirmed")) return "broken";
+  if (station.depth === "unreached" && !verdicts.includes("broken")) return "unreached";
+  // A broken check whose finding is unconfirmed, or the rig's fault, has not shown that the app is wrong.
+  if (own.length > 0) return "unverified";
+  if (verdicts.includes("broken")) return "broken";
+  if (verdicts.includes("unverified")) return "unverified";
+  return station.strength === "none" ? "unchecked" : "held";
+}
+
+export function sayStation(station: StationResult, findings: readonly Finding[]): string {
+  const health = healthOf(station, findings);
+  if (health === "unreached") return "not reached";
+  if (health === "unchecked") return SAID_AS.none;
+  if (health === "held") {
+    const best = station.checks.find((check) => check.verdict === "held" && check.strength === station.strength);
+    return best ? sayCheck(best) : SAID_AS[station.strength];
+  }
+  const ids = findings.filter((finding) => finding.station === station.name).map((finding) => finding.id);
+  const failed = station.checks.filter((check) => check.verdict !== "held").map((check) => check.name);
+  return `${health}: ${(ids.length > 0 ? ids : failed).join(", ")}`;
+}
+
+/** The ledger's word for a class. */
+export function sayClass(finding: Pick<Finding, "class">): string {
+  return finding.class === "unconfirmed" ? "suspected" : finding.class;
+}
+
+export function sayWhere(finding: Finding): string {
+  const places = [
+    finding.step !== null && `step "${finding.step}"`,
+    finding.station !== null && `station ${finding.station}`,
+    finding.check !== null && `check "${finding.check}"`,
+  ];
+  return places.filter(Boolean).join(", ") || "the run as a whole";
+}
+
+export function sayRecurrence({ recurrence }: Finding): string {
+  if (recurrence.tries === 0) return "It was not tried again.";
+  return `It came back in ${figure(recurrence.seen)} of ${count(recurrence.tries, "try", "tries")}.`;
+}
+
+/** Regressions, then confirmed findings, then suspected and unconfirmed ones, then rig faults. */
+export function byUrgency(findings: readonly Finding[]): Finding[] {
+  const classRank = { confirmed: 0, suspected: 2, unconfirmed: 4, rig: 6 };
+  const rank = (finding: Finding): number => classRank[finding.class] + (finding.status === "regression" ? 0 : 1);
+  return findings.toSorted((a, b) => rank(a) - rank(b));
+}
+
+function sayFindingCounts(findings: readonly Finding[]): string {
+  const nouns = {
+    confirmed: "confirmed finding",
+    suspected: "suspected finding",
+    unconfirmed: "unconfirmed finding",
+    rig: "rig fault",
+  };
+  const counts = Object.entries(nouns).flatMap(([findingClass, noun]) => {
+    const amount = findings.filter((finding) => finding.class === findingClass).length;
+    return amount > 0 ? [count(amount, noun)] : [];
+  });
+  return counts.join(", ") || "No findings";
+}
+
+export function sayHeadline({ findings, exitCode }: Result): string {
+  const isQuietFailure = findings.length === 0 && exitCode !== EXIT.clean;
+  return sayFindingCounts(findings) + (isQuietFailure ? ", but this run is not a pass" : "");
+}
+
+export function sayReplay(replay: Replay): string {
+  const outcomes = { reproduced: "still reproduces", passed: "passed", "not-run": "was not run" };
+  return `${replay.id} ${outcomes[replay.outcome]}${replay.reason ? ` (${replay.reason})` : ""}`;
+}
+
+export function sayCoverage({ coverage, journey, stations }: Result): string {
+  const { tables, routes, handoffs } = coverage;
+  if (journey === null) return `${count(stations.length, "station")}, on the data as it stands`;
+  const knownRoutes = routes.walked.length + routes.notWalked.length;
+  return [
+    `${tables.written.length}/${tables.total} tables written, ${tables.checked.length} checked`,
+    `${routes.walked.length}/${knownRoutes} routes`,
+    `${handoffs.tried}/${handoffs.total} hand-offs tried`,
+  ].join("; ");
+}
+
+export function sayWeakest({ coverage, stations }: Result): string {
+  const reached = stations.filter(({ depth }) => depth !== "unreached");
+  const weakest = reached.filter((station) => station.weakest === coverage.weakest).map(({ name }) => name);
+  const where = weakest.length > 0 && weakest.length < reached.length ? `, at ${weakest.join(", ")}` : "";
+  return `${coverage.weakest} (${SAID_AS[coverage.weakest]})${where}`;
+}
+
+export function sayRestore({ status, left }: Restore): string {
+  const leftovers = count(left.length, "item");
+  if (status === "incomplete") return left.length > 0 ? `incomplete: ${leftovers} left` : "incomplete";
+  if (status === "exact") return "exact: the database is as it was";
+  return `the run's own rows were taken back${left.length > 0 ? `; ${leftovers} left on purpose` : ""}`;
+}
+
+export function sayExit(result: Result): string {
+  // `--fail-on new` lets a run pass with findings that the ledger already holds.
+  const passedWithFindings = result.exitCode === EXIT.clean && result.findings.length > 0;
+  if (passedWithFindings) return "nothing new was found; known findings are still open";
+  return EXIT_MEANINGS[result.exitCode] ?? "the run was stopped";
+}

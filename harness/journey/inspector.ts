@@ -1,0 +1,104 @@
+/** Runs the stations' checks against the rig as it stands. */
+import type { CheckEnvironment, CheckOutcome, Planting } from "../checks/outcome.ts";
+import { plantFaults } from "../checks/plant-faults.ts";
+import { runCheck } from "../checks/run-check.ts";
+import { secondLook } from "../checks/second-look.ts";
+import type { StationCheck } from "../checks/stations/station-check.ts";
+import { now } from "../model/clock.ts";
+import type { Check } from "../project/check.ts";
+import type { Actor } from "../project/journey.ts";
+import { abortable } from "../support/process/abortable.ts";
+import { CheckPage } from "./browser/check-page.ts";
+import type { Stage } from "./browser/stage.ts";
+import type { Rig } from "./rig/rig.ts";
+
+/** A false alarm costs more than a wait, so a broken check gets twice the usual time. */
+const WAITS_BEFORE_BLAME = 2;
+
+export type Outcomes = Map<StationCheck, CheckOutcome>;
+
+export class Inspector {
+  /** Once the actor has left, their page is stale. Checks that read it then get a fresh one at this address. */
+  pageUrl: string | undefined;
+  isBusy = false;
+  readonly #rig: Rig;
+  readonly #stage: Stage;
+  readonly #actor: Actor;
+  readonly #page: CheckPage;
+  readonly #pageReaders = new Set<Check>();
+
+  constructor(rig: Rig, stage: Stage, actor: Actor) {
+    this.#rig = rig;
+    this.#stage = stage;
+    this.#actor = actor;
+    this.#page = new CheckPage(stage);
+  }
+
+  async run(checks: StationCheck[]): Promise<Outcomes> {
+    const outcomes: Outcomes = new Map();
+    for (const entry of checks) {
+      const outcome = await this.#lend(entry.check, (environment) => runCheck(entry.check, environment));
+      if (outcome.threw?.code) this.#rig.ownErrors.push({ at: now(), reason: outcome.reason ?? "" });
+      outcomes.set(entry, outcome);
+    }
+    return outcomes;
+  }
+
+  /**
+   * Like `run`, but a check is broken only if it stays broken once late writes have landed: a job that is still queued
+   * is no bug. Those in `knownBroken` are not waited for again.
+   */
+  async runSettled(
+    checks: StationCheck[],
+    knownBroken: (check: StationCheck) => boolean = () => false,
+  ): Promise<Outcomes> {
+    const outcomes = await this.run(checks);
+    const deadline = performance.now() + this.#rig.timeoutMs;
+    let doubtful = checks.filter(
+      (entry) => outcomes.get(entry)?.verdict === "broken" && entry.check.kind !== "corpus" && !knownBroken(entry),
+    );
+    for (let waits = 1; doubtful.length > 0 && performance.now() < deadline; waits++) {
+      this.#rig.progress.say(`Waiting for late writes before judging "${doubtful[0]?.check.name}"`);
+      await this.#rig.drain();
+      const again = await this.run(doubtful);
+      doubtful = [];
+      for (const [entry, second] of again) {
+        const first = outcomes.get(entry) as CheckOutcome;
+        outcomes.set(entry, this.#rig.canRewind ? second : secondLook(first, second));
+        const mayYetHeal = waits < WAITS_BEFORE_BLAME || second.wrong < first.wrong;
+        if (outcomes.get(entry)?.verdict === "broken" && mayYetHeal) doubtful.push(entry);
+      }
+    }
+    return outcomes;
+  }
+
+  plant({ check }: StationCheck, where: "database" | "memory"): Promise<Planting> {
+    const tables = this.#rig.sandbox.journal.tables();
+    return this.#lend(check, (environment) => plantFaults(check, environment, { where, tables }));
+  }
+
+  async #lend<T>(check: Check, use: (environment: CheckEnvironment) => Promise<T>): Promise<T> {
+    const { sandbox, target, postbox, signal, timeoutMs } = this.#rig;
+    const usePage = (): Stage["page"] => {
+      this.#pageReaders.add(check);
+      return this.#page.page;
+    };
+    const context: CheckEnvironment["context"] = {
+      request: this.#stage.context.request,
+      mail: postbox.mailbox(this.#actor.email, { timeoutMs, signal }),
+      outbound: postbox.outbound,
+      get page() {
+        return usePage();
+      },
+    };
+    this.isBusy = true;
+    try {
+      // A page that does not load leaves the check with nothing to read, which makes it unverified.
+      if (this.pageUrl && this.#pageReaders.has(check)) await this.#page.goto(this.pageUrl).catch(() => null);
+      return await abortable(use({ pool: sandbox.pool, root: target.root, context, signal }), signal);
+    } finally {
+      this.isBusy = false;
+      if (!signal.aborted) await this.#page.closeSideTab();
+    }
+  }
+}

@@ -1,0 +1,113 @@
+/** Puts the rig up, lends it out, and takes it down again whatever happens. */
+
+import { openSandbox } from "../../app/open-sandbox.ts";
+import { Registry } from "../../checks/stations/registry.ts";
+import type { Progress } from "../../model/progress.ts";
+import type { Restore } from "../../model/result.ts";
+import type { Project } from "../../project/load-project.ts";
+import type { Target } from "../../project/target.ts";
+import { Origins } from "../../record/http/origins.ts";
+import { Traffic } from "../../record/http/traffic.ts";
+import { EventStream } from "../../record/recording.ts";
+import { startObservers } from "../../record/start-observers.ts";
+import { WorkerWatch } from "../../record/worker-watch.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
+import { Teardown } from "../../support/process/teardown.ts";
+import { Actors } from "../actors.ts";
+import { contextOptionsOf, launchBrowser } from "../browser/launch.ts";
+import { storageStateFor } from "../browser/storage-state.ts";
+import { Rig } from "./rig.ts";
+
+export interface RigOptions {
+  project: Project;
+  target: Target;
+  secrets: Secrets;
+  progress: Progress;
+  signal: AbortSignal;
+  headed?: boolean;
+}
+
+export type Ending<T> = { restore: Restore } & ({ finished: true; value: T } | { finished: false; error: unknown });
+
+/** Throws when the rig could not be put up. Once it is up, there is always a restore to tell of. */
+export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise<T>): Promise<Ending<T>> {
+  const { project, target, secrets, progress, signal } = options;
+  const browserConfig = project.config.browser ?? {};
+  const teardown = new Teardown();
+  const events = new EventStream();
+  // It starts before the app, since a worker sends its LISTEN as it boots.
+  const workers = new WorkerWatch(Object.keys(target.app.workers ?? {}));
+  events.listen((event) => workers.notice(event));
+  events.listen((event) => event.kind !== "request" && secrets.learnEvent(event));
+  try {
+    const observers = await startObservers({ target, record: events.record, secrets, signal });
+    teardown.add(() => observers.close());
+    // Postgres, the app and the browser start side by side.
+    const opening = openSandbox({
+      target,
+      instrument: observers.instrument,
+      record: events.record,
+      progress: progress.say,
+      announce: progress.done,
+      signal,
+    });
+    const launching = contextOptionsOf(browserConfig).then(
+      async (given) => [await launchBrowser(browserConfig, options.headed ?? false), given] as const,
+    );
+    launching.catch(() => {});
+    teardown.add(async () => (await launching)[0].close());
+    const sandbox = await opening;
+
+    let rig: Rig | undefined;
+    const outcome = await attempt(async () => {
+      const [browser, given] = await launching;
+      const actors = new Actors();
+      const origins = new Origins(sandbox.appUrl, target.allow?.origins ?? []);
+      const traffic = new Traffic({
+        origins,
+        actors,
+        secrets,
+        record: events.record,
+        verifyCertificates: !given.ignoreHTTPSErrors,
+        // A note that is lost only leaves rows in doubt, and those are kept and listed.
+        announce: (request) => sandbox.journal.noteRequest(request).catch(() => () => {}),
+      });
+      teardown.add(() => traffic.close());
+      const storageState = await storageStateFor(given.storageState, { root: project.root, appUrl: sandbox.appUrl });
+      const contextOptions = { ...given, storageState, baseURL: sandbox.appUrl };
+      const registry = new Registry(project.stations);
+      rig = new Rig({
+        target,
+        registry,
+        sandbox,
+        observers,
+        browser,
+        contextOptions,
+        traffic,
+        events,
+        workers,
+        secrets,
+        actors,
+        progress,
+        signal,
+      });
+      return use(rig);
+    });
+
+    progress.say("Putting everything back");
+    await attempt(async () => rig?.wrapUp());
+    return { ...outcome, restore: await sandbox.close() };
+  } finally {
+    await teardown.run();
+  }
+}
+
+async function attempt<T>(
+  work: () => Promise<T>,
+): Promise<{ finished: true; value: T } | { finished: false; error: unknown }> {
+  try {
+    return { finished: true, value: await work() };
+  } catch (error) {
+    return { finished: false, error };
+  }
+}

@@ -1,0 +1,59 @@
+/** Rows tie a write to earlier steps: it writes one of their rows again, or points at one. */
+
+import { targetOf } from "../../model/references.ts";
+import type { RowImage, TableChange, TableShape } from "../../model/tables.ts";
+import type { PlayedStep } from "./played-step.ts";
+
+/** Those of `steps` that wrote a row which `changes` write again, or point at. */
+export function linkedSteps(
+  changes: TableChange[],
+  steps: PlayedStep[],
+  tables: Map<string, TableShape>,
+): PlayedStep[] {
+  const touched = new Set(changes.flatMap((change) => [...rowNames(change, tables), ...pointedAt(change, tables)]));
+  return steps.filter((step) => wroteAny(step, touched, tables));
+}
+
+export function rewrittenStep(
+  changes: TableChange[],
+  links: PlayedStep[],
+  tables: Map<string, TableShape>,
+): PlayedStep | undefined {
+  const rewritten = new Set(changes.flatMap((change) => rowNames(change, tables)));
+  return links.findLast((step) => wroteAny(step, rewritten, tables));
+}
+
+/** Whether `changes` update or delete a row that none of `history` inserted. */
+export function changesOlderRows(
+  changes: TableChange[],
+  history: TableChange[],
+  tables: Map<string, TableShape>,
+): boolean {
+  const namesOf = (some: TableChange[], areNew: boolean): string[] =>
+    some.flatMap((change) =>
+      rowNames({ ...change, rows: change.rows.filter(({ before }) => !before === areNew) }, tables),
+    );
+  const inserted = new Set(namesOf(history, true));
+  return namesOf(changes, false).some((name) => !inserted.has(name));
+}
+
+function wroteAny({ changes }: PlayedStep, rows: Set<string>, tables: Map<string, TableShape>): boolean {
+  return changes.some((change) => rowNames(change, tables).some((name) => rows.has(name)));
+}
+
+function imagesOf({ rows }: TableChange): RowImage[] {
+  return rows.map(({ before, after }) => after ?? before ?? {});
+}
+
+function rowNames(change: TableChange, tables: Map<string, TableShape>): string[] {
+  const key = tables.get(change.table)?.key ?? [];
+  return key.length === 0 ? [] : imagesOf(change).map((row) => `${change.table} ${key.map((name) => row[name])}`);
+}
+
+function pointedAt(change: TableChange, tables: Map<string, TableShape>): string[] {
+  const table = tables.get(change.table);
+  return (table?.columns ?? []).flatMap(({ name }) => {
+    const target = table && targetOf(table, name, tables);
+    return target ? imagesOf(change).map((row) => `${target} ${row[name]}`) : [];
+  });
+}

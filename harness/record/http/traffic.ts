@@ -1,0 +1,169 @@
+/** Every request of a run goes out through here, whether a page made it, `request` did, or a trial replays it. */
+import { randomBytes } from "node:crypto";
+import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
+import https from "node:https";
+import { finished } from "node:stream/promises";
+import type { Actors } from "../../journey/actors.ts";
+import { now } from "../../model/clock.ts";
+import type { Recorder } from "../../model/events.ts";
+import { isWrite, routeOf } from "../../model/route.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
+import { messageOf } from "../../support/errors.ts";
+import { clip } from "../../support/text/words.ts";
+import { type Exchange, isAsset, type RawRequest } from "./exchange.ts";
+import type { Origins } from "./origins.ts";
+
+const MAX_READ_BYTES = 256 * 1024;
+const MAX_KEPT_BODY_CHARS = 2_000;
+/** Shorter than any server's keep-alive, so that a request is never sent on a socket that is being closed. */
+const IDLE_SOCKET_MS = 900;
+const TEXT_TYPE = /^text\/|json|xml|x-www-form-urlencoded|multipart\/form-data/;
+const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "proxy-authorization", "transfer-encoding"];
+
+export interface TrafficOptions {
+  origins: Origins;
+  actors: Actors;
+  secrets: Secrets;
+  record: Recorder;
+  verifyCertificates: boolean;
+  /** Told before a request goes to the target. What it resolves with is called when the app is done with it. */
+  announce?(request: { writes: boolean }): Promise<() => unknown>;
+}
+
+export class Traffic {
+  readonly options: TrafficOptions;
+  /** Requests to the target that have not ended. A stream of events never counts. */
+  readonly inFlight = new Set<Exchange>();
+  readonly #plainAgent = new http.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+  readonly #tlsAgent: https.Agent;
+
+  constructor(options: TrafficOptions) {
+    this.options = options;
+    const rejectUnauthorized = options.verifyCertificates;
+    this.#tlsAgent = new https.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS, rejectUnauthorized });
+  }
+
+  begin(request: RawRequest): Exchange {
+    const { origins, actors, secrets } = this.options;
+    const { method, url, headers } = request;
+    const exchange: Exchange = {
+      request,
+      answer: "",
+      event: {
+        kind: "request",
+        at: now(),
+        method,
+        url,
+        route: routeOf(method, url, (text) => actors.isIdentity(text)),
+        status: null,
+        durationMs: 0,
+        asset: isAsset(request) || !origins.allows(url),
+      },
+    };
+    secrets.learnUrl(url);
+    secrets.learnHeaders(headers);
+    const contentType = headers["content-type"] ?? "";
+    if (isWrite(method) && TEXT_TYPE.test(contentType)) {
+      const text = request.body.toString("utf8", 0, MAX_READ_BYTES);
+      secrets.learnBody(contentType, text);
+      exchange.event.body = clip(text, MAX_KEPT_BODY_CHARS);
+    }
+    if (origins.allows(url)) this.inFlight.add(exchange);
+    return exchange;
+  }
+
+  /** Resolves with the head of the answer, or with nothing when none came. The caller must read the body. */
+  async forward(exchange: Exchange, signal: AbortSignal): Promise<IncomingMessage | undefined> {
+    const { method, url, body } = exchange.request;
+    const secure = url.startsWith("https:");
+    const options = {
+      method,
+      signal,
+      headers: this.#headersFor(exchange),
+      agent: secure ? this.#tlsAgent : this.#plainAgent,
+    };
+    const answered = exchange.event.asset ? undefined : await this.options.announce?.({ writes: isWrite(method) });
+    exchange.event.at = now();
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        (secure ? https : http).request(url, options, resolve).on("error", reject).end(body);
+      });
+      // An app may go on writing as it streams an answer, but a stream of events never ends.
+      if (isWrite(method)) response.once("close", () => answered?.());
+      else answered?.();
+      exchange.event.status = response.statusCode ?? null;
+      exchange.event.durationMs = now() - exchange.event.at;
+      exchange.location = response.headers.location;
+      exchange.cookies = response.headers["set-cookie"];
+      this.options.secrets.learnHeaders(response.headers);
+      return response;
+    } catch (error) {
+      answered?.();
+      exchange.event.failure = signal.aborted ? "no answer before it was given up" : messageOf(error);
+      this.end(exchange);
+      return undefined;
+    }
+  }
+
+  /** Follows the answer's body to its end, and then records the exchange. */
+  async read(exchange: Exchange, response: IncomingMessage): Promise<void> {
+    const contentType = response.headers["content-type"] ?? "";
+    if (contentType.startsWith("text/event-stream")) {
+      exchange.event.background = true;
+      response.resume();
+      this.end(exchange);
+      return;
+    }
+    const chunks: Buffer[] = [];
+    let room = !exchange.event.asset && TEXT_TYPE.test(contentType) ? MAX_READ_BYTES : 0;
+    response.on("data", (chunk: Buffer) => {
+      if (room > 0) chunks.push(chunk);
+      room -= chunk.length;
+    });
+    await finished(response).catch(() => {
+      exchange.event.failure = "the answer was cut short";
+    });
+    exchange.answer = Buffer.concat(chunks).toString();
+    this.options.secrets.learnBody(contentType, exchange.answer);
+    this.end(exchange);
+  }
+
+  end(exchange: Exchange): void {
+    this.inFlight.delete(exchange);
+    exchange.event.durationMs = now() - exchange.event.at;
+    this.options.record(exchange.event);
+  }
+
+  /** Sends a recorded request again. */
+  async replay(request: RawRequest, signal: AbortSignal): Promise<Exchange> {
+    const exchange = this.begin(request);
+    const response = await this.forward(exchange, signal);
+    if (response) await this.read(exchange, response);
+    return exchange;
+  }
+
+  close(): void {
+    this.#plainAgent.destroy();
+    this.#tlsAgent.destroy();
+  }
+
+  /** Headers are added here, behind the browser's back, so they cannot set off a CORS preflight. */
+  #headersFor({ request, event }: Exchange): IncomingHttpHeaders {
+    const headers = withoutHopByHop(request.headers);
+    if (request.body.length > 0) headers["content-length"] = String(request.body.length);
+    if (event.asset) return headers;
+    headers["accept-encoding"] = "identity";
+    if (this.options.origins.isApp(request.url)) {
+      const ids = randomBytes(24).toString("hex");
+      headers.traceparent ??= `00-${ids.slice(0, 32)}-${ids.slice(32)}-01`;
+      event.traceId = String(headers.traceparent).split("-")[1];
+    }
+    return headers;
+  }
+}
+
+export function withoutHopByHop(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  const kept = { ...headers };
+  for (const name of HOP_BY_HOP) delete kept[name];
+  return kept;
+}

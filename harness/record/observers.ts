@@ -1,0 +1,23 @@
+/** Observers sit between the app and the world (its database, providers, mail and traces) and write what passes. */
+
+import type { ProviderFault } from "../model/events.ts";
+import type { Source } from "../model/result.ts";
+
+export interface Observers {
+  /** The variables that route one process (`app`, or a worker's name) through the observers. */
+  instrument(process: string, databaseUrl: string): Promise<Record<string, string>>;
+  /** What is under way right now: statements, open transactions, provider calls, mail. */
+  inFlight(): Work[];
+  /** Applies to every call to that provider until the returned function is called. */
+  injectProviderFault(provider: string, fault: ProviderFault): () => void;
+  /** For SQL, spans, outbound calls, mail and logs: was it observed, and if not, why not. */
+  sources(): Source[];
+  close(): Promise<void>;
+}
+
+export interface Work {
+  kind: "statement" | "transaction" | "outbound" | "mail";
+  /** For a wait that has to say what it is waiting for. */
+  description: string;
+  since: number;
+}

@@ -1,0 +1,73 @@
+/** One proxied connection. Bytes are piped unchanged and read on the side, so a fault in reading never reaches the app. */
+import type { Socket } from "node:net";
+import { TLSSocket } from "node:tls";
+import { messageOf } from "../../support/errors.ts";
+import { signInIfBound } from "./channel-binding.ts";
+import type { Conversation } from "./conversation.ts";
+import type { DatabaseAddress } from "./database-address.ts";
+import { type Framer, frame } from "./framer.ts";
+import { type Adopt, connectToServer, greetClient } from "./handshake.ts";
+
+export interface Relay {
+  address: DatabaseAddress;
+  conversation: Conversation;
+  onUnreachable(reason: string): void;
+  onUnreadable(reason: string): void;
+}
+
+/** The app's driver prints this as it would the server's own refusal. */
+function refusal(reason: string): Buffer {
+  const fields = ["SFATAL", "VFATAL", "C08001", `MGauntlet's SQL proxy could not reach the database: ${reason}`];
+  return frame("E", Buffer.from(`${fields.join("\0")}\0\0`));
+}
+
+function pipeAndRead(client: Socket, server: Socket, { conversation, onUnreadable }: Relay): void {
+  let readable = true;
+  const readWith = (framer: Framer) => (chunk: Buffer) => {
+    try {
+      if (readable) framer.push(chunk);
+    } catch (error) {
+      readable = false;
+      conversation.abandon();
+      onUnreadable(messageOf(error));
+    }
+  };
+  client.pipe(server);
+  server.pipe(client);
+  client.on("data", readWith(conversation.fromClient));
+  server.on("data", readWith(conversation.fromServer));
+}
+
+/** Settles when the app's side has closed. */
+export async function relay(socket: Socket, options: Relay): Promise<void> {
+  const closed = new Promise((resolve) => socket.once("close", resolve));
+  const legs: Socket[] = [];
+  const adopt: Adopt = (leg) => {
+    legs.push(leg);
+    if (socket.destroyed) leg.destroy();
+    // An error is followed by `close`, which is what gets acted on.
+    return leg.on("error", () => {});
+  };
+  void closed.then(() => {
+    for (const leg of legs) leg.destroy();
+  });
+
+  try {
+    const { client, opening, cancels } = await greetClient(adopt(socket), adopt);
+    try {
+      const server = await connectToServer(options.address, adopt);
+      server.write(opening);
+      if (!cancels && server instanceof TLSSocket) server.unshift(await signInIfBound(client, server));
+      server.once("close", () => client.destroySoon());
+      pipeAndRead(client, server, options);
+    } catch (error) {
+      if (!client.destroyed) options.onUnreachable(messageOf(error));
+      client.resume().end(refusal(messageOf(error)));
+    }
+  } catch {
+    // Whatever connected was no Postgres client: a port probe, say.
+    socket.destroy();
+  }
+  await closed;
+  options.conversation.end();
+}

@@ -1,0 +1,71 @@
+/** Each process gets a proxy of its own, so the port that a connection came in by says whose it is. */
+import { createServer } from "node:net";
+import { LOOPBACK, listenOnLoopback } from "../listen.ts";
+import type { Observer, ObserverContext, Variables } from "../observer.ts";
+import { Conversation } from "./conversation.ts";
+import { parseDatabaseAddress } from "./database-address.ts";
+import { relay } from "./relay.ts";
+
+/** The proxy has met these demands on the server's side, and cannot meet them again on the app's. */
+const RELAXED_FOR_THE_PROXY: Variables = { PGSSLMODE: "disable", PGCHANNELBINDING: "disable", PGHOSTADDR: LOOPBACK };
+
+export function observeSql({ target, record, secrets, teardown }: ObserverContext): Observer {
+  const urlsByProxy = new Map<string, Promise<string>>();
+  const conversations = new Set<Conversation>();
+  let connections = 0;
+  let transactions = 0;
+  let silence: string | undefined = "No statement came through the proxy. The app may not read DATABASE_URL.";
+  let gap: string | undefined;
+
+  function converse(process: string): Conversation {
+    return new Conversation({
+      process,
+      connection: ++connections,
+      nextTransaction: () => ++transactions,
+      record(event) {
+        silence = undefined;
+        record(event);
+      },
+    });
+  }
+
+  async function openProxy(process: string, databaseUrl: string): Promise<string> {
+    secrets.learnUrl(databaseUrl);
+    const address = parseDatabaseAddress(databaseUrl, target.root);
+    if (!address) {
+      gap = "The proxy needs a database URL with one host, so the app was connected directly.";
+      return databaseUrl;
+    }
+    // Half open, because a client may hang up right after a cancel request or a last statement, and both must arrive.
+    const server = createServer({ noDelay: true, allowHalfOpen: true }, async (socket) => {
+      const conversation = converse(process);
+      conversations.add(conversation);
+      await relay(socket, {
+        address,
+        conversation,
+        onUnreachable(reason) {
+          silence &&= `The proxy could not reach the database: ${reason}.`;
+        },
+        onUnreadable(reason) {
+          gap = `The proxy lost track of one of ${process}'s connections: ${reason}.`;
+        },
+      });
+      conversations.delete(conversation);
+    });
+    return address.urlThrough(await listenOnLoopback(server, teardown));
+  }
+
+  return {
+    name: "sql",
+    async variables(name, databaseUrl) {
+      const proxy = JSON.stringify([name, databaseUrl]);
+      const opening = urlsByProxy.get(proxy) ?? openProxy(name, databaseUrl);
+      urlsByProxy.set(proxy, opening);
+      const url = await opening;
+      const relaxed = Object.entries(RELAXED_FOR_THE_PROXY).filter(([key]) => url !== databaseUrl && process.env[key]);
+      return { ...Object.fromEntries(relaxed), DATABASE_URL: url };
+    },
+    inFlight: () => [...conversations].flatMap((conversation) => conversation.work() ?? []),
+    blindSpot: () => gap ?? silence,
+  };
+}

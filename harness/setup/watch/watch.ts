@@ -1,0 +1,112 @@
+/** A watch is a sweep's first half with a person for a journey: guard → snapshot → their clicks → checks → restore → report. */
+import type { Page } from "playwright";
+import { withRig } from "../../journey/rig/with-rig.ts";
+import { beginAgain } from "../../journey/take-walk.ts";
+import type { Walk } from "../../journey/walk.ts";
+import type { Result } from "../../model/result.ts";
+import { defineJourney } from "../../project/journey.ts";
+import type { Project } from "../../project/load-project.ts";
+import { Interrupted, RigFault, UsageError } from "../../support/errors.ts";
+import { type CommonOptions, planOf } from "../../sweep/options.ts";
+import { Run } from "../../sweep/phases.ts";
+import { JOURNEY_TROUPE } from "../../sweep/run-repros.ts";
+import { inSetting, openProject } from "../../sweep/setting.ts";
+import { conclude } from "../../sweep/sweep.ts";
+import { type Following, followPerson } from "./follow.ts";
+import { chooseName, journeyFile, type SavedJourney, saveJourney } from "./save-journey.ts";
+
+export interface WatchOptions extends CommonOptions {
+  /** Of the journey to save. Default: `watched`. */
+  name?: string;
+  /** Works the page in the person's place, with no window. */
+  standIn?(page: Page): void;
+}
+
+export interface Watched {
+  result: Result;
+  /** Absent when the person did nothing. */
+  journey?: SavedJourney;
+}
+
+export async function watch(options: WatchOptions): Promise<Watched> {
+  const startedAt = new Date();
+  const project = await openProject(options.config);
+  const name = chooseName(project, options.name);
+  const headed = options.standIn === undefined;
+  if (headed) requireWindow(project);
+
+  // Until the person has the browser, the signal stops the run. From then on it is their way to say that they are done.
+  const finish = options.signal ?? new AbortController().signal;
+  const stop = new AbortController();
+  const stopEarly = (): void => stop.abort(finish.reason);
+  if (finish.aborted) stopEarly();
+  finish.addEventListener("abort", stopEarly);
+
+  return inSetting(project, { ...options, signal: stop.signal }, async (setting) => {
+    let run: Run | undefined;
+    const following: Following = {
+      turns: [],
+      finish,
+      onReady(walk) {
+        finish.removeEventListener("abort", stopEarly);
+        for (const line of welcome(walk)) setting.progress.done(line);
+        options.standIn?.(walk.stage.page);
+      },
+    };
+    const ending = await withRig({ ...setting, headed }, (rig) => {
+      run = new Run(rig, project, planOf({ depth: "surface" }));
+      return surveyPerson(run, name, following);
+    });
+
+    const hasClicks = following.turns.length > 1;
+    const journey = run?.walk && hasClicks ? await saveJourney(run.walk, name, following.turns) : undefined;
+    const result = await conclude(setting, run, ending, { journey: name, startedAt, driver: "person", audit: false });
+    return { result, journey };
+  });
+}
+
+async function surveyPerson(run: Run, name: string, following: Following): Promise<void> {
+  run.lookAround();
+  const journey = defineJourney(name, async ({ step }) => {
+    const person = await followPerson(walk, step, following);
+    if (person.hasStrayed)
+      run.doubts.push("Clicks in a frame or another tab were recorded, but are not in the saved journey.");
+  });
+  const casting = { journey: { ...journey, file: journeyFile(name) }, seed: run.plan.seed, troupe: JOURNEY_TROUPE };
+  const walk = await beginAgain(run.rig, casting);
+  await run.survey(walk);
+  const { reason } = following.finish;
+  if (reason instanceof RigFault && !(reason instanceof Interrupted))
+    run.doubts.push(`The watch was cut short: ${reason.message}`);
+  run.gaps.push({
+    what: "The deep pass, and a second try of each finding",
+    why: `\`gauntlet sweep --journey ${name}\` does both.`,
+  });
+}
+
+function welcome({ rig, actor }: Walk): string[] {
+  const advice = [
+    `This database is shared, so sign up as ${actor.email} (${actor.name}, ${actor.username}).`,
+    "Only that actor's rows can be told from other people's, and taken back.",
+  ];
+  return [
+    "The browser is yours. Close its window, or press Ctrl-C here, when you are done.",
+    ...(rig.canRewind ? [] : advice),
+  ];
+}
+
+function requireWindow({ config }: Project): void {
+  if (config.browser?.endpoint) {
+    throw new UsageError({
+      seen: "`browser.endpoint` names a remote browser, and `gauntlet watch` needs a window on this machine.",
+      fix: "Unset it for this command.",
+    });
+  }
+  const { DISPLAY, WAYLAND_DISPLAY } = process.env;
+  if (process.platform !== "linux" || DISPLAY || WAYLAND_DISPLAY) return;
+  throw new RigFault({
+    seen: "There is no display to open a browser on: neither DISPLAY nor WAYLAND_DISPLAY is set.",
+    why: "`gauntlet watch` is driven by a person.",
+    fix: "Run it on a desktop, or over `ssh -X`. `gauntlet sweep` needs no display.",
+  });
+}

@@ -1,0 +1,106 @@
+/** The folders in `app.state` are checkpointed, rewound and restored along with the database. */
+import { join } from "node:path";
+import type { Leftover, Restore } from "../../model/result.ts";
+import type { Target } from "../../project/target.ts";
+import { messageOf } from "../../support/errors.ts";
+import { openOrUndo } from "../../support/process/teardown.ts";
+import { mergeRestores } from "../restores.ts";
+import { differences, type FolderImage, FolderImages, listFolder, parentOf } from "./folder-images.ts";
+import { statePaths } from "./state-paths.ts";
+import { StateStore } from "./state-store.ts";
+
+/** One missed heartbeat, and the time that the watchdog gives the app to end. */
+const LAST_WRITE_MS = 3000;
+
+/** An image for each folder, by its path. */
+export type StateCheckpoint = ReadonlyMap<string, FolderImage>;
+
+export interface StateFolders {
+  checkpoint(): Promise<StateCheckpoint>;
+  rewind(to: StateCheckpoint): Promise<void>;
+  /** Puts every folder as it was when they were opened, and verifies that. It never throws. */
+  restore(): Promise<Restore>;
+}
+
+interface StateFolder {
+  path: string;
+  store: StateStore;
+  images: FolderImages;
+  origin: FolderImage;
+}
+
+/** Call `recoverStateFolders` first. */
+export function openStateFolders(target: Target): Promise<StateFolders> {
+  return openOrUndo(async (teardown) => {
+    const folders: StateFolder[] = [];
+    for (const path of statePaths(target)) {
+      const store = new StateStore(path);
+      await store.claim();
+      teardown.add(() => store.remove());
+      const images = new FolderImages(path, store.contents);
+      const origin = await images.take();
+      await store.saveOrigin(origin);
+      folders.push({ path, store, images, origin });
+    }
+    return {
+      async checkpoint(): Promise<StateCheckpoint> {
+        return new Map(
+          await Promise.all(folders.map(async ({ path, images }) => [path, await images.take()] as const)),
+        );
+      },
+      async rewind(to: StateCheckpoint): Promise<void> {
+        for (const { path, images } of folders) {
+          const image = to.get(path);
+          if (image) await images.putBack(image);
+        }
+      },
+      restore: async () => mergeRestores(await Promise.all(folders.map((folder) => restoreFolder(folder)))),
+    };
+  });
+}
+
+/** Finishes the job for a run that was killed on this machine. Null when there was none. */
+export async function recoverStateFolders(target: Target): Promise<Restore | null> {
+  const restores: Restore[] = [];
+  for (const path of statePaths(target)) {
+    const store = new StateStore(path);
+    const endedAt = store.abandonedAt();
+    if (endedAt === undefined) continue;
+    const origin = store.readOrigin();
+    if (!origin) {
+      await store.remove();
+      continue;
+    }
+    const images = new FolderImages(path, store.contents);
+    restores.push(await restoreFolder({ path, store, images, origin }, endedAt));
+  }
+  return restores.length > 0 ? mergeRestores(restores) : null;
+}
+
+/** `killedAt` is given for a run that did not end by itself. What changed after it is not the run's, and stays. */
+async function restoreFolder({ path, store, images, origin }: StateFolder, killedAt?: number): Promise<Restore> {
+  const leftover = (entry: string, reason: string): Leftover => ({ table: join(path, entry), key: "", reason });
+  try {
+    const later = killedAt === undefined ? new Set<string>() : changedAfter(path, killedAt + LAST_WRITE_MS);
+    await images.putBack(origin, later);
+    const different = differences(origin, await images.take());
+    const wrong = different.find((entry) => !later.has(entry));
+    if (wrong !== undefined) throw new Error(`${join(path, wrong)} still differs from how it was`);
+    await store.remove();
+    const left = different.map((entry) => leftover(entry, "changed after the killed run had ended, so it is kept"));
+    return { status: left.length > 0 ? "owned" : "exact", left };
+  } catch (error) {
+    if (killedAt === undefined) await store.abandon().catch(() => {});
+    return { status: "incomplete", left: [leftover("", `${messageOf(error)}; \`gauntlet restore\` tries again`)] };
+  }
+}
+
+/** With their parents, which could not be removed without them. */
+function changedAfter(folder: string, time: number): Set<string> {
+  const paths = new Set<string>();
+  for (const [path, stats] of listFolder(folder)) {
+    if (stats.isDirectory() || stats.ctimeMs <= time) continue;
+    for (let next = path; !paths.has(next); next = parentOf(next)) paths.add(next);
+  }
+  return paths;
+}

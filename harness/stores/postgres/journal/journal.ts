@@ -1,0 +1,65 @@
+/**
+ * The undo journal. Triggers copy every row that is written into a schema of Gauntlet's own, and that one
+ * record serves the row view, the rewind and the restore.
+ */
+import type { Restore } from "../../../model/result.ts";
+import type { TableChange, TableShape } from "../../../model/tables.ts";
+import type { Actor } from "../../../project/journey.ts";
+
+/** A moment in the journal. It is cheap, and means nothing after the next rewind. */
+export interface Position {
+  readonly snapshot: string;
+}
+
+/** A position that can be returned to, any number of times and in any order. */
+export interface JournalCheckpoint extends Position {
+  readonly id: number;
+}
+
+export interface ChangeQuery {
+  from: Position;
+  /** Default: now. */
+  to?: Position;
+  /** Only what these transactions wrote. */
+  transactions?: string[];
+  /** The most rows to give for each table. */
+  rowLimit: number;
+}
+
+export interface Commit {
+  /** Its xid8. */
+  transaction: string;
+  /** When it first wrote, on the history's clock. */
+  at: number;
+  /** In the order in which it first wrote them. */
+  tables: string[];
+  /** It came from Gauntlet's own pool, as a journey's `db.query` does. */
+  direct: boolean;
+}
+
+/** On a shared database, `changes` and `commits` give only what the run owns. */
+export interface Journal {
+  /** Every watched table. */
+  tables(): TableShape[];
+  /** What is not watched or cannot be undone, known before the journey starts. */
+  readonly limits: string[];
+  /** Stores whose rows are the run's own. Call it before these actors write anything. Throws if one exists already. */
+  adopt(actors: Actor[]): Promise<void>;
+  /**
+   * Call it before every request to the app, and call what it resolves with once the answer has come. On a shared
+   * database, a write that names nobody is the run's only if a request accounts for it.
+   */
+  noteRequest(request: { writes: boolean }): Promise<() => Promise<void>>;
+  position(): Promise<Position>;
+  /** Also starts to watch tables that were made since the last one. */
+  checkpoint(): Promise<JournalCheckpoint>;
+  changes(query: ChangeQuery): Promise<TableChange[]>;
+  /** Committed transactions that wrote, oldest first. */
+  commits(from: Position, to?: Position): Promise<Commit[]>;
+  /** How the schema differs between two checkpoints, in words: `created table audit_2`. */
+  schemaChanges(from: JournalCheckpoint, to: JournalCheckpoint): string[];
+  /** Puts rows, sequences and schema as they were at the checkpoint, or throws a RigFault. Not on a shared database. */
+  rewind(to: JournalCheckpoint): Promise<void>;
+  /** Undoes the run, verifies that, and removes the journal. */
+  restore(): Promise<Restore>;
+}

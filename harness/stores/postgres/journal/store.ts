@@ -1,0 +1,174 @@
+/** What a run keeps in the database beside its entries, so that another process can finish it. */
+
+import type { Isolation, Restore } from "../../../model/result.ts";
+import { Refusal, RigFault } from "../../../support/errors.ts";
+import type { SchemaObject } from "./schema.ts";
+import { sqlFile } from "./sql-file.ts";
+import { keyFields, type Relation } from "./tables.ts";
+import { PINNED_SETTINGS, type Queryable } from "./transaction.ts";
+
+export const JOURNAL_FORMAT = 1;
+/** Past this size the journal stops recording, so that a forgotten one cannot fill the disk. */
+export const JOURNAL_LIMIT_BYTES: number = 4 * 1024 ** 3;
+
+const STATEMENT_HASH = "hashtext(substring(left(current_query(), 300) from '^(?:[^0-9'']|[A-Za-z_$][0-9]+)*'))";
+const CLIENT_HASH = "hashtext(concat_ws(' ', session_user, inet_client_addr(), current_setting('application_name')))";
+const CLOCK_MS = "(extract(epoch from clock_timestamp()) * 1000)::float8";
+
+export interface Settings {
+  isolation: Isolation;
+  actors: string[];
+  counters: string[];
+  links: Record<string, string>;
+  secretColumns?: string[];
+  /** The application_name of the run's own connections, or empty if it does not tell them from others. */
+  poolName: string;
+}
+
+/** By name: the last value, and whether it has been handed out. */
+export type Sequences = Record<string, [string, boolean]>;
+
+/** The schema at one moment, and the relations that were live in it. */
+export interface Layout {
+  objects: SchemaObject[];
+  relations: Relation[];
+}
+
+export interface Baseline {
+  snapshot: string;
+  layout: Layout;
+  sequences: Sequences;
+  /** By `sqlName`. Empty on a shared database. */
+  digests: Record<string, string>;
+}
+
+export interface StoredRun {
+  settings: Settings;
+  /** Null until the journal is installed. There is nothing to undo before that. */
+  baseline: Baseline | null;
+  /** Set once the run is undone, and only the journal itself remains. */
+  outcome: Restore | null;
+  /** The checkpoints whose segments are in the tables now. */
+  path: number[];
+}
+
+export async function createStore(client: Queryable, settings: Settings): Promise<void> {
+  const pinned = PINNED_SETTINGS.map((setting) => `set ${setting}`).join(" ");
+  await client.query(sqlFile("journal").replaceAll(":pinned", pinned));
+  if (settings.isolation === "shared") {
+    await client.query(`alter table gauntlet.entries
+      alter statement set default ${STATEMENT_HASH}, alter client set default ${CLIENT_HASH}`);
+  }
+  await client.query("insert into gauntlet.run (format, settings, limit_bytes) values ($1, $2, $3)", [
+    JOURNAL_FORMAT,
+    settings,
+    JOURNAL_LIMIT_BYTES,
+  ]);
+}
+
+/** Null when the database holds no journal. */
+export async function readRun(client: Queryable): Promise<StoredRun | null> {
+  const { rows: found } = await client.query(
+    "select to_regclass('gauntlet.overflow') is not null as ours from pg_namespace where nspname = 'gauntlet'",
+  );
+  if (found.length === 0) return null;
+  if (!found[0].ours) {
+    throw new Refusal({
+      seen: 'The database has a schema named "gauntlet" that is not a journal.',
+      why: "Gauntlet keeps its journal under that name, and drops the schema afterwards.",
+      fix: "Rename that schema.",
+    });
+  }
+  // The lock waits for the last commit of a process that has only just died.
+  const { rows } = await client.query("select * from gauntlet.run for share");
+  if (rows[0].format > JOURNAL_FORMAT) {
+    throw new RigFault({
+      seen: `The database holds a journal in format ${rows[0].format}, and this Gauntlet reads up to ${JOURNAL_FORMAT}.`,
+      fix: "Upgrade gauntlet-harness, then run `gauntlet restore`.",
+    });
+  }
+  return rows[0];
+}
+
+export async function readSequences(client: Queryable): Promise<Sequences> {
+  const { rows } = await client.query("select gauntlet.sequences()");
+  return rows[0].sequences;
+}
+
+export async function saveBaseline(client: Queryable, baseline: Baseline): Promise<void> {
+  await client.query("delete from gauntlet.entries");
+  await client.query("update gauntlet.run set baseline = $1", [baseline]);
+}
+
+export async function saveOutcome(client: Queryable, outcome: Restore): Promise<void> {
+  await client.query("update gauntlet.run set outcome = $1", [outcome]);
+}
+
+export async function saveRelation(client: Queryable, relation: Relation): Promise<void> {
+  await client.query(
+    `insert into gauntlet.relations values ($1, $2, $3, $4)
+     on conflict (id) do update set name = $2, key_fields = $3, record = $4`,
+    [relation.id, relation.name, keyFields(relation), relation],
+  );
+}
+
+export async function readRelations(client: Queryable): Promise<Relation[]> {
+  const { rows } = await client.query("select record from gauntlet.relations order by id");
+  return rows.map((row) => row.record);
+}
+
+export interface Identity {
+  /** In lower case. */
+  value: string;
+  kind: "email" | "name" | "username";
+}
+
+export async function saveIdentities(client: Queryable, identities: Identity[]): Promise<void> {
+  await client.query(
+    `insert into gauntlet.identities select * from json_populate_recordset(null::gauntlet.identities, $1)
+     on conflict do nothing`,
+    [JSON.stringify(identities)],
+  );
+}
+
+export async function readIdentities(client: Queryable): Promise<Identity[]> {
+  return (await client.query<Identity>("select value, kind from gauntlet.identities")).rows;
+}
+
+/** On the server's clock. */
+export interface RequestSpan {
+  sentMs: number;
+  answeredMs: number;
+  /** Its method was one that writes. */
+  writes: boolean;
+}
+
+export async function saveRequest(client: Queryable, writes: boolean): Promise<{ id: number; sentMs: number }> {
+  const text = `insert into gauntlet.requests (writes, sent_ms) values ($1, ${CLOCK_MS}) returning id, sent_ms as "sentMs"`;
+  return (await client.query(text, [writes])).rows[0];
+}
+
+/** The answer came by `latestMs`, and also before this statement. Returns the earlier of the two. */
+export async function saveAnswer(client: Queryable, id: number, latestMs: number): Promise<number> {
+  const text = `update gauntlet.requests set answered_ms = least($2, ${CLOCK_MS}) where id = $1 returning answered_ms`;
+  return (await client.query(text, [id, latestMs])).rows[0].answered_ms;
+}
+
+export async function readRequests(client: Queryable, unansweredMs: number): Promise<RequestSpan[]> {
+  const text = `select writes, sent_ms as "sentMs", coalesce(answered_ms, sent_ms + $1) as "answeredMs" from gauntlet.requests`;
+  return (await client.query<RequestSpan>(text, [unansweredMs])).rows;
+}
+
+/** Waits until every request that was never answered is `unansweredMs` old. */
+export async function outwaitRequests(client: Queryable, unansweredMs: number): Promise<void> {
+  await client.query(
+    `select pg_sleep(least(max(sent_ms) + $1 - ${CLOCK_MS}, $1) / 1000)
+     from gauntlet.requests where answered_ms is null having count(*) > 0`,
+    [unansweredMs],
+  );
+}
+
+export async function hasOverflowed(client: Queryable): Promise<boolean> {
+  const { rows } = await client.query("select is_called from gauntlet.overflow");
+  return rows[0].is_called;
+}

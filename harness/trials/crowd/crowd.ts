@@ -1,0 +1,201 @@
+/** One station's crowd: where it starts from, what it found, and the proof of each finding. */
+import { controlOf } from "../../checks/control.ts";
+import type { Scoreboard } from "../../checks/stations/scoreboard.ts";
+import type { StationCheck } from "../../checks/stations/station-check.ts";
+import { OWN_CONTROL } from "../../findings/app-errors.ts";
+import { type Control, triage } from "../../findings/finding.ts";
+import type { Move, Suspect } from "../../findings/repro/recipe.ts";
+import { actorCollision } from "../../findings/rig-faults.ts";
+import { beginAgain, revisit } from "../../journey/take-walk.ts";
+import type { Walk, WalkedStep } from "../../journey/walk.ts";
+import type { Finding } from "../../model/result.ts";
+import { count } from "../../support/text/words.ts";
+import type { Tap } from "../tap.ts";
+import { crowdSize, listMoves, planMoves } from "./moves.ts";
+import { type Performed, perform, placesIn, type Staging, type Trouble } from "./perform.ts";
+import type { DeepStation } from "./performance.ts";
+import { type Duel, type RivalryOptions, raceMembers } from "./rivalry.ts";
+import { shrinkMoves } from "./shrink.ts";
+
+/** Two members go through this many of the crowd's moves, to find those that can be raced. */
+const MOVES_TO_FIND_RACES = 24;
+
+const MAX_NAMED_MOVES = 3;
+
+export interface CrowdOptions {
+  walk: Walk;
+  station: DeepStation;
+  /** The step after which the crowd arrives. */
+  step: WalkedStep;
+  board: Scoreboard;
+  taps: Tap[];
+}
+
+/** A trouble, with the fewest moves that were seen to cause it. */
+export interface Lead {
+  trouble: Trouble;
+  control: Control;
+  moves: Move[];
+  /** It came back on a rewound app that had not been restarted. */
+  returnsAfterRewind: boolean;
+}
+
+export class Crowd {
+  readonly station: DeepStation;
+  readonly step: WalkedStep;
+  readonly moves: Move[];
+  readonly #options: CrowdOptions;
+
+  constructor(options: CrowdOptions) {
+    this.#options = options;
+    this.station = options.station;
+    this.step = options.step;
+    this.moves = planMoves(options.station.deep, options.station.name, options.walk.casting.seed);
+  }
+
+  /** `afterwards` runs while the crowd's rows are still there. Nothing comes back when its step could not be reached. */
+  async run(
+    hasTime: () => boolean,
+    afterwards: (walk: Walk, performed: Performed) => Promise<void>,
+  ): Promise<Performed | undefined> {
+    const { walk } = this.#options;
+    const checks = this.#soundChecks();
+    const places = Array.from({ length: crowdSize(this.station.deep) }, (_, index) => index + 1);
+    const runOn = async (stage: Walk): Promise<Performed> => {
+      const performed = await perform({ ...this.#staging(stage, this.moves, checks), places, hasTime });
+      await afterwards(stage, performed);
+      return performed;
+    };
+    // A shared database cannot be rewound, so there a new actor walks to the step.
+    if (!walk.rig.canRewind && this.step !== walk.steps.at(-1)) return this.#fromTheStart(runOn);
+    await this.#returnToStep();
+    return runOn(walk);
+  }
+
+  /** Races two members on the moves that `isWanted` picks. It needs a rewind. */
+  async race(choice: Pick<RivalryOptions, "isWanted" | "hasTime">, moves?: Move[]): Promise<Duel[]> {
+    await this.#returnToStep();
+    const checks = this.#soundChecks();
+    return raceMembers({
+      ...this.#options,
+      ...choice,
+      checks,
+      moves: moves ?? this.moves.slice(0, MOVES_TO_FIND_RACES),
+    });
+  }
+
+  /** `shortcuts` are the sequences of earlier leads, which may set off this trouble too. */
+  async investigate(trouble: Trouble, { changes }: Performed, shortcuts: Move[][]): Promise<Lead> {
+    const { walk, board } = this.#options;
+    const { rig } = walk;
+    const { broken, finding } = trouble;
+    const collision = actorCollision(changes, finding.samples, (text) => rig.actors.isIdentity(text));
+    const control: Control = collision
+      ? { verdict: "rig", explanation: collision }
+      : broken
+        ? await controlOf(broken.check.check, broken.outcome, board.hasHeld(broken.check))
+        : OWN_CONTROL;
+    const moves = this.moves.slice(0, trouble.afterMoves);
+    if (!rig.canRewind || control.verdict === "rig") return { trouble, control, moves, returnsAfterRewind: false };
+
+    rig.progress.say(`Shrinking the crowd's ${moves.length} actions at ${this.station.name}`);
+    const fails = async (candidate: Move[]): Promise<boolean> => {
+      await this.#returnToStep();
+      const { troubles } = await perform({
+        ...this.#staging(walk, candidate, broken ? [broken.check] : []),
+        isPatient: false,
+      });
+      return troubles.has(finding.fingerprint);
+    };
+    for (const start of [...shortcuts, moves]) {
+      if (await fails(start))
+        return {
+          trouble,
+          control,
+          returnsAfterRewind: true,
+          moves: await shrinkMoves(start, this.station.deep, fails),
+        };
+    }
+    return { trouble, control, moves, returnsAfterRewind: false };
+  }
+
+  /**
+   * The proof is the repro itself: a restarted app, the journey, the moves. Nothing comes back when the trouble shows
+   * only after a rewind, since that is the app's memory disagreeing with the rewound rows, and no bug.
+   */
+  async prove({ trouble, control, moves, returnsAfterRewind }: Lead): Promise<Suspect | undefined> {
+    const { rig } = this.#options.walk;
+    const recurrence = { tries: 0, seen: 0 };
+    let proven = moves;
+    let { finding } = trouble;
+    if (!rig.canRewind && trouble.broken) {
+      // It was still there in a second snapshot.
+      Object.assign(recurrence, { tries: 1, seen: 1 });
+    } else if (control.verdict !== "rig") {
+      for (const candidate of [moves, this.moves.slice(0, trouble.afterMoves)]) {
+        if (recurrence.seen > 0) break;
+        recurrence.tries++;
+        proven = candidate;
+        const again = await this.replay(candidate, trouble.broken ? [trouble.broken.check] : []);
+        const met = again?.troubles.get(finding.fingerprint);
+        if (!met) continue;
+        recurrence.seen++;
+        // Its counts and rows are then those of the few moves that it names.
+        finding = met.finding;
+      }
+      if (recurrence.seen === 0 && returnsAfterRewind && rig.sandbox.ownsApp) return undefined;
+    }
+    return this.suspectOf(triage(finding, control, recurrence), proven);
+  }
+
+  suspectOf(finding: Finding, moves: Move[]): Suspect {
+    const actions = listMoves(moves);
+    const cause =
+      moves.length > 0 && moves.length <= MAX_NAMED_MOVES ? actions.join("; ") : count(moves.length, "action");
+    return {
+      finding: {
+        ...finding,
+        reality: `${finding.reality.replace(/\.$/, "")}. A crowd met it after this step, with ${cause}.`,
+        station: finding.station ?? this.station.name,
+        step: this.step.title,
+        actions,
+      },
+      seed: this.#options.walk.casting.seed,
+      recipe: { how: "crowd", station: this.station.name, moves },
+    };
+  }
+
+  /** Makes `moves` from a fresh start. Nothing comes back when the crowd's step could not be reached. */
+  replay(moves: Move[], checks: StationCheck[]): Promise<Performed | undefined> {
+    this.#options.walk.rig.progress.say(`Replaying ${moves.length} of the crowd's actions at ${this.station.name}`);
+    return this.#fromTheStart((walk) => perform(this.#staging(walk, moves, checks)));
+  }
+
+  async #fromTheStart<T>(use: (walk: Walk) => Promise<T>): Promise<T | undefined> {
+    const { rig, casting } = this.#options.walk;
+    return revisit(await beginAgain(rig, casting), { until: this.step.title }, use);
+  }
+
+  #soundChecks(): StationCheck[] {
+    const { board } = this.#options;
+    return board.checks.filter((check) => check.check.kind !== "corpus" && !board.isBroken(check));
+  }
+
+  async #returnToStep(): Promise<void> {
+    const { walk } = this.#options;
+    if (walk.rig.canRewind) await walk.rig.rewind(this.step.after);
+    await walk.resumeAt(this.step);
+  }
+
+  #staging(walk: Walk, moves: Move[], checks: StationCheck[]): Staging {
+    return {
+      walk,
+      station: this.station,
+      moves,
+      places: placesIn(moves),
+      checks,
+      taps: this.#options.taps,
+      isPatient: true,
+    };
+  }
+}
