@@ -1,6 +1,7 @@
 /**
  * Makes the nth write to some tables fail, inside the database, so it works for any app. The count lives in a sequence,
- * which a rollback does not undo. Everything sits in the journal's schema, and goes with it.
+ * which a rollback does not undo. It is moved with setval(), because nextval() would change what lastval() tells the
+ * app. Everything sits in the journal's schema, and goes with it.
  */
 import pg from "pg";
 import type { TableShape } from "../../../model/tables.ts";
@@ -12,10 +13,19 @@ const INSTALL = `
   language plpgsql security definer set search_path = pg_catalog as $$
   declare
     this_write text := statement_timestamp()::text || tg_argv[0];
+    counted bigint;
   begin
+    if (select last_value >= 0 from gauntlet.writes_until_fault) then return null; end if;
     if current_setting('gauntlet.last_write', true) is not distinct from this_write then return null; end if;
     perform set_config('gauntlet.last_write', this_write, true);
-    if nextval('gauntlet.writes_until_fault') = 0 then
+    -- The lock keeps two sessions from counting at once. Rolling the block back lets go of it and keeps the count.
+    begin
+      perform pg_advisory_xact_lock('gauntlet.writes_until_fault'::regclass::oid::int, 0);
+      select setval('gauntlet.writes_until_fault', last_value + 1) into counted from gauntlet.writes_until_fault;
+      raise sqlstate 'GA001';
+    exception when sqlstate 'GA001' then null;
+    end;
+    if counted = 0 then
       perform setval('gauntlet.failed_table', tg_argv[0]::int);
       raise exception 'Gauntlet failed this write on purpose' using errcode = 'io_error';
     end if;
