@@ -202,9 +202,35 @@ export interface Finding {
   /** The shrunk sequence of the crowd's actions. */
   actions?: string[];
   /** Both sides of a race, in order of time. */
-  interleaving?: { side: "first" | "second"; event: HistoryEvent }[];
+  interleaving?: Interleaved[];
+  /** For a race: the two statements that the other side slipped between. */
+  window?: Window;
   /** The repro's file, relative to the config. */
   repro?: string;
+}
+
+export interface Interleaved {
+  side: "first" | "second";
+  event: HistoryEvent;
+  /** The first side was held before this statement while the second ran. */
+  held?: boolean;
+  /** This statement is one end of the finding's window. */
+  guilty?: "read" | "write";
+}
+
+export type Remedy = "row-lock" | "unique-index" | "relative-update" | "enqueue-after-commit";
+
+/** One side read, the other changed what it had read, and the first wrote as if nothing had happened. */
+export interface Window {
+  /** The SQL of the read that went stale. For `enqueue-after-commit`, the job's read that came too early. */
+  read: string;
+  /** The SQL of the write that relied on it. For `enqueue-after-commit`, the write that was not yet committed. */
+  write: string;
+  /** The table that was read. */
+  table: string;
+  /** What the read looked for, such as `id=7`. */
+  row?: string;
+  remedy: Remedy;
 }
 
 /** One wrong row, as text. */

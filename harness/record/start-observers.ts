@@ -11,6 +11,7 @@ import { absentObserver, type Observer, type ObserverContext, type Variables } f
 import type { Observers } from "./observers.ts";
 import { observeOutbound } from "./outbound/outbound-observer.ts";
 import { observeSql } from "./sql/sql-observer.ts";
+import { loadSqlParser } from "./sql/statement-facts.ts";
 import { observeTraces } from "./traces/trace-observer.ts";
 
 const NOT_STARTED_HERE = "Gauntlet does not start this app, so it cannot route it through an observer.";
@@ -44,6 +45,7 @@ const UNROUTED: Routed = {
 
 export function startObservers({ target, record, secrets, signal }: ObserverOptions): Promise<Observers> {
   return openOrUndo(async (teardown): Promise<Observers> => {
+    await loadSqlParser();
     const context = { target, record, secrets, signal, teardown };
     const routed = target.app.command === undefined ? UNROUTED : await startRouted(context);
     const observers = [...routed.observers, await observeLogs(context)];

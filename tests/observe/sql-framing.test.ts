@@ -1,10 +1,13 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import type { SqlEvent } from "../../harness/model/events.ts";
 import { Conversation } from "../../harness/record/sql/conversation.ts";
 import { Framer, frame } from "../../harness/record/sql/framer.ts";
 import { showParam } from "../../harness/record/sql/params.ts";
 import { splitStatements } from "../../harness/record/sql/split-statements.ts";
+import { loadSqlParser } from "../../harness/record/sql/statement-facts.ts";
+
+beforeAll(loadSqlParser);
 
 const SEEDED = { seed: 4, numRuns: 300 };
 const bytes = fc.uint8Array({ maxLength: 40 }).map((array) => Buffer.from(array));

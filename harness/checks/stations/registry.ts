@@ -4,6 +4,7 @@ import type { Stakes } from "../../model/result.ts";
 import { matchesRoute } from "../../model/route.ts";
 import type { Station } from "../../project/station.ts";
 import type { Call, PlayedStep } from "../../record/attribution/played-step.ts";
+import { tablesWrittenBy } from "../../record/sql/statement-facts.ts";
 import { isBookkeeping } from "../../trials/effects/effect.ts";
 
 export interface Registered {
@@ -16,7 +17,6 @@ export interface Registered {
 }
 
 const HOLDS_MONEY = /pay|order|charge|invoice|refund|ledger|balance|wallet|stock|inventor|booking|credit|transfer/i;
-const WRITE_TARGET = /\b(?:insert\s+into|update|delete\s+from|merge\s+into)\s+(?:only\s+)?((?:"[^"]+"|[\w.])+)/gi;
 
 /** A table's name as the journal gives it. */
 export function tableName(typed: string): string {
@@ -75,5 +75,5 @@ export class Registry {
 
 export function failedWrites({ events }: PlayedStep): string[] {
   const failed = events.flatMap((event) => (event.kind === "sql" && event.error ? [event.text] : []));
-  return failed.flatMap((text) => [...text.matchAll(WRITE_TARGET)].map((match) => tableName(match[1] ?? "")));
+  return failed.flatMap(tablesWrittenBy);
 }

@@ -5,6 +5,7 @@
 import type { HistoryEvent, SqlEvent } from "../../model/events.ts";
 import { isWrite } from "../../model/route.ts";
 import { groupBy } from "../../support/group.ts";
+import { mayWrite } from "../sql/statement-facts.ts";
 import { type Interval, Intervals } from "./intervals.ts";
 import type { PlayedStep, Transaction } from "./played-step.ts";
 
@@ -46,8 +47,7 @@ export class Causes {
     const byWorkers = [...groupBy(this.#statements.filter(isWorkers), ({ transaction }) => transaction).values()];
     this.#workerTransactions = new Intervals(byWorkers.filter((all) => all.some(wroteRows)).map(extentOf));
     // A SELECT may write too, through a function or a WITH.
-    const mayWrite = (event: SqlEvent): boolean => wroteRows(event) || /\b(insert|update|delete)\b/i.test(event.text);
-    const byApp = this.#statements.filter((event) => !isWorkers(event) && mayWrite(event));
+    const byApp = this.#statements.filter((event) => !isWorkers(event) && (wroteRows(event) || mayWrite(event.text)));
     this.#appWrites = new Intervals(byApp.map((event) => during(event, true)));
     this.#windows = new Intervals(
       steps.map((step, index) => ({ from: index ? step.startedAt : 0, to: Infinity, value: step })),

@@ -12,12 +12,12 @@ import { Framer, type Wanted } from "./framer.ts";
 import { BodyReader, readCommandTag } from "./messages.ts";
 import { bareStatement, Prepared, type Statement } from "./prepared.ts";
 import { type Request, readRequest, WANTED_FROM_CLIENT } from "./requests.ts";
+import { factsOf } from "./statement-facts.ts";
 
 const WANTED_FROM_SERVER: Wanted = { 1: 0, 2: 0, 3: 0, T: 0, n: 0, I: 0, s: 0, G: 0, Z: 1, C: 64, t: 4096, E: 16_384 };
 const MAX_UNANSWERED = 200_000;
 const MAX_DESCRIPTION_LENGTH = 120;
 const ENDS_TRANSACTION = new Set(["COMMIT", "ROLLBACK", "PREPARE TRANSACTION"]);
-const LEADING_WRITE = /^\s*(?:\/\*[^*]*\*\/\s*)?(insert|update|delete|merge)\b/i;
 const TO_SAVEPOINT = /\brollback\s+(?:(?:work|transaction)\s+)?to\b/i;
 const CONNECTION_LOST: SqlError = { code: "08006", message: "the connection ended before the server answered" };
 
@@ -112,8 +112,8 @@ export class Conversation {
 
   /** A statement that stopped at the client's row limit gets no tag, though a write with RETURNING is done by then. */
   #onSuspended(request: Request): void {
-    const write = LEADING_WRITE.exec(this.#prepared.statementOf(request).text)?.[1];
-    this.#onResult(request, { command: write?.toUpperCase() ?? "SELECT", rows: null });
+    const { verb = "select" } = factsOf(this.#prepared.statementOf(request).text);
+    this.#onResult(request, { command: verb.toUpperCase(), rows: null });
   }
 
   #onResult(request: Request, result: Pick<SqlEvent, "command" | "rows">): void {

@@ -1,19 +1,5 @@
 /** A simple query may hold several statements, and the server answers each with a tag of its own. */
-
-const TOKEN = new RegExp(
-  [
-    /--.*/,
-    /\/\*[\s\S]*?(?:\*\/|$)/,
-    /[eE]'(?:[^'\\]|\\[\s\S]|'')*'?/,
-    /'[^']*'?/,
-    /"[^"]*"?/,
-    /(\$(?:[A-Za-z_]\w*)?\$)[\s\S]*?(?:\1|$)/,
-    /\w[\w$]*|\S/,
-  ]
-    .map((token) => token.source)
-    .join("|"),
-  "g",
-);
+import { isComment, TOKEN } from "./tokens.ts";
 
 export function splitStatements(text: string): string[] {
   if (!/;\s*\S/.test(text) || /\bbegin\s+atomic\b/i.test(text)) return [text];
@@ -26,7 +12,7 @@ export function splitStatements(text: string): string[] {
       if (hasCode) statements.push(text.slice(start, index).trim());
       start = index + 1;
       hasCode = false;
-    } else if (!token.startsWith("--") && !token.startsWith("/*")) {
+    } else if (!isComment(token)) {
       hasCode = true;
       if (token === "(") depth++;
       if (token === ")") depth--;
