@@ -1,4 +1,4 @@
-/** The two example apps, the bugs that can be planted in them, and scratch copies to sweep them in. */
+/** The example apps, the bugs that can be planted in them, and scratch copies to sweep them in. */
 import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Finding, FindingKind } from "../../harness/model/result.ts";
@@ -6,8 +6,9 @@ import type { Finding, FindingKind } from "../../harness/model/result.ts";
 export const REPO = resolve(import.meta.dirname, "../..");
 
 export interface App {
-  name: "fantasy" | "shop";
-  journey: string;
+  name: "fantasy" | "shop" | "market";
+  /** The first is the one that is swept when none is named. */
+  journeys: [string, ...string[]];
   /** The folder of its Gauntlet project. */
   root: string;
   /** All that a sweep needs, relative to `root`. */
@@ -16,19 +17,26 @@ export interface App {
 
 export const FANTASY: App = {
   name: "fantasy",
-  journey: "knockout",
+  journeys: ["knockout"],
   root: REPO,
   parts: ["gauntlet.config.ts", "journeys", "stations", "shadows", "fixtures/fantasy"],
 };
 
 export const SHOP: App = {
   name: "shop",
-  journey: "checkout",
+  journeys: ["checkout"],
   root: join(REPO, "fixtures/shop"),
   parts: ["gauntlet.config.ts", "journeys", "stations", "shadows", "app", "flaws.json"],
 };
 
-export const APPS = [SHOP, FANTASY];
+export const MARKET: App = {
+  name: "market",
+  journeys: ["buy", "sell", "talk"],
+  root: join(REPO, "fixtures/market"),
+  parts: ["gauntlet.config.ts", "journeys", "app", "flaws.json"],
+};
+
+export const APPS = [SHOP, FANTASY, MARKET];
 
 export interface Flaw {
   app: App;
@@ -39,8 +47,21 @@ export interface Flaw {
   kinds: FindingKind[];
 }
 
-export function flawsOf(app: App): Flaw[] {
-  const listed: Flaw[] = JSON.parse(readFileSync(join(REPO, "fixtures", app.name, "flaws.json"), "utf8"));
+/** A bug of the market: the mechanism of a public report. */
+export interface ReportedFlaw {
+  app: App;
+  name: string;
+  journey: string;
+  /** A finding at one of these steps or tables counts as finding it. */
+  steps: string[];
+  tables: string[];
+}
+
+export const plantedFlaws = (): Flaw[] => [SHOP, FANTASY].flatMap((app) => flawsOf<Flaw>(app));
+export const reportedFlaws = (): ReportedFlaw[] => flawsOf<ReportedFlaw>(MARKET);
+
+function flawsOf<Listed>(app: App): Listed[] {
+  const listed: Listed[] = JSON.parse(readFileSync(join(REPO, "fixtures", app.name, "flaws.json"), "utf8"));
   return listed.map((flaw) => ({ ...flaw, app }));
 }
 
@@ -50,10 +71,16 @@ export function fits(finding: Finding, flaw: Flaw, hasStations: boolean): boolea
   return finding.class === "confirmed" && flaw.kinds.includes(finding.kind) && isInPlace;
 }
 
+/** The market has no station file, so each of its stations is named after a table. */
+export function isAt({ step, station, samples }: Finding, { steps, tables }: ReportedFlaw): boolean {
+  const named = [station, ...samples.map(({ table }) => table)];
+  return steps.some((title) => title === step) || tables.some((table) => named.includes(table));
+}
+
 /** Fills an empty folder with the app's project, so that its ledger, repros and reports are the folder's own. */
 export function copyProject(app: App, folder: string, { stations }: { stations: boolean }): void {
   for (const part of app.parts) cpSync(join(app.root, part), join(folder, part), { recursive: true });
-  if (!stations) rmSync(join(folder, "stations"), { recursive: true });
+  if (!stations) rmSync(join(folder, "stations"), { recursive: true, force: true });
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }\n');
   symlinkSync(join(REPO, "node_modules"), join(folder, "node_modules"));
 }

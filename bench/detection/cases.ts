@@ -1,16 +1,18 @@
 /** A case is one run and its verdict. It counts towards one cell of the table. */
-import type { Finding, Result } from "../../harness/model/result.ts";
-import { type App, copyProject, type Flaw, fits } from "./apps.ts";
+import type { Finding, FindingClass, Result } from "../../harness/model/result.ts";
+import { type App, copyProject, type Flaw, fits, isAt, type ReportedFlaw } from "./apps.ts";
 import { runPlainTest } from "./plain/run-plain.ts";
 import { makeMistake, type RigFault } from "./rig-faults.ts";
 import { runSweep } from "./run-sweep.ts";
 
-export const MODES = ["stations", "bare", "plain", "rig", "races", "sound"] as const;
+export const MODES = ["stations", "bare", "plain", "rig", "reported", "races", "sound"] as const;
 export type Mode = (typeof MODES)[number];
 
 export interface Verdict {
   /** The bug was found, the rig fault was noticed and not blamed on the app, or the sound run was clean. */
   isRight: boolean;
+  /** The classes of the findings that bear on the verdict, where the table counts them. */
+  classes?: FindingClass[];
   detail: string;
 }
 
@@ -34,6 +36,18 @@ export function sweptFlaw(mode: "stations" | "bare" | "races", flaw: Flaw, seed:
     return { isRight: result.findings.some((finding) => fits(finding, flaw, stations)), detail: describe(result) };
   };
   return { mode, app, name, seed, run };
+}
+
+export function reportedFlaw(flaw: ReportedFlaw, seed: number): Case {
+  const { app, name, journey } = flaw;
+  const run = async (folder: string): Promise<Verdict> => {
+    copyProject(app, folder, { stations: false });
+    const result = await runSweep({ app, folder, seed, journey, flaws: [name] });
+    const classes = result.findings.filter((finding) => isAt(finding, flaw)).map((finding) => finding.class);
+    const isRight = classes.includes("confirmed") || classes.includes("suspected");
+    return { isRight, classes, detail: describe(result) };
+  };
+  return { mode: "reported", app, name, seed, run };
 }
 
 /** A test that fails on the sound app too has found nothing, so that is run first. */
@@ -60,13 +74,13 @@ export function rigFault(fault: RigFault, seed: number): Case {
   return { mode: "rig", app, name, seed, run };
 }
 
-export function soundApp(app: App, seed: number): Case {
+export function soundApp(app: App, journey: string, seed: number): Case {
   const run = async (folder: string): Promise<Verdict> => {
     copyProject(app, folder, { stations: true });
-    const result = await runSweep({ app, folder, seed });
+    const result = await runSweep({ app, folder, seed, journey });
     return { isRight: result.exitCode === 0 && result.findings.length === 0, detail: describe(result) };
   };
-  return { mode: "sound", app, name: app.name, seed, run };
+  return { mode: "sound", app, name: `${app.name} ${journey}`, seed, run };
 }
 
 function describe({ exitCode, findings, doubts }: Result): string {

@@ -4,8 +4,8 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { messageOf } from "../../harness/support/errors.ts";
-import { APPS, type App, flawsOf } from "./apps.ts";
-import { type Case, MODES, type Mode, plainFlaw, rigFault, soundApp, sweptFlaw } from "./cases.ts";
+import { APPS, type App, plantedFlaws, reportedFlaws } from "./apps.ts";
+import { type Case, MODES, type Mode, plainFlaw, reportedFlaw, rigFault, soundApp, sweptFlaw } from "./cases.ts";
 import { runPlainTest } from "./plain/run-plain.ts";
 import { RIG_FAULTS } from "./rig-faults.ts";
 import { type Outcome, tablesOf } from "./table.ts";
@@ -21,8 +21,9 @@ interface Options {
   keep?: boolean;
 }
 
-const FLAWS = APPS.flatMap(flawsOf);
-const NAMES = [...FLAWS, ...RIG_FAULTS].map(({ name }) => name);
+const FLAWS = plantedFlaws();
+const REPORTED = reportedFlaws();
+const NAMES = [...FLAWS, ...REPORTED, ...RIG_FAULTS].map(({ name }) => name);
 const APP_NAMES = APPS.map(({ name }) => name);
 
 function positive(text: string): number {
@@ -31,7 +32,7 @@ function positive(text: string): number {
 }
 
 const options = new Command("npm run bench:detection --")
-  .addOption(new Option("--mode <modes...>", "what to measure").choices(MODES).default(MODES.slice(0, 4)))
+  .addOption(new Option("--mode <modes...>", "what to measure").choices(MODES).default(MODES.slice(0, 5)))
   .addOption(new Option("--app <apps...>", "only these apps").choices(APP_NAMES).default(APP_NAMES))
   .addOption(new Option("--only <names...>", "only these bugs or rig faults").choices(NAMES))
   .option("--runs <n>", "seeds for each race and each sound app", positive, 20)
@@ -55,7 +56,10 @@ function casesOf(mode: Mode): Case[] {
   if (mode === "plain") return FLAWS.map((flaw) => plainFlaw(flaw, passOnSoundApp));
   if (mode === "rig") return RIG_FAULTS.map((fault) => rigFault(fault, options.seed));
   if (mode === "races") return seeds.flatMap((seed) => races.map((flaw) => sweptFlaw(mode, flaw, seed)));
-  if (mode === "sound") return seeds.flatMap((seed) => APPS.map((app) => soundApp(app, seed)));
+  if (mode === "reported") return REPORTED.map((flaw) => reportedFlaw(flaw, options.seed));
+  if (mode === "sound") {
+    return seeds.flatMap((seed) => APPS.flatMap((app) => app.journeys.map((journey) => soundApp(app, journey, seed))));
+  }
   return FLAWS.map((flaw) => sweptFlaw(mode, flaw, options.seed));
 }
 

@@ -8,13 +8,15 @@ export interface SweepCall {
   /** A scratch copy of the app's project. */
   folder: string;
   seed: number;
+  journey?: string;
   flaws?: string[];
   flags?: string[];
 }
 
 /** Runs the real command. */
-export async function runSweep({ app, folder, seed, flaws = [], flags = [] }: SweepCall): Promise<Result> {
-  const command = ["sweep", "--journey", app.journey, "--seed", String(seed), "--json", ...flags];
+export async function runSweep(call: SweepCall): Promise<Result> {
+  const { app, folder, seed, journey = app.journeys[0], flaws = [], flags = [] } = call;
+  const command = ["sweep", "--journey", journey, "--seed", String(seed), "--json", ...flags];
   const { stdout, stderr, exitCode } = await execa(process.execPath, [join(REPO, "dist/cli/main.js"), ...command], {
     cwd: folder,
     env: { FLAW: flaws.join() },

@@ -12,7 +12,7 @@ import { waitUntilReady } from "../../../harness/support/process/wait-until-read
 import { clip } from "../../../harness/support/text/words.ts";
 import { type App, REPO } from "../apps.ts";
 
-const SCRIPTS = {
+const SCRIPTS: Partial<Record<App["name"], { folder: string; provider: string; workers: string[] }>> = {
   fantasy: { folder: "fixtures/fantasy", provider: "stats-provider.js", workers: ["worker.js"] },
   shop: { folder: "fixtures/shop/app", provider: "payment-provider.js", workers: [] },
 };
@@ -22,7 +22,7 @@ export async function runPlainTest(app: App, flaw: string, outputFolder: string)
   const teardown = new Teardown();
   try {
     const env = await startApp(app, flaw, teardown);
-    const command = ["test", `${app.journey}.spec.ts`, "--output", join(outputFolder, "playwright")];
+    const command = ["test", `${app.journeys[0]}.spec.ts`, "--output", join(outputFolder, "playwright")];
     const { stdout } = await execa("playwright", command, {
       cwd: import.meta.dirname,
       env,
@@ -41,12 +41,14 @@ export async function runPlainTest(app: App, flaw: string, outputFolder: string)
 }
 
 async function startApp(app: App, flaw: string, teardown: Teardown): Promise<Record<string, string>> {
+  const scripts = SCRIPTS[app.name];
+  if (!scripts) throw new Error(`There is no plain test of ${app.name}.`);
   const binaries = findBinaries();
   if (!binaries) throw new Error("No Postgres is installed. `node scripts/setup.mjs` installs one.");
   const cluster = await startLocalCluster(binaries);
   teardown.add(cluster.stop);
 
-  const { folder, provider, workers } = SCRIPTS[app.name];
+  const { folder, provider, workers } = scripts;
   const cwd = join(REPO, folder);
   const [port, providerPort, mailPort] = [await freePort(), await freePort(), await freePort()];
   const env = {
