@@ -171,6 +171,8 @@ export interface Finding {
   id: string;
   /** Its identity across runs and branches. */
   fingerprint: string;
+  /** The fingerprints that earlier releases gave this finding. An AUDIT.md entry under one of them keeps its id. */
+  formerFingerprints?: string[];
   class: FindingClass;
   kind: FindingKind;
   severity: Severity;
