@@ -1,10 +1,13 @@
 /**
- * Errors that the app gave by itself: a failed statement, a 5xx, an exit. They need no station and no other control.
- * A conflict that the app handled, or a statement that it retried with success, is ordinary.
+ * Errors that the app gave by itself: a failed statement, a 5xx, an exception inside a 200, an exit. They need no
+ * station and no other control. A conflict that the app handled, or a statement that it retried with success, is
+ * ordinary.
  */
-import type { ExitEvent, HistoryEvent, LogEvent, SqlError, SqlEvent } from "../model/events.ts";
+import type { ExitEvent, HistoryEvent, LogEvent, RequestEvent, SqlError, SqlEvent } from "../model/events.ts";
 import type { Finding } from "../model/result.ts";
+import { isServerError } from "../model/route.ts";
 import type { Call } from "../record/attribution/played-step.ts";
+import { wasRefused } from "../record/http/exchange.ts";
 import { uniqueBy } from "../support/group.ts";
 import { oneLine } from "../support/text/escape.ts";
 import { clip } from "../support/text/words.ts";
@@ -39,7 +42,7 @@ export function appErrorsIn(episode: Episode): Finding[] {
   const failures = episode.events.filter(
     (event): event is FailedEvent => (event.kind === "sql" || event.kind === "log") && !!event.error,
   );
-  const broken = serverErrors(episode.calls);
+  const broken = serverErrors(episode.calls, failures);
   const exit = episode.events.find((event) => event.kind === "exit");
   const faults = uniqueBy(failures, ({ error }) => error.message).filter((failure) =>
     isFault(failure, episode, broken.length > 0),
@@ -55,10 +58,12 @@ export function appErrorsIn(episode: Episode): Finding[] {
 }
 
 /** The last answer on each route counts, so a 5xx that was retried with success does not. */
-function serverErrors(calls: Call[]): Call[] {
+function serverErrors(calls: Call[], failures: FailedEvent[]): Call[] {
+  const quotesPostgres = ({ error }: RequestEvent): boolean =>
+    failures.some((failure) => error?.message.includes(failure.error.message));
   const foreground = calls.filter(({ event }) => !event.asset && !event.background);
   return uniqueBy(foreground.toReversed(), ({ event }) => event.route).filter(
-    ({ event }) => (event.status ?? 0) >= 500,
+    ({ event }) => isServerError(event) || quotesPostgres(event),
   );
 }
 
@@ -66,7 +71,8 @@ function isFault(failure: FailedEvent, { events, calls, told }: Episode, serverB
   const { code } = failure.error;
   if (code === null || ORDINARY.test(code) || wasRetried(failure, events)) return false;
   const refusedOpenly =
-    SOUNDS_LIKE_REJECTION.test(told) || calls.some(({ event }) => !event.asset && (event.status ?? 0) >= 400);
+    SOUNDS_LIKE_REJECTION.test(told) ||
+    calls.some((call) => !call.event.asset && call.event.status !== null && wasRefused(call));
   if (REFUSED_BY_RULE.test(code)) return !refusedOpenly && SOUNDS_LIKE_SUCCESS.test(told);
   if (BAD_DATA.test(code)) return serverBroke || !refusedOpenly;
   return true;
@@ -84,7 +90,7 @@ function databaseError(failure: FailedEvent, broken: Call | undefined, exit: Exi
   const statement = failure.kind === "sql" ? ` The statement: ${clip(oneLine(failure.text), 200)}` : "";
   const outcome = exit
     ? `${exit.process} then exited`
-    : broken && `${broken.event.route} then answered ${broken.event.status}`;
+    : broken && `${broken.event.route} then answered ${statusOf(broken.event)}`;
   // Values in a message vary from run to run, and the names in it do not.
   const shape = message.replace(/: ".*$|\bat character \d+|\d+/g, "").trim();
   return draftFinding(["database error", code ?? "", shape], {
@@ -114,9 +120,13 @@ function serverError({ event, answer }: Call): Finding {
   return draftFinding(["server error", event.route], {
     kind: "crash",
     claim: `${event.route} answers without a server error.`,
-    reality: `It answered ${event.status}: ${clip(wordsOf(answer).join(" "), 200) || "(no text)"}`,
+    reality: `It answered ${statusOf(event)}: ${clip(wordsOf(event.error?.message ?? answer).join(" "), 200) || "(no text)"}`,
     blast: "Everyone who takes this step.",
   });
+}
+
+function statusOf({ status, error }: RequestEvent): string {
+  return error ? `${status} with an error` : String(status);
 }
 
 /** The lines of text in an answer, whether it is HTML or not. Good enough to quote, and never rendered as markup. */

@@ -1,7 +1,7 @@
 /** What went wrong in a journey, checks aside: the app's own errors, and a step that could not be finished. */
 
 import type { Finding } from "../model/result.ts";
-import { isWrite } from "../model/route.ts";
+import { isWriteRequest } from "../model/route.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
 import { uniqueBy } from "../support/group.ts";
 import { appErrorsIn } from "./app-errors.ts";
@@ -44,7 +44,7 @@ function newlyTold(step: PlayedStep, previous: PlayedStep | undefined): string {
   const before = new Set(previous?.seen.text.split("\n"));
   const appeared = step.seen.text.split("\n").filter((line) => !before.has(line));
   const answers = step.calls.filter(
-    ({ event, answer }) => isWrite(event.method) && !answer.trimStart().startsWith("<"),
+    ({ event, answer }) => isWriteRequest(event) && !answer.trimStart().startsWith("<"),
   );
   // A page that has a place for messages has said there whatever it had to say.
   const onPage = step.seen.messages.length > 0 ? step.seen.messages : appeared;

@@ -1,6 +1,6 @@
 /** A shared server's log holds everybody's errors, and only their timing says whose they are. */
 import type { HistoryEvent } from "../model/events.ts";
-import { isWrite } from "../model/route.ts";
+import { isWriteRequest } from "../model/route.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
 import { appErrorsIn } from "./app-errors.ts";
 
@@ -16,7 +16,7 @@ export function loggedErrors(steps: PlayedStep[]): { withRequests: Set<string>; 
   const followsRequest = ({ at }: HistoryEvent): boolean =>
     requests.some(
       (request) =>
-        at >= request.at && at <= request.at + request.durationMs + (isWrite(request.method) ? JOB_LAG_MS : LOG_LAG_MS),
+        at >= request.at && at <= request.at + request.durationMs + (isWriteRequest(request) ? JOB_LAG_MS : LOG_LAG_MS),
     );
   const logged = steps.flatMap(({ events }) => events).filter((event) => event.kind === "log" && event.error);
   const fingerprintsOf = (events: HistoryEvent[]): Set<string> =>

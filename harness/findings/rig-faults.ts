@@ -1,7 +1,7 @@
 /** Ways in which the test itself makes sound data look wrong. */
 
 import type { Sample } from "../model/result.ts";
-import { isWrite } from "../model/route.ts";
+import { isWriteRequest } from "../model/route.ts";
 import type { TableChange } from "../model/tables.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
 import { groupBy } from "../support/group.ts";
@@ -50,7 +50,7 @@ export function replayedRound(steps: PlayedStep[], title: string | null): string
 
 function deedsOf({ calls, queries }: PlayedStep): string {
   const requests = calls
-    .filter(({ event }) => isWrite(event.method))
+    .filter(({ event }) => isWriteRequest(event))
     .map(({ event }) => `${new URL(event.url).pathname}${new URL(event.url).search} ${event.body ?? ""}`);
   return [...requests, ...queries.filter(({ writes }) => writes).map(({ text }) => text)].join("\n");
 }

@@ -1,12 +1,12 @@
 /** Holds a journey's write requests against what the journal saw of them. */
 
 import { wasAcceptedSignUp } from "../app/guard/sign-up.ts";
-import { isWrite } from "../model/route.ts";
+import { isWriteRequest } from "../model/route.ts";
 import { count } from "../support/text/words.ts";
 import type { Walk, WalkedStep } from "./walk.ts";
 
 function countWrites({ calls }: WalkedStep): number {
-  return calls.filter(({ event }) => isWrite(event.method) && !event.asset).length;
+  return calls.filter(({ event }) => isWriteRequest(event) && !event.asset).length;
 }
 
 /** Throws a Refusal if the app seems to write to another database. */

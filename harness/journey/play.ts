@@ -1,7 +1,7 @@
 /** Runs a journey's own code, and records each step as it goes. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { now } from "../model/clock.ts";
-import { isWrite } from "../model/route.ts";
+import { isWriteRequest } from "../model/route.ts";
 import { stepSchema } from "../project/definition-schemas.ts";
 import type { JourneyContext, StepOptions } from "../project/journey.ts";
 import { validate } from "../project/validate.ts";
@@ -201,7 +201,7 @@ class Player {
   async #beforeRequest(exchange: Exchange): Promise<void> {
     const { rig, stage, inspector } = this.#walk;
     const { calls, sends } = this.#current;
-    const writes = isWrite(exchange.request.method);
+    const writes = isWriteRequest(exchange.event);
     // A check may be reading an API or a page, and that is no part of the journey.
     if (inspector.isBusy && !(writes && isFromPage(exchange.request))) exchange.event.background = true;
     calls.push(exchange);

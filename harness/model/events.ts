@@ -13,13 +13,25 @@ interface BaseEvent {
   background?: boolean;
 }
 
+export type Protocol = "graphql" | "trpc" | "json-rpc" | "server-action";
+
+/** An error that an answer reports although its status says success. */
+export interface AnswerError {
+  message: string;
+  /** The app broke, as with a 5xx. Otherwise it refused, as with a 4xx. */
+  unexpected: boolean;
+}
+
 /** A request from the browser or from `request`. */
 export interface RequestEvent extends BaseEvent {
   kind: "request";
   method: string;
   url: string;
-  /** The method and path with ids taken out: `POST /orders/:id/refund`. */
+  /** The method and path with ids taken out, and any operation: `POST /orders/:id/refund`, `POST /api addPayment`. */
   route: string;
+  protocol?: Protocol;
+  /** It only reads, whatever its method, as a GraphQL query does. */
+  readsOnly?: boolean;
   /** Null when no answer came. */
   status: number | null;
   durationMs: number;
@@ -28,6 +40,7 @@ export interface RequestEvent extends BaseEvent {
   /** The start of a text body. */
   body?: string;
   failure?: string;
+  error?: AnswerError;
 }
 
 export interface BrowserEvent extends BaseEvent {

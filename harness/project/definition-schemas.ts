@@ -62,7 +62,16 @@ export const stationSchema = exactly({
   kind: z.literal("station"),
   name: text,
   tables: z.array(text).optional(),
-  routes: z.array(z.string().regex(/^([A-Z]+ )?\/\S*$/, 'Write it as "POST /orders/:id".')).optional(),
+  routes: z
+    .array(
+      z
+        .string()
+        .regex(
+          /^([A-Z]+ )?\/\S*( \S+)?$/,
+          'Write it as "POST /orders/:id", or with an operation as "POST /graphql addPayment".',
+        ),
+    )
+    .optional(),
   stakes: z.enum(["low", "medium", "high"]).optional(),
   checks: z
     .array(check)

@@ -35,7 +35,7 @@ export interface Deep {
 
 export interface StationOptions {
   tables?: string[];
-  /** Such as `"POST /orders/:id/refund"`. `:name` matches one segment, and `*` the rest. */
+  /** Such as `"POST /orders/:id/refund"` or `"POST /graphql addPayment"`. `:name` matches one segment, and `*` the rest. */
   routes?: string[];
   /** Default: `"medium"`. */
   stakes?: Stakes;

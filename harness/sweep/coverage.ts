@@ -3,8 +3,9 @@
 import { weakestOf } from "../checks/stations/strength.ts";
 import type { RequestEvent } from "../model/events.ts";
 import type { Coverage, Gap, StationResult, Strength } from "../model/result.ts";
-import { matchesRoute, routeOf } from "../model/route.ts";
+import { matchesRoute, routeOf, routePerOperation } from "../model/route.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
+import { operationOf } from "../record/http/operation.ts";
 import { uniqueBy } from "../support/group.ts";
 
 export interface RouteSources {
@@ -19,18 +20,18 @@ export function routeCoverage({ steps, declared, walkedByCrowds, isIdentity }: R
   const requests: RequestEvent[] = steps
     .flatMap(({ calls }) => calls.map(({ event }) => event))
     .filter(({ asset, background }) => !asset && !background);
-  const walked = new Set([...requests.map(({ route }) => route), ...walkedByCrowds]);
-  const wasWalked = (pattern: string): boolean =>
-    requests.some(({ method, url }) => matchesRoute(pattern, method, url)) ||
-    [...walkedByCrowds].some((route) =>
-      matchesRoute(pattern, route.split(" ")[0] ?? "", `http://app${route.split(" ")[1]}`),
-    );
-  const offered = steps.flatMap(({ seen }) =>
-    seen.forms.filter((url) => url.startsWith("http")).map((url) => routeOf("POST", url, isIdentity)),
-  );
+  const sent = [...requests, ...[...walkedByCrowds].map((route) => ({ route }))];
+  const walked = new Set(sent.flatMap(({ route }) => routePerOperation(route)));
+  const forms = steps.flatMap(({ seen }) => seen.forms).filter((url) => url.startsWith("http"));
+  const offered = forms.map((url) => {
+    const operation = operationOf({ method: "POST", url, headers: {}, body: Buffer.alloc(0) });
+    return routeOf("POST", url, isIdentity, operation?.names);
+  });
+  // A form's address may not show its operation, and then any operation on its path counts.
+  const wasPosted = (form: string): boolean => [...walked].some((route) => `${route} `.startsWith(`${form} `));
   const notWalked = [
-    ...declared.filter((route) => !wasWalked(route)),
-    ...offered.filter((route) => !walked.has(route)),
+    ...declared.filter((pattern) => !sent.some((request) => matchesRoute(pattern, request))),
+    ...offered.filter((form) => !wasPosted(form)),
   ];
   return { walked: [...walked].sort(), notWalked: uniqueBy(notWalked, (route) => route.replace(/:\w+/g, ":")).sort() };
 }

@@ -2,6 +2,7 @@
  * Runs repros. One has passed only when all that it needs was there and really ran: its step, its check, its fault.
  * Anything less is "not run", which closes no finding.
  */
+
 import { controlOf } from "../checks/control.ts";
 import { openScoreboard } from "../checks/open-scoreboard.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
@@ -14,6 +15,7 @@ import type { Rig } from "../journey/rig/rig.ts";
 import { beginAgain } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
 import type { Replay } from "../model/result.ts";
+import { withoutOperation } from "../model/route.ts";
 import type { Journey } from "../project/journey.ts";
 import type { Loaded } from "../project/load-project.ts";
 import { wroteRows } from "../record/attribution/causes.ts";
@@ -129,7 +131,9 @@ async function runTrial(
   { walk, board, taps }: Ground,
 ): Promise<Outcome> {
   if (!walk.rig.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
-  const matching = taps.filter(({ step, route }) => step.title === repro.step && route === recipe.route);
+  const matching = taps.filter(
+    ({ step, route }) => step.title === repro.step && [route, withoutOperation(route)].includes(recipe.route),
+  );
   if (matching.length === 0) return notRun(`"${repro.step}" no longer writes through ${recipe.route}.`);
 
   const trials = new Trials({

@@ -42,7 +42,9 @@ test.each([
   ["POST /pay", "GET", "/pay", false],
   ["/admin/*", "DELETE", "/admin/a/b", true],
 ])("%s against %s %s", (pattern, method, path, matches) => {
-  expect(matchesRoute(pattern, method, `http://app${path}`)).toBe(matches);
+  expect(
+    matchesRoute(pattern, { route: routeOf(method, `http://app${path}`, () => false), url: `http://app${path}` }),
+  ).toBe(matches);
 });
 
 test("an interval is found whenever one covers the moment", () => {

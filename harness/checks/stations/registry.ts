@@ -1,7 +1,7 @@
 /** The registry maps tables and routes to stations. A written table that no station claims becomes one of its own. */
 import type { RequestEvent } from "../../model/events.ts";
 import type { Stakes } from "../../model/result.ts";
-import { matchesRoute } from "../../model/route.ts";
+import { isServerError, matchesRoute } from "../../model/route.ts";
 import type { Station } from "../../project/station.ts";
 import type { Call, PlayedStep } from "../../record/attribution/played-step.ts";
 import { tablesWrittenBy } from "../../record/sql/statement-facts.ts";
@@ -50,13 +50,13 @@ export class Registry {
 
   touchedBy(tables: string[], requests: RequestEvent[]): Registered[] {
     const isOnRoute = (station: Registered): boolean =>
-      station.routes.some((route) => requests.some(({ method, url }) => matchesRoute(route, method, url)));
+      station.routes.some((route) => requests.some((request) => matchesRoute(route, request)));
     return [...new Set([...this.stations.filter(isOnRoute), ...tables.flatMap((table) => this.ownersOf(table))])];
   }
 
   /** The stations that claim a route which answered with a server error. */
   behindServerErrors(calls: Call[]): Registered[] {
-    const failed = calls.map(({ event }) => event).filter(({ status }) => (status ?? 0) >= 500);
+    const failed = calls.map(({ event }) => event).filter(isServerError);
     return this.touchedBy([], failed);
   }
 

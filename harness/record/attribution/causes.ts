@@ -3,7 +3,7 @@
  * Any other is traced back through its spans or through the rows that it touches, and is uncertain when neither tells.
  */
 import type { HistoryEvent, SqlEvent } from "../../model/events.ts";
-import { isWrite } from "../../model/route.ts";
+import { isWriteRequest } from "../../model/route.ts";
 import { groupBy } from "../../support/group.ts";
 import { mayWrite } from "../sql/statement-facts.ts";
 import { type Interval, Intervals } from "./intervals.ts";
@@ -192,11 +192,7 @@ function flightsOf(step: PlayedStep): Interval<PlayedStep>[] {
 /** It may have set something off. A click with no request behind it may have gone over a WebSocket. */
 function hasActed(step: PlayedStep): boolean {
   const requests = step.calls.map(({ event }) => event).filter(({ background }) => !background);
-  return (
-    step.commits.length > 0 ||
-    requests.some(({ method }) => isWrite(method)) ||
-    (step.gestured && requests.length === 0)
-  );
+  return step.commits.length > 0 || requests.some(isWriteRequest) || (step.gestured && requests.length === 0);
 }
 
 function isWorkers(event: HistoryEvent): boolean {

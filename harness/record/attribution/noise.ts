@@ -1,6 +1,6 @@
 /** Polling and cron jobs go on whatever the actor does. They are told from the actor's work by their steady beat. */
 import type { HistoryEvent, RequestEvent, SqlEvent } from "../../model/events.ts";
-import { isWrite } from "../../model/route.ts";
+import { isWriteRequest } from "../../model/route.ts";
 import { groupBy } from "../../support/group.ts";
 import type { PlayedStep, Transaction } from "./played-step.ts";
 
@@ -28,7 +28,7 @@ export function markPolls(requests: RequestEvent[], steps: PlayedStep[]): void {
     const repeatsInOneStep = [...groupBy(alike, ({ at }) => stepAt(at)).values()].some(
       ({ length }) => length >= MIN_BEATS,
     );
-    const isRead = !isWrite((alike[0] as RequestEvent).method);
+    const isRead = !isWriteRequest(alike[0] as RequestEvent);
     if (wentOnAlone || (isRead && repeatsInOneStep)) for (const request of alike) request.background = true;
   }
 }

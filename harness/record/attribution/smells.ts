@@ -1,7 +1,7 @@
 /** A smell is not a finding. It raises a station's risk, and is listed. */
 import type { SqlEvent } from "../../model/events.ts";
 import type { Smell } from "../../model/result.ts";
-import { isWrite } from "../../model/route.ts";
+import { isServerError, isWriteRequest } from "../../model/route.ts";
 import { groupBy, uniqueBy } from "../../support/group.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { clip, count } from "../../support/text/words.ts";
@@ -30,8 +30,8 @@ export function smellsOf(step: PlayedStep): Smell[] {
       event.kind === "browser" && event.level === "error" && event.type !== "blocked" ? [brief(event.text)] : [],
     ),
     "server-error": step.calls
-      .filter(({ event }) => (event.status ?? 0) >= 500)
-      .map(({ event }) => `${event.route} answered ${event.status}`),
+      .filter(({ event }) => isServerError(event))
+      .map(({ event }) => `${event.route} answered ${event.status}${event.error ? " with an error" : ""}`),
     "stuck-spinner": step.seen.busy ? ["the page still showed a spinner once the machinery was quiet"] : [],
     "never-quiet": step.stuck ? [`still waiting for ${step.stuck}`] : [],
   };
@@ -60,7 +60,7 @@ function repeatedQueries(step: PlayedStep, statements: SqlEvent[]): string[] {
 
 function splitTransactions(step: PlayedStep): string[] {
   const writes = uniqueBy(
-    step.calls.filter(({ event }) => isWrite(event.method)),
+    step.calls.filter(({ event }) => isWriteRequest(event)),
     ({ event }) => event.route,
   );
   return writes.flatMap(({ event }) => {

@@ -19,6 +19,13 @@ export interface Exchange {
   location?: string;
   /** The answer's Set-Cookie headers. */
   cookies?: string[];
+  /** The answer's headers, once it has come. */
+  answerHeaders?: IncomingHttpHeaders;
+}
+
+/** The app did not do what was asked: no answer, a 4xx or 5xx, or an error inside a 200. */
+export function wasRefused({ event }: Pick<Exchange, "event">): boolean {
+  return event.status === null || event.status >= 400 || event.error !== undefined;
 }
 
 /** The tab itself is going there. Browsers send Sec-Fetch-Dest only to loopback and HTTPS origins. */

@@ -10,7 +10,7 @@ import type { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { TLSSocket } from "node:tls";
 import { now } from "../../model/clock.ts";
-import { isWrite } from "../../model/route.ts";
+import { isWrite, isWriteRequest } from "../../model/route.ts";
 import { type Exchange, isBrowsersOwn, isNavigation, type RawRequest } from "./exchange.ts";
 import { type Traffic, withoutHopByHop } from "./traffic.ts";
 import { openTunnel, relayUpgrade } from "./tunnel.ts";
@@ -81,9 +81,9 @@ export class HttpProxy {
 
     const underWay = new AbortController();
     this.#underWay.add(underWay);
-    // The app goes on with a write that the page has given up on, so the step still has to wait for it.
-    if (!isWrite(method)) outgoing.on("close", () => outgoing.writableFinished || underWay.abort());
     const exchange = this.#traffic.begin(request);
+    // The app goes on with a write that the page has given up on, so the step still has to wait for it.
+    if (!isWriteRequest(exchange.event)) outgoing.on("close", () => outgoing.writableFinished || underWay.abort());
     try {
       await this.#relay(exchange, outgoing, underWay.signal);
     } finally {

@@ -3,26 +3,27 @@ import { randomBytes } from "node:crypto";
 import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { finished } from "node:stream/promises";
-import type { Actors } from "../../journey/actors.ts";
 import { now } from "../../model/clock.ts";
 import type { Recorder } from "../../model/events.ts";
-import { isWrite, routeOf } from "../../model/route.ts";
+import { isWrite, isWriteRequest, routeOf } from "../../model/route.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import { messageOf } from "../../support/errors.ts";
 import { clip } from "../../support/text/words.ts";
+import { errorInAnswer } from "./answer-error.ts";
 import { type Exchange, isAsset, type RawRequest } from "./exchange.ts";
+import { operationOf } from "./operation.ts";
 import type { Origins } from "./origins.ts";
 
 const MAX_READ_BYTES = 256 * 1024;
 const MAX_KEPT_BODY_CHARS = 2_000;
 /** Shorter than any server's keep-alive, so that a request is never sent on a socket that is being closed. */
 const IDLE_SOCKET_MS = 900;
-const TEXT_TYPE = /^text\/|json|xml|x-www-form-urlencoded|multipart\/form-data/;
+const TEXT_TYPE = /^text\/|json|xml|graphql|x-www-form-urlencoded|multipart\/form-data/;
 const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "proxy-authorization", "transfer-encoding"];
 
 export interface TrafficOptions {
   origins: Origins;
-  actors: Actors;
+  actors: { isIdentity(text: string): boolean };
   secrets: Secrets;
   record: Recorder;
   verifyCertificates: boolean;
@@ -46,6 +47,10 @@ export class Traffic {
   begin(request: RawRequest): Exchange {
     const { origins, actors, secrets } = this.options;
     const { method, url, headers } = request;
+    const asset = isAsset(request) || !origins.allows(url);
+    const operation = asset ? undefined : operationOf(request);
+    const isIdentity = (text: string): boolean => actors.isIdentity(text);
+    const names = operation?.names.filter((name) => !isIdentity(name));
     const exchange: Exchange = {
       request,
       answer: "",
@@ -54,10 +59,12 @@ export class Traffic {
         at: now(),
         method,
         url,
-        route: routeOf(method, url, (text) => actors.isIdentity(text)),
+        route: routeOf(method, url, isIdentity, names),
         status: null,
         durationMs: 0,
-        asset: isAsset(request) || !origins.allows(url),
+        asset,
+        ...(operation?.protocol && { protocol: operation.protocol }),
+        ...(operation?.readsOnly && { readsOnly: true }),
       },
     };
     secrets.learnUrl(url);
@@ -82,17 +89,19 @@ export class Traffic {
       headers: this.#headersFor(exchange),
       agent: secure ? this.#tlsAgent : this.#plainAgent,
     };
-    const answered = exchange.event.asset ? undefined : await this.options.announce?.({ writes: isWrite(method) });
+    const writes = isWriteRequest(exchange.event);
+    const answered = exchange.event.asset ? undefined : await this.options.announce?.({ writes });
     exchange.event.at = now();
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         (secure ? https : http).request(url, options, resolve).on("error", reject).end(body);
       });
       // An app may go on writing as it streams an answer, but a stream of events never ends.
-      if (isWrite(method)) response.once("close", () => answered?.());
+      if (writes) response.once("close", () => answered?.());
       else answered?.();
       exchange.event.status = response.statusCode ?? null;
       exchange.event.durationMs = now() - exchange.event.at;
+      exchange.answerHeaders = response.headers;
       exchange.location = response.headers.location;
       exchange.cookies = response.headers["set-cookie"];
       this.options.secrets.learnHeaders(response.headers);
@@ -115,7 +124,7 @@ export class Traffic {
       return;
     }
     const chunks: Buffer[] = [];
-    let room = !exchange.event.asset && TEXT_TYPE.test(contentType) ? MAX_READ_BYTES : 0;
+    let room = !exchange.event.asset && (!contentType || TEXT_TYPE.test(contentType)) ? MAX_READ_BYTES : 0;
     response.on("data", (chunk: Buffer) => {
       if (room > 0) chunks.push(chunk);
       room -= chunk.length;
@@ -125,6 +134,8 @@ export class Traffic {
     });
     exchange.answer = Buffer.concat(chunks).toString();
     this.options.secrets.learnBody(contentType, exchange.answer);
+    const error = errorInAnswer(exchange.event, exchange.answer);
+    if (error) exchange.event.error = error;
     this.end(exchange);
   }
 

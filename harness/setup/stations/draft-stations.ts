@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { Registry } from "../../checks/stations/registry.ts";
 import type { Result, StationResult } from "../../model/result.ts";
-import { isWrite } from "../../model/route.ts";
+import { isWriteRequest, routePerOperation } from "../../model/route.ts";
 import type { RowImage } from "../../model/tables.ts";
 import { loadProject } from "../../project/load-project.ts";
 import { readResult } from "../../report/read-result.ts";
@@ -82,9 +82,9 @@ function rowsWritten({ steps }: Result, table: string): RowImage[] {
 function routesOf({ steps }: Result, station: StationResult): string[] {
   const events = steps.filter(({ title }) => station.steps.includes(title)).flatMap((step) => step.events);
   const routes = events.flatMap((event) =>
-    event.kind === "request" && isWrite(event.method) && !event.background ? [event.route] : [],
+    event.kind === "request" && isWriteRequest(event) && !event.background ? routePerOperation(event.route) : [],
   );
-  return [...new Set(routes)].filter((route) => /^[A-Z]+ \/[^\s[\]]*$/.test(route));
+  return [...new Set(routes)].filter((route) => /^[A-Z]+ \/[^\s[\]]*( \S+)?$/.test(route));
 }
 
 function stationSource({ name, tables, stakes }: StationResult, routes: string[], proposals: Proposal[]): string {

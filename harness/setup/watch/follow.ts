@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Walk } from "../../journey/walk.ts";
 import { now } from "../../model/clock.ts";
 import type { HistoryEvent } from "../../model/events.ts";
-import { isWrite } from "../../model/route.ts";
+import { isWriteRequest } from "../../model/route.ts";
 import type { Step } from "../../project/journey.ts";
 import { Commentary } from "./commentary.ts";
 import { showMail } from "./inbox.ts";
@@ -64,7 +64,7 @@ export async function followPerson(walk: Walk, step: Step, following: Following)
 }
 
 function react({ stage }: Walk, person: Person, event: HistoryEvent): void {
-  if (event.kind === "request" && isWrite(event.method)) person.noticeWrite(event.at);
+  if (event.kind === "request" && isWriteRequest(event)) person.noticeWrite(event.at);
   // The person may close the mail's tab, or never look at it.
   if (event.kind === "mail") showMail(stage.context, person, event).catch(() => {});
 }
@@ -96,7 +96,7 @@ async function dateBack({ rig, steps }: Walk, { at }: Turn): Promise<void> {
   previous.endedAt = Math.min(previous.endedAt, at);
   step.calls.unshift(...takeOut(previous.calls, ({ event }) => event.at >= at));
   step.sends.unshift(...takeOut(previous.sends, ({ exchange }) => exchange.event.at >= at));
-  if (step.calls.some(({ event }) => isWrite(event.method))) await rig.sandbox.confirmDatabase();
+  if (step.calls.some(({ event }) => isWriteRequest(event))) await rig.sandbox.confirmDatabase();
 }
 
 /** Removes everything from the first match on. */

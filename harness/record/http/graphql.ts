@@ -1,0 +1,35 @@
+import { type DocumentNode, getOperationAST, Kind, parse, type SelectionSetNode } from "graphql";
+
+const MAX_TOKENS = 50_000;
+
+/** The document that `text` spells, or nothing when it is some other text, such as the words of a search. */
+export function graphqlIn(text: string): DocumentNode | undefined {
+  if (!text.includes("{")) return undefined;
+  try {
+    const document = parse(text, { maxTokens: MAX_TOKENS });
+    return document.definitions.some(({ kind }) => kind === Kind.OPERATION_DEFINITION) ? document : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The top fields of the operation that runs. They are the server's names, unlike an alias or the operation's own. */
+export function topFieldsOf(
+  document: DocumentNode,
+  operationName: string | undefined,
+): { names: string[]; isMutation: boolean } | undefined {
+  const operation = getOperationAST(document, operationName);
+  if (!operation) return undefined;
+  const unread = new Map(
+    document.definitions.flatMap((one) => (one.kind === Kind.FRAGMENT_DEFINITION ? [[one.name.value, one]] : [])),
+  );
+  const namesIn = ({ selections }: SelectionSetNode): string[] =>
+    selections.flatMap((selection) => {
+      if (selection.kind === Kind.FIELD) return selection.name.value === "__typename" ? [] : [selection.name.value];
+      if (selection.kind === Kind.INLINE_FRAGMENT) return namesIn(selection.selectionSet);
+      const fragment = unread.get(selection.name.value);
+      unread.delete(selection.name.value);
+      return fragment ? namesIn(fragment.selectionSet) : [];
+    });
+  return { names: namesIn(operation.selectionSet), isMutation: operation.operation === "mutation" };
+}
