@@ -32,14 +32,15 @@ jobs:
         env:
           DEVELOP_URL: ${{ vars.DEVELOP_URL }}
           DEVELOP_DATABASE_URL: ${{ secrets.DEVELOP_DATABASE_URL }}
-        run: npx gauntlet sweep --target develop --budget 30m --fail-on new
+        # A cancelled job signals only the step's own process, so the sweep takes the shell's place.
+        run: exec node_modules/.bin/gauntlet sweep --target develop --budget 30m --fail-on new
 
       - name: Finish the clean-up of a sweep that was cut short
         if: always() && contains(fromJSON('["failure", "cancelled"]'), steps.sweep.outcome)
         env:
           DEVELOP_URL: ${{ vars.DEVELOP_URL }}
           DEVELOP_DATABASE_URL: ${{ secrets.DEVELOP_DATABASE_URL }}
-        run: npx gauntlet restore --target develop
+        run: exec node_modules/.bin/gauntlet restore --target develop
 
       - name: Keep the reports
         if: always()

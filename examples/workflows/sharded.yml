@@ -29,11 +29,13 @@ jobs:
           cache: npm
       - run: npm ci
 
-      # Findings and doubts (exit 1 and 2) are for the merge to judge.
+      # The merge judges the shards, and fails if one left no result.
       - name: Sweep
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: npx gauntlet sweep --depth all --budget 45m --shard "$SHARD" --seed "$GITHUB_RUN_NUMBER" || [ $? -le 2 ]
+        continue-on-error: true
+        # A cancelled job signals only the step's own process, so the sweep takes the shell's place.
+        run: exec node_modules/.bin/gauntlet sweep --depth all --budget 45m --shard "$SHARD" --seed "$GITHUB_RUN_NUMBER"
 
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
@@ -62,7 +64,7 @@ jobs:
         with:
           pattern: shard-*
           path: reports/shards
-      - run: npx gauntlet merge --fail-on new
+      - run: exec node_modules/.bin/gauntlet merge --fail-on new
 
       - name: Keep the reports
         if: ${{ !cancelled() }}

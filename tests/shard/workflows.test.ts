@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -31,4 +31,20 @@ test.each([
 
   const { stdout } = await bash(`git -C "$REMOTE" log --format= --name-only main`);
   expect(stdout.split("\n")).toEqual(["repros/F-001-abcdef.yaml", "AUDIT.md", "app.js"]);
+});
+
+test.each(["nightly.yml", "sharded.yml"])("in %s, a signal to a step's process reaches Gauntlet", async (file) => {
+  const { jobs } = parse(readFileSync(join(REPO, "examples/workflows", file), "utf8"));
+  const scripts = Object.values(jobs).flatMap(({ steps }) => steps.map(({ run }) => run ?? ""));
+  const commands = scripts.filter((script) => /gauntlet (sweep|restore|merge)/.test(script));
+  expect(commands).toHaveLength(2);
+  const root = scratchFolder();
+  mkdirSync(join(root, "node_modules/.bin"), { recursive: true });
+  writeFileSync(join(root, "node_modules/.bin/gauntlet"), "#!/bin/sh\necho $$\n", { mode: 0o755 });
+  for (const command of commands) {
+    // The runner gives bash a file. With -c, bash would exec a lone command by itself.
+    writeFileSync(join(root, "step.sh"), command);
+    const step = execa("bash", ["-e", "step.sh"], { cwd: root });
+    expect(Number((await step).stdout)).toBe(step.pid);
+  }
 });
