@@ -3,15 +3,20 @@
  * then anything that writes. Closing is that order backwards, and a failed opening closes what it had opened.
  */
 
+import pLimit from "p-limit";
 import type { Restore } from "../model/result.ts";
-import { openStateFolders, recoverStateFolders, type StateFolders } from "../stores/folders/state-folders.ts";
+import type { TableChange } from "../model/tables.ts";
+import { folderStore } from "../stores/folders/folder-store.ts";
+import { openStateFolders, recoverStateFolders } from "../stores/folders/state-folders.ts";
 import { statePaths } from "../stores/folders/state-paths.ts";
-import type { Journal } from "../stores/postgres/journal/journal.ts";
-import { openJournal } from "../stores/postgres/journal/open-journal.ts";
+import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
+import { journalStore } from "../stores/postgres/journal-store.ts";
+import { openJournal } from "../stores/postgres/open-journal.ts";
 import { recoverJournal } from "../stores/postgres/restore/recover.ts";
 import { closePool, openPool } from "../stores/postgres/server/db.ts";
 import { type Database, openDatabase } from "../stores/postgres/server/open-database.ts";
-import { describeLeftovers, IncompleteRestore, mergeRestores, settleRestore } from "../stores/restores.ts";
+import { describeLeftovers, IncompleteRestore, mergeRestores } from "../stores/restores.ts";
+import type { Store } from "../stores/store.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
 import { Teardown } from "../support/process/teardown.ts";
 import { App } from "./app.ts";
@@ -23,23 +28,24 @@ import type { Checkpoint, Sandbox, SandboxOptions } from "./sandbox.ts";
 
 interface Opening extends SandboxOptions {
   teardown: Teardown;
+  /** Those that have been opened so far. */
+  stores: Store[];
   /** The verdicts that the teardown's steps leave behind. */
   restores: (Restore | null)[];
 }
 
 interface Parts {
   database: Database;
-  /** Nobody else can reach a throwaway. */
-  lock?: DatabaseLock;
-  state: StateFolders;
   app: App;
   watch: DatabaseWatch;
   journal: Journal;
+  /** The journal's entry in the list of stores. */
+  rows: Store<JournalCheckpoint>;
 }
 
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   const { target, signal } = options;
-  const opening: Opening = { ...options, teardown: new Teardown(), restores: [] };
+  const opening: Opening = { ...options, teardown: new Teardown(), stores: [], restores: [] };
   try {
     signal.throwIfAborted();
     refuseLiveKeys(target);
@@ -59,14 +65,14 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
 async function openThrowaway(opening: Opening): Promise<Parts> {
   const { target, teardown } = opening;
   // `database.setup` may seed files as well as rows.
-  const state = await keepState(opening);
+  await keepState(opening);
   const database = await openDatabase(target, opening);
   teardown.add(database.close);
   const { app, watch } = await prepareApp(opening, database);
   await startApp(opening, app, watch);
-  const journal = await keepJournal(opening, database);
+  const kept = await keepJournal(opening, database);
   teardown.add(() => app.stop());
-  return { database, state, app, watch, journal };
+  return { database, app, watch, ...kept };
 }
 
 /** The journal goes in before the app starts, so what the app writes as it boots is undone too. */
@@ -77,35 +83,40 @@ async function openExisting(opening: Opening): Promise<Parts> {
   await requireMarkedApp(database, target);
   const lock = await lockDatabase(database.url);
   teardown.add(lock.release);
-  announceRecovery(opening, await recoverJournal({ ...database, target }));
-  const state = await keepState(opening);
+  announceRecovery(opening, await recoverJournal(database));
+  await keepState(opening);
 
   const { app, watch } = await prepareApp(opening, database);
   // Other people's tables get no trigger until the probe has passed. Elsewhere the journal covers the probe as well.
   const probesFirst = target.isolation === "shared" && !app.isOwned && !target.app.workers;
   if (probesFirst) await startApp(opening, app, watch);
-  const journal = await keepJournal(opening, database, lock);
+  const kept = await keepJournal(opening, database, lock);
   if (!probesFirst) await startApp(opening, app, watch);
-  return { database, lock, state, app, watch, journal };
+  return { database, app, watch, ...kept };
 }
 
-async function keepState(opening: Opening): Promise<StateFolders> {
+function keep(opening: Opening, store: Store): void {
+  opening.stores.push(store);
+  opening.teardown.add(async () => opening.restores.push(await store.restore()));
+}
+
+async function keepState(opening: Opening): Promise<void> {
   announceRecovery(opening, await recoverStateFolders(opening.target));
-  const state = await openStateFolders(opening.target);
-  opening.teardown.add(async () => opening.restores.push(await state.restore()));
-  return state;
+  keep(opening, folderStore(await openStateFolders(opening.target)));
 }
 
-async function keepJournal(opening: Opening, database: Database, lock?: DatabaseLock): Promise<Journal> {
+/** A throwaway has no lock, since nobody else can reach it. */
+async function keepJournal(
+  opening: Opening,
+  database: Database,
+  lock?: DatabaseLock,
+): Promise<Pick<Parts, "journal" | "rows">> {
   opening.signal.throwIfAborted();
   opening.progress("Taking the snapshot");
   const journal = await openJournal({ ...database, target: opening.target });
-  const restore = async (): Promise<Restore> => {
-    await lock?.confirm();
-    return journal.restore();
-  };
-  opening.teardown.add(async () => opening.restores.push(await settleRestore(restore())));
-  return journal;
+  const rows = journalStore(journal, async () => lock?.confirm());
+  keep(opening, rows);
+  return { journal, rows };
 }
 
 async function prepareApp(opening: Opening, database: Database): Promise<Pick<Parts, "app" | "watch">> {
@@ -136,18 +147,18 @@ async function closeAll({ teardown, restores }: Opening): Promise<Restore> {
   return mergeRestores([...restores, { status: left.length > 0 ? "incomplete" : "exact", left }]);
 }
 
-async function assemble({ database, lock, state, app, watch, journal }: Parts, opening: Opening): Promise<Sandbox> {
+async function assemble({ database, app, watch, journal, rows }: Parts, opening: Opening): Promise<Sandbox> {
+  // The database comes first, since it is the one that may refuse a rewind.
+  const stores = [rows, ...opening.stores.filter((store) => store !== rows)];
   let start = await journal.position();
   const userPool = openPool(database.url, 1);
   opening.teardown.add(() => closePool(userPool));
   let closing: Promise<Restore> | undefined;
-  let turn: Promise<unknown> = Promise.resolve();
+  const oneAtATime = pLimit(1);
   /** Ctrl-C may come in the middle of a rewind, which must then neither race the restore nor start the app after it. */
   const inTurn = <T>(work: () => Promise<T>): Promise<T> => {
     if (closing) return Promise.reject(new RigFault({ seen: "The sandbox is closed.", fix: "Run the sweep again." }));
-    const result = turn.then(work);
-    turn = result.catch(() => {});
-    return result;
+    return oneAtATime(work);
   };
 
   async function writers(): Promise<Writers> {
@@ -156,16 +167,24 @@ async function assemble({ database, lock, state, app, watch, journal }: Parts, o
     return commits.every(({ direct }) => direct) ? "journey" : "app";
   }
 
+  async function checkpoint(): Promise<Checkpoint> {
+    const snapshots = new Map<Store, unknown>();
+    for (const store of stores) snapshots.set(store, await store.snapshot());
+    return { snapshots, journal: snapshots.get(rows) as JournalCheckpoint };
+  }
+
+  async function changes({ snapshots }: Checkpoint, rowLimit: number): Promise<TableChange[]> {
+    return (await Promise.all(stores.map((store) => store.changes(snapshots.get(store), rowLimit)))).flat();
+  }
+
   async function rewind(to: Checkpoint, restart: boolean): Promise<void> {
-    await lock?.confirm();
     const restarts = app.pids().length > 0 && (restart || !app.isRunning());
     if (restarts) await app.stop();
-    await journal.rewind(to.journal);
-    await state.rewind(to.state);
+    for (const store of stores) await store.rewind(to.snapshots.get(store));
     if (restarts) {
       await app.start();
       // An app may seed or migrate whenever it boots.
-      await journal.rewind(to.journal);
+      await rows.rewind(to.journal);
     }
     start = await journal.position();
   }
@@ -178,8 +197,9 @@ async function assemble({ database, lock, state, app, watch, journal }: Parts, o
     ownsApp: app.isOwned,
     appIsRunning: () => app.isRunning(),
     confirmDatabase: ({ signedUp = false } = {}) => watch.confirm(writers, signedUp, opening.signal),
-    checkpoint: () => inTurn(async () => ({ journal: await journal.checkpoint(), state: await state.checkpoint() })),
+    checkpoint: () => inTurn(checkpoint),
+    changes: (from, rowLimit) => inTurn(() => changes(from, rowLimit)),
     rewind: (to, { restart = false } = {}) => inTurn(() => rewind(to, restart)),
-    close: () => (closing ??= turn.then(() => closeAll(opening))),
+    close: () => (closing ??= oneAtATime(() => closeAll(opening))),
   };
 }

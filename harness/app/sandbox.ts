@@ -2,14 +2,16 @@
 import type pg from "pg";
 import type { Recorder } from "../model/events.ts";
 import type { Restore } from "../model/result.ts";
+import type { TableChange } from "../model/tables.ts";
 import type { Target } from "../project/target.ts";
-import type { StateCheckpoint } from "../stores/folders/state-folders.ts";
 import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
+import type { Store } from "../stores/store.ts";
 
-/** Rows, sequences, schema and the app's state folders at one moment. */
+/** Every store at one moment. */
 export interface Checkpoint {
+  readonly snapshots: ReadonlyMap<Store, unknown>;
+  /** The database's snapshot, which the journal's read methods take. */
   readonly journal: JournalCheckpoint;
-  readonly state: StateCheckpoint;
 }
 
 /** Variables that put the observers between a process (`app`, or a worker's name) and the world. */
@@ -46,6 +48,8 @@ export interface Sandbox {
    */
   confirmDatabase(request?: { signedUp?: boolean }): Promise<void>;
   checkpoint(): Promise<Checkpoint>;
+  /** What differs in any store since the checkpoint. */
+  changes(from: Checkpoint, rowLimit: number): Promise<TableChange[]>;
   /** With `restart`, or when a process has died, the app is stopped first and started again on the same port. */
   rewind(to: Checkpoint, options?: { restart?: boolean }): Promise<void>;
   /** Stops the app, restores, verifies and lets everything go, on a deadline of its own. It never throws. */

@@ -43,7 +43,7 @@ async function recoverDatabase(target: Target): Promise<Restore | null> {
     teardown.add(database.close);
     await requireMarkedDatabase(database, target);
     teardown.add((await lockDatabase(database.url)).release);
-    return await settleRestore(recoverJournal({ ...database, target }));
+    return await settleRestore(recoverJournal(database));
   } finally {
     await teardown.run();
   }

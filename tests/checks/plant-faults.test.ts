@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { plantFaults, tablesRead } from "../../harness/checks/plant-faults.ts";
 import { runCheck } from "../../harness/checks/run-check.ts";
 import { invariant, shadow } from "../../harness/project/check.ts";
-import { openJournal } from "../../harness/stores/postgres/journal/open-journal.ts";
+import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
 import { useDatabases } from "./environment.ts";
 
 const SCHEMA = `

@@ -1,6 +1,6 @@
 import type pg from "pg";
 import { expect, test } from "vitest";
-import { openJournal } from "../../harness/stores/postgres/journal/open-journal.ts";
+import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
 import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
 import { openPool } from "../../harness/stores/postgres/server/db.ts";
 import { ACTOR, buy, CONFIG, SCHEMA, SIGN_UP } from "./shared-world.ts";

@@ -5,7 +5,7 @@ import { afterAll, afterEach, beforeAll } from "vitest";
 import type { Isolation } from "../../harness/model/result.ts";
 import type { DatabaseConfig } from "../../harness/project/config.ts";
 import type { Target } from "../../harness/project/target.ts";
-import { openJournal } from "../../harness/stores/postgres/journal/open-journal.ts";
+import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
 import { startTestPostgres, type TestPostgres } from "../support/postgres.ts";
 
 export const ROLES = [

@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
+import { folderStore } from "../../harness/stores/folders/folder-store.ts";
 import { openStateFolders, recoverStateFolders } from "../../harness/stores/folders/state-folders.ts";
 import { statePaths } from "../../harness/stores/folders/state-paths.ts";
 import { Refusal, UsageError } from "../../harness/support/errors.ts";
@@ -82,6 +83,20 @@ test("an unchanged folder shares its image, and a rewind leaves its files alone"
   expect([...second.values()][0]).toBe([...first.values()][0]);
   expect(fs.statSync(join(root, "uploads/a")).ctimeMs).toBe(ctimeMs);
   await state.restore();
+});
+
+test("as a store, a folder gives its changes as the rows of a table", async () => {
+  const { root, write } = makeProject({ "uploads/edited": "one", "uploads/removed": "", "uploads/same": "" });
+  const store = folderStore(await openStateFolders(withState(root, "uploads")));
+  const start = await store.snapshot();
+  write("uploads/edited", "two");
+  write("uploads/added", "");
+  fs.rmSync(join(root, "uploads/removed"));
+  const [change] = await store.changes(start, 2);
+  expect({ ...change, rows: change.rows.length }).toMatchObject({ inserted: 1, updated: 1, deleted: 1, rows: 2 });
+  await store.rewind(start);
+  expect(await store.changes(start, 2)).toEqual([]);
+  await store.restore();
 });
 
 test("folders that people work in are refused, through a link too", () => {

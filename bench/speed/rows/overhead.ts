@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { SqlEvent } from "../../../harness/model/events.ts";
 import { startObservers } from "../../../harness/record/start-observers.ts";
 import { Secrets } from "../../../harness/secrets/secrets.ts";
-import { openJournal } from "../../../harness/stores/postgres/journal/open-journal.ts";
+import { openJournal } from "../../../harness/stores/postgres/open-journal.ts";
 import { amount, duration, type Figure, megabytes, times } from "../figure.ts";
 import { type Lab, targetOf } from "../lab.ts";
 import { confirm, inTurn, timeMs } from "../measure.ts";

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type pg from "pg";
 import type { Isolation } from "../../../harness/model/result.ts";
-import { openJournal } from "../../../harness/stores/postgres/journal/open-journal.ts";
+import { openJournal } from "../../../harness/stores/postgres/open-journal.ts";
 import { connect, runSql } from "../../../harness/stores/postgres/server/db.ts";
 import { amount, type Figure, slowDown, speedUp } from "../figure.ts";
 import { type Lab, targetOf } from "../lab.ts";

@@ -3,12 +3,13 @@
  * identities, along references, and across each transaction. The reading needs nothing but the database, so a run
  * that was killed is judged as a live one is. docs/restore.md gives the rules.
  */
+
+import pLimit from "p-limit";
 import type { Actor } from "../../../project/journey.ts";
 import { readPosition } from "../journal/changes.ts";
 import type { Position } from "../journal/journal.ts";
 import { type Identity, readIdentities, saveIdentities } from "../journal/store.ts";
 import { type Queryable, transaction } from "../journal/transaction.ts";
-import { Turns } from "../journal/turns.ts";
 import type { Watcher } from "../journal/watcher.ts";
 import { requireUnusedIdentities } from "./earlier-actors.ts";
 import { Inquiry } from "./inquiry.ts";
@@ -21,7 +22,7 @@ export class Ownership {
   readonly knowledge: Knowledge;
   readonly #watcher: Watcher;
   readonly #start: string;
-  readonly #turns = new Turns();
+  readonly #inTurn = pLimit(1);
   #reading: { inquiry: Inquiry; upTo: string; layout: Watcher["layout"] } | null = null;
 
   constructor(watcher: Watcher, start: string) {
@@ -56,7 +57,7 @@ export class Ownership {
 
   /** The run's own entries, with some from before `from` among them. */
   entriesSince(from: Position): Promise<string[]> {
-    return this.#turns.take(async () => {
+    return this.#inTurn(async () => {
       const options = { purpose: "read its journal", shared: true };
       const { shown } = await transaction(this.#watcher.pool, options, (client) => this.catchUp(client));
       const oldest = BigInt(from.snapshot.split(":")[0] ?? 0);

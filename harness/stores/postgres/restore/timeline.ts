@@ -2,12 +2,13 @@
  * Checkpoints form a tree: each one's parent is the checkpoint that the database last stood at. A rewind climbs from
  * there to the common ancestor and goes down again, so its cost is that of the rows in between and nothing else.
  */
+
+import pLimit from "p-limit";
 import type pg from "pg";
 import { RigFault } from "../../../support/errors.ts";
 import type { JournalCheckpoint } from "../journal/journal.ts";
 import type { SchemaObject } from "../journal/schema.ts";
 import type { Baseline, Layout, Sequences } from "../journal/store.ts";
-import { Turns } from "../journal/turns.ts";
 import type { Watcher } from "../journal/watcher.ts";
 import { move } from "./move.ts";
 import { type ViewContents, Views } from "./views.ts";
@@ -31,7 +32,7 @@ export class Timeline {
   #head: Moment;
   #unsealed: Moment[] = [];
   #rewinds = 0;
-  readonly #turns = new Turns();
+  readonly #inTurn = pLimit(1);
 
   constructor(watcher: Watcher, { snapshot, layout, sequences, digests }: Baseline, line: pg.Pool | undefined) {
     this.#line = line;
@@ -42,7 +43,7 @@ export class Timeline {
   }
 
   checkpoint(): Promise<JournalCheckpoint> {
-    return this.#turns.take(async () => {
+    return this.#inTurn(async () => {
       let reading = await this.#read();
       if (reading.stamp !== this.#watcher.stamp) {
         await this.#watcher.catchUp();
@@ -63,7 +64,7 @@ export class Timeline {
   }
 
   rewind(to: JournalCheckpoint): Promise<void> {
-    return this.#turns.take(async () => {
+    return this.#inTurn(async () => {
       if (this.#watcher.shared) {
         throw new RigFault({
           seen: "A shared database cannot be rewound: that would undo other people's writes.",

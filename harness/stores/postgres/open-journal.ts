@@ -1,22 +1,22 @@
 /** Installs the journal, and puts its parts together. */
 import type pg from "pg";
-import type { Target } from "../../../project/target.ts";
-import { RigFault } from "../../../support/errors.ts";
-import { Ownership } from "../ownership/ownership.ts";
-import { readDigests } from "../restore/digests.ts";
-import { removeJournal } from "../restore/remove.ts";
-import { restoreRun } from "../restore/restore.ts";
-import { openRewindLine } from "../restore/rewind-line.ts";
-import { Timeline } from "../restore/timeline.ts";
-import { closePool } from "../server/db.ts";
-import { type EntryFilter, measureClockOffsetMs, readChanges, readCommits, readPosition } from "./changes.ts";
-import type { Journal, Position } from "./journal.ts";
-import { describeSchemaChanges } from "./schema.ts";
-import { checkOwnership, checkSettings, listLimits, listShapes } from "./shapes.ts";
-import { type Baseline, createStore, readRun, readSequences, type Settings, saveBaseline } from "./store.ts";
-import { readTables } from "./tables.ts";
-import { sqlState, transaction } from "./transaction.ts";
-import { Watcher } from "./watcher.ts";
+import type { Target } from "../../project/target.ts";
+import { RigFault } from "../../support/errors.ts";
+import { type EntryFilter, measureClockOffsetMs, readChanges, readCommits, readPosition } from "./journal/changes.ts";
+import type { Journal, Position } from "./journal/journal.ts";
+import { describeSchemaChanges } from "./journal/schema.ts";
+import { checkOwnership, checkSettings, listLimits, listShapes } from "./journal/shapes.ts";
+import { type Baseline, createStore, readRun, readSequences, type Settings, saveBaseline } from "./journal/store.ts";
+import { readTables } from "./journal/tables.ts";
+import { sqlState, transaction } from "./journal/transaction.ts";
+import { Watcher } from "./journal/watcher.ts";
+import { Ownership } from "./ownership/ownership.ts";
+import { readDigests } from "./restore/digests.ts";
+import { removeJournal } from "./restore/remove.ts";
+import { restoreRun } from "./restore/restore.ts";
+import { openRewindLine } from "./restore/rewind-line.ts";
+import { Timeline } from "./restore/timeline.ts";
+import { closePool } from "./server/db.ts";
 
 export interface JournalOptions {
   pool: pg.Pool;
