@@ -54,6 +54,11 @@ export function declareSweepCommands(program: Command): void {
     .option("--json", "print the outcome as JSON")
     .action(async (finding, flags) => exitWith((await import("./replay.ts")).replay(finding, flags)));
 
+  command("dismiss", "record in AUDIT.md that a finding is intended, so that it never fails a run again")
+    .argument("<finding>", "its id, such as F-007")
+    .requiredOption("--why <text>", "why the behaviour is intended")
+    .action(async (finding, flags) => exitWith((await import("./dismiss.ts")).dismiss(finding, flags)));
+
   command("report", "open a run's report.html")
     .argument("[run]", "a folder in reports/ (default: the newest)")
     .option("--no-open", "only print its path")

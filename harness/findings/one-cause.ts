@@ -45,6 +45,6 @@ function earlierTwinOf(finding: Finding, findings: Finding[]): Finding | undefin
 
 const CLASS_ORDER: Finding["class"][] = ["confirmed", "suspected", "unconfirmed", "rig"];
 
-export function bySureness(left: Finding, right: Finding): number {
+export function bySureness(left: Pick<Finding, "class">, right: Pick<Finding, "class">): number {
   return CLASS_ORDER.indexOf(left.class) - CLASS_ORDER.indexOf(right.class);
 }

@@ -95,7 +95,11 @@ export function healthOf(station: StationResult, findings: readonly Finding[]): 
   return station.strength === "none" ? "unchecked" : "held";
 }
 
-export function sayStation(station: StationResult, findings: readonly Finding[]): string {
+export function sayStation(
+  station: StationResult,
+  findings: readonly Finding[],
+  dismissed: readonly Finding[] = [],
+): string {
   const health = healthOf(station, findings);
   if (health === "unreached") return "not reached";
   if (health === "unchecked") return SAID_AS.none;
@@ -105,12 +109,27 @@ export function sayStation(station: StationResult, findings: readonly Finding[])
   }
   const ids = findings.filter((finding) => finding.station === station.name).map((finding) => finding.id);
   const failed = station.checks.filter((check) => check.verdict !== "held").map((check) => check.name);
-  return `${health}: ${(ids.length > 0 ? ids : failed).join(", ")}`;
+  const intended = dismissed.filter((finding) => finding.station === station.name).map((finding) => finding.id);
+  const excuse = intended.length > 0 ? ` (dismissed: ${intended.join(", ")})` : "";
+  return `${health}: ${(ids.length > 0 ? ids : failed).join(", ")}${excuse}`;
 }
 
-/** The ledger's word for a class. */
-export function sayClass(finding: Pick<Finding, "class">): string {
-  return finding.class === "unconfirmed" ? "suspected" : finding.class;
+export function dismissCommand({ id }: Pick<Finding, "id">): string {
+  return `gauntlet dismiss ${id} --why "…"`;
+}
+
+/** A suspected finding's question, and what to do if the answer is yes. Empty for any other finding. */
+export function sayQuestion(finding: Finding): string {
+  return finding.class === "suspected" ? `${questionOf(finding)} If so: ${dismissCommand(finding)}` : "";
+}
+
+export function questionOf({ question }: Finding): string {
+  return question ?? "Is this intended?";
+}
+
+export function sayDismissed({ dismissed = [] }: Result): string {
+  if (dismissed.length === 0) return "";
+  return `met ${count(dismissed.length, "dismissed finding")}: ${dismissed.map(({ id }) => id).join(", ")}`;
 }
 
 export function sayWhere(finding: Finding): string {
@@ -187,5 +206,8 @@ export function sayExit(result: Result): string {
   // `--fail-on new` lets a run pass with findings that the ledger already holds.
   const passedWithFindings = result.exitCode === EXIT.clean && result.findings.length > 0;
   if (passedWithFindings) return "nothing new was found; known findings are still open";
+  const asks = result.findings.some((finding) => finding.class === "suspected");
+  if (asks && result.exitCode === EXIT.inconclusive) return "a suspected finding is open: fix it, or dismiss it";
+  if (result.exitCode === EXIT.clean && result.dismissed?.length) return "nothing was found but what is dismissed";
   return EXIT_MEANINGS[result.exitCode] ?? "the run was stopped";
 }

@@ -31,6 +31,8 @@ export interface Result {
   stations: StationResult[];
   handoffs: Handoff[];
   findings: Finding[];
+  /** Findings that were met, and that AUDIT.md records as intended. They do not bear on the exit code. */
+  dismissed?: DismissedFinding[];
   /** The open findings whose repros were run again. */
   replays: Replay[];
   coverage: Coverage;
@@ -233,6 +235,11 @@ export interface Window {
   /** What the read looked for, such as `id=7`. */
   row?: string;
   remedy: Remedy;
+}
+
+export interface DismissedFinding extends Finding {
+  /** The reason that was given. */
+  why: string;
 }
 
 /** One wrong row, as text. */

@@ -5,6 +5,7 @@ import {
   NO_FAULTS_PLANTED,
   SAID_AS,
   sayCoverage,
+  sayDismissed,
   sayPlanted,
   sayReplay,
   sayRestore,
@@ -44,6 +45,7 @@ export function plantedIn(result: Result): Pick<CheckResult, "planted" | "caught
 export function factsOf(result: Result): Fact[] {
   const isSweep = result.journey !== null;
   const facts: Fact[] = [
+    { label: "Dismissed", text: sayDismissed(result) },
     { label: "No check", text: sayUnchecked(result) },
     { label: "Not run", text: sayNotReplayable(result), isWarning: true },
     { label: "Half-done", text: sayHalfDone(result), isWarning: true },

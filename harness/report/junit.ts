@@ -1,7 +1,16 @@
 /** JUnit XML for CI. Whatever keeps a run from being clean is a failure or an error here, never only a skip. */
 
-import { SAID_AS, sayCheck, sayClass, sayExit, sayPlanted, sayRestore, sayRun, sayWhere } from "../findings/wording.ts";
-import type { Finding, Result, StationResult, Verdict } from "../model/result.ts";
+import {
+  SAID_AS,
+  sayCheck,
+  sayExit,
+  sayPlanted,
+  sayQuestion,
+  sayRestore,
+  sayRun,
+  sayWhere,
+} from "../findings/wording.ts";
+import type { CheckResult, DismissedFinding, Finding, Result, StationResult, Verdict } from "../model/result.ts";
 import { EXIT } from "../support/errors.ts";
 import { terminalText } from "../support/text/escape.ts";
 
@@ -17,8 +26,11 @@ const OUTCOMES: Record<Verdict, Outcome> = { held: "passed", broken: "failure", 
 
 export function junitOf(result: Result): string {
   const suites: [string, TestCase[]][] = [
-    ["findings", result.findings.map(findingCase)],
-    ...result.stations.map((station): [string, TestCase[]] => [`station ${station.name}`, stationCases(station)]),
+    ["findings", [...result.findings.map(findingCase), ...(result.dismissed ?? []).map(dismissedCase)]],
+    ...result.stations.map((station): [string, TestCase[]] => [
+      `station ${station.name}`,
+      stationCases(station, result),
+    ]),
     ["run", runCases(result)],
   ];
   const totals = countsOf(suites.flatMap(([, cases]) => cases));
@@ -32,20 +44,33 @@ export function junitOf(result: Result): string {
 
 function findingCase(finding: Finding): TestCase {
   return {
-    name: `${finding.id} [${sayClass(finding)}] ${finding.claim}`,
+    name: `${finding.id} [${finding.class}] ${finding.claim}`,
     outcome: finding.class === "confirmed" ? "failure" : "error",
-    message: `${finding.reality} (${sayWhere(finding)})`,
+    message: `${finding.reality} (${sayWhere(finding)}) ${sayQuestion(finding)}`.trimEnd(),
   };
 }
 
-function stationCases(station: StationResult): TestCase[] {
+function dismissedCase({ id, claim, why }: DismissedFinding): TestCase {
+  return { name: `${id} [dismissed] ${claim}`, outcome: "skipped", message: `It is intended: ${why}` };
+}
+
+/** A trial's finding names no check. With no other finding in the run, a dismissed one is all that can have broken it. */
+function isDismissed(station: StationResult, check: CheckResult, { findings, dismissed = [] }: Result): boolean {
+  const isItsOwn = (finding: Finding): boolean => finding.station === station.name && finding.check === check.name;
+  return check.verdict === "broken" && dismissed.some((finding) => isItsOwn(finding) || findings.length === 0);
+}
+
+function stationCases(station: StationResult, result: Result): TestCase[] {
   const isReached = station.depth !== "unreached";
   if (station.checks.length === 0) {
     return [{ name: "no checks", outcome: "skipped", message: isReached ? SAID_AS.none : "not reached" }];
   }
   return station.checks.map((check) => ({
     name: check.name,
-    outcome: check.verdict === "unverified" && !isReached ? "skipped" : OUTCOMES[check.verdict],
+    outcome:
+      (check.verdict === "unverified" && !isReached) || isDismissed(station, check, result)
+        ? "skipped"
+        : OUTCOMES[check.verdict],
     message: `${sayCheck(check)}; ${sayPlanted(check)}`,
   }));
 }

@@ -1,8 +1,9 @@
 /** reports/ holds one folder for each run. Their names begin with the time, so they sort by it. */
+import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf, UsageError } from "../support/errors.ts";
+import { cannotWrite } from "../support/cannot-write.ts";
 
 export const REPORTS_FOLDER = "reports";
 export const RESULT_FILE = "result.json";
@@ -12,6 +13,7 @@ export const PAGE_FILE = "report.html";
 const RUN_NAME = /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z-/;
 const RUN_GLOB = "/????-??-??T??-??-??-???Z-*/";
 const MAX_LABEL_LENGTH = 40;
+const PROBE_BYTES = 256 * 1024;
 
 export interface RunFolder {
   run: string;
@@ -63,10 +65,20 @@ export async function makeReportsFolder(root: string): Promise<string> {
     await unlessItExists(writeFile(join(reports, ".gitignore"), ignored, { flag: "wx" }));
     return reports;
   } catch (error) {
-    throw new UsageError({
-      seen: `${reports} cannot be written: ${messageOf(error)}`,
-      fix: "Make it a writable folder.",
-    });
+    throw cannotWrite(`The folder ${reports}`, error);
+  }
+}
+
+/** Writes a small report's worth and removes it, so that a run does not learn at its end that it has nowhere to write. */
+export async function requireRoomForReports(root: string): Promise<void> {
+  const reports = await makeReportsFolder(root);
+  const probe = join(reports, `.probe-${randomBytes(6).toString("hex")}`);
+  try {
+    await writeFile(probe, randomBytes(PROBE_BYTES));
+  } catch (error) {
+    throw cannotWrite(`The folder ${reports}`, error);
+  } finally {
+    if (existsSync(probe)) await rm(probe);
   }
 }
 

@@ -3,10 +3,10 @@
 import {
   byUrgency,
   sayCheck,
-  sayClass,
   sayExit,
   sayHeadline,
   sayPlanted,
+  sayQuestion,
   sayRun,
   sayWhere,
 } from "../findings/wording.ts";
@@ -16,14 +16,15 @@ import { clip, count } from "../support/text/words.ts";
 import { checkRowsOf, factsOf } from "./digest.ts";
 
 const MAX_ROWS = 50;
-const MAX_CELL_LENGTH = 400;
+const MAX_REALITY_LENGTH = 400;
+const MAX_CELL_LENGTH = 800;
 
 export function stepSummaryOf(result: Result): string {
   const findings = byUrgency(result.findings).map((finding) => [
-    `${finding.id} [${sayClass(finding)}] [${finding.severity}]`,
+    `${finding.id} [${finding.class}] [${finding.severity}]`,
     finding.status,
     sayWhere(finding),
-    finding.reality,
+    `${clip(finding.reality, MAX_REALITY_LENGTH)} ${sayQuestion(finding)}`,
   ]);
   const checks = checkRowsOf(result).map(({ station, check }) => [
     station.name,

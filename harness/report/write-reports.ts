@@ -12,10 +12,15 @@ import { stepSummaryOf } from "./step-summary.ts";
 
 export { claimRunFolder, pruneReports } from "./run-folders.ts";
 
-/** The steps' screenshots must be in `folder` already. */
-export async function writeReports(folder: string, result: Result): Promise<void> {
+/** `pictures` are the steps' screenshots, by their path in `folder`. */
+export async function writeReports(
+  folder: string,
+  result: Result,
+  pictures: ReadonlyMap<string, Buffer> = new Map(),
+): Promise<void> {
   const { writeFile } = await import("atomically");
   await writeFile(join(folder, RESULT_FILE), `${JSON.stringify(result, null, 2)}\n`);
+  await Promise.all([...pictures].map(([path, picture]) => writeFile(join(folder, path), picture, { fsync: false })));
   if (result.journey !== null) await writeFile(join(folder, DIARY_FILE), diaryMarkdownOf(result));
   await writeFile(join(folder, "junit.xml"), junitOf(result));
   await writeFile(join(folder, PAGE_FILE), await reportPageOf(folder, result));

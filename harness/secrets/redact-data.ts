@@ -14,6 +14,7 @@ const VOCABULARY = new Set([
   ...["isolation", "driver", "by", "problem", "trigger", "fault", "method", "command", "code", "side", "startedAt"],
   ...["id", "fingerprint", "traceId", "spanId", "parentId", "run", "journey", "target", "screenshot", "repro"],
   ...["table", "tables", "written", "checked", "unchecked", "station", "stations", "process", "provider"],
+  "formerFingerprints",
 ]);
 /** Readers match these against each other, so only a known secret is taken out of them, never a guess. */
 const LABELS = new Set(["name", "title", "step", "steps", "check"]);

@@ -14,6 +14,7 @@ import { doubtsAbout, type FailOn } from "../findings/exit-code.ts";
 import { triage } from "../findings/finding.ts";
 import { type Finding, RESULT_FORMAT, type Result, type StationResult } from "../model/result.ts";
 import { lateWriteMsOf } from "../project/target.ts";
+import { requireRoomForReports } from "../report/run-folders.ts";
 import { openDatabase } from "../stores/postgres/server/open-database.ts";
 import { weakestReached } from "./coverage.ts";
 import type { CommonOptions } from "./options.ts";
@@ -28,6 +29,7 @@ export async function check(options: CheckOptions = {}): Promise<Result> {
   const startedAt = new Date();
   const project = await openProject(options.config);
   return inSetting(project, { ...options, needsApp: false }, async (setting) => {
+    await requireRoomForReports(project.root);
     const registry = new Registry(project.stations);
     const { board, faults } = openScoreboard(registry.stations);
     const findings = [...(await runChecks(setting, board)), ...faults];

@@ -39,18 +39,17 @@ export interface Plan {
   depth: Depth;
   stations: string[];
   shard?: SweepOptions["shard"];
+  /** The fingerprints that AUDIT.md records as intended. A learned rule whose finding is among them is not used. */
+  dismissed: ReadonlySet<string>;
   hasTime(): boolean;
 }
 
 export const SILENT: Progress = { say() {}, done() {}, stop() {} };
 
-export function planOf({
-  seed = randomInt(1, 1_000_000),
-  depth = "auto",
-  stations = [],
-  shard,
-  budgetMs,
-}: Partial<SweepOptions>): Plan {
+export function planOf(
+  { seed = randomInt(1, 1_000_000), depth = "auto", stations = [], shard, budgetMs }: Partial<SweepOptions>,
+  dismissed: Plan["dismissed"] = new Set(),
+): Plan {
   const deadline = performance.now() + (budgetMs ?? Number.POSITIVE_INFINITY);
-  return { seed, depth, stations, shard, hasTime: () => performance.now() < deadline };
+  return { seed, depth, stations, shard, dismissed, hasTime: () => performance.now() < deadline };
 }

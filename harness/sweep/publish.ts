@@ -1,13 +1,16 @@
 /** The only place where a run writes files, and it redacts first. */
-import { join } from "node:path";
-import { writeFile } from "atomically";
-import { readLedger } from "../findings/audit/read-ledger.ts";
-import { numberFindings, updateLedger } from "../findings/audit/update-ledger.ts";
+
+import { fingerprintsOf } from "../findings/audit/match-entries.ts";
+import { numberFindings } from "../findings/audit/number-findings.ts";
+import { type LedgerEntry, readLedger } from "../findings/audit/read-ledger.ts";
+import { updateLedger } from "../findings/audit/update-ledger.ts";
 import { exitCodeOf, type FailOn } from "../findings/exit-code.ts";
 import type { Recipe, Suspect } from "../findings/repro/recipe.ts";
-import { writeRepro } from "../findings/repro/repro-file.ts";
+import { removeRepro, writeRepro } from "../findings/repro/repro-file.ts";
 import type { Finding, Result } from "../model/result.ts";
+import { REPORTS_FOLDER, type RunFolder } from "../report/run-folders.ts";
 import { claimRunFolder, pruneReports, writeReports } from "../report/write-reports.ts";
+import { cannotWrite } from "../support/cannot-write.ts";
 import type { Setting } from "./setting.ts";
 
 export interface Publication {
@@ -19,44 +22,68 @@ export interface Publication {
   pictures: Map<string, Buffer>;
 }
 
-export async function publish(
-  { project, secrets }: Pick<Setting, "project" | "secrets">,
-  raw: Result,
-  publication: Publication,
-): Promise<Result> {
-  const { root } = project;
-  const { run, folder } = await claimRunFolder(root, raw.journey ?? "check", new Date(raw.startedAt));
-  const entries = await readLedger(root);
-  const redacted = secrets.redact({ ...raw, run });
-  const numbered = { ...redacted, findings: numberFindings(entries, redacted.findings) };
-  let result: Result = { ...numbered, exitCode: exitCodeOf(numbered, publication.failOn) };
+type Place = Pick<Setting, "project" | "secrets">;
 
-  const keepRepro = async (finding: Finding): Promise<string | undefined> => {
-    const { fingerprint } = finding;
-    // A repro that still works stays as it is, so that a nightly run does not churn the repository.
-    const stillWorks = raw.replays.some(
-      (replay) => replay.fingerprint === fingerprint && replay.outcome === "reproduced",
-    );
-    const kept = entries.find((entry) => entry.fingerprint === fingerprint)?.reproFile;
-    if (stillWorks && kept) return kept;
-    const suspect = publication.suspects.find((candidate) => candidate.finding.fingerprint === fingerprint);
-    if (!suspect || raw.journey === null) return undefined;
-    const recipe = redactRecipe(suspect.recipe, secrets);
-    return writeRepro(root, { journey: raw.journey, target: raw.target }, { ...suspect, finding, recipe });
-  };
+/** What the run found is not lost because either the ledger or the reports could not be written. */
+export async function publish(place: Place, raw: Result, publication: Publication): Promise<Result> {
+  const { root, config } = place.project;
+  const judged = (result: Result): Result => ({ ...result, exitCode: exitCodeOf(result, publication.failOn) });
+  const withoutReports = (result: Result, error: unknown): Result =>
+    judged({ ...result, run: "", doubts: [cannotWrite(`${REPORTS_FOLDER}/`, error).message, ...result.doubts] });
+
+  let result = judged(numberFindings(await readLedger(root), place.secrets.redact(raw)));
+  let claimed: RunFolder | undefined;
+  try {
+    claimed = await claimRunFolder(root, raw.journey ?? "check", new Date(raw.startedAt));
+    result = { ...result, run: claimed.run };
+  } catch (error) {
+    result = withoutReports(result, error);
+  }
 
   try {
-    if (publication.audit) result = await updateLedger(root, result, keepRepro);
+    if (publication.audit) result = await audit(place, result, publication.suspects);
   } finally {
-    // What the run found is not lost because the ledger could not be written.
-    await Promise.all(
-      [...publication.pictures].map(([path, picture]) => writeFile(join(folder, path), picture, { fsync: false })),
-    );
-    await writeReports(folder, result);
+    try {
+      if (claimed) await writeReports(claimed.folder, result, publication.pictures);
+    } catch (error) {
+      result = withoutReports(result, error);
+    }
   }
-  const keep = project.config.reports?.keep;
-  if (keep !== undefined) await pruneReports(root, keep);
+  const keep = config.reports?.keep;
+  if (keep !== undefined && result.run) await pruneReports(root, keep);
   return result;
+}
+
+async function audit({ project: { root }, secrets }: Place, result: Result, suspects: Suspect[]): Promise<Result> {
+  const { journey, target, replays } = result;
+  const replaced: string[] = [];
+
+  const keepRepro = async (finding: Finding, entry: LedgerEntry | undefined): Promise<string | undefined> => {
+    // A repro that still works stays as it is, so that a nightly run does not churn the repository.
+    const stillWorks = replays.some(
+      ({ fingerprint, outcome }) => outcome === "reproduced" && entry && fingerprintsOf(entry).includes(fingerprint),
+    );
+    if (stillWorks && entry?.reproFile) return entry.reproFile;
+    const [suspect] = [finding.fingerprint, ...(finding.formerFingerprints ?? [])].flatMap((fingerprint) =>
+      suspects.filter((candidate) => candidate.finding.fingerprint === fingerprint),
+    );
+    if (!suspect || journey === null) return undefined;
+    const file = await writeRepro(
+      root,
+      { journey, target },
+      { ...suspect, finding, recipe: redactRecipe(suspect.recipe, secrets) },
+    );
+    if (entry?.reproFile) replaced.push(entry.reproFile);
+    return file;
+  };
+
+  const recorded = await updateLedger(root, result, keepRepro).catch((error: unknown) => {
+    throw cannotWrite("AUDIT.md or a repro", error);
+  });
+  // A repro's name holds the id and the fingerprint, so a change of either leaves the old file behind.
+  const listed = new Set((await readLedger(root)).map(({ reproFile }) => reproFile));
+  for (const file of replaced) if (!listed.has(file)) await removeRepro(root, file);
+  return recorded;
 }
 
 export function redactRecipe(recipe: Recipe, secrets: Setting["secrets"]): Recipe {

@@ -1,4 +1,4 @@
-import { readRepro } from "../findings/repro/repro-file.ts";
+import { reproNamed } from "../findings/audit/named-entry.ts";
 import { withRig } from "../journey/rig/with-rig.ts";
 import type { Finding, Replay, Restore } from "../model/result.ts";
 import { EXIT, type ExitCode } from "../support/errors.ts";
@@ -31,7 +31,7 @@ const EXIT_FOR: Record<Replay["outcome"], ExitCode> = {
 /** Runs one finding's repro, by default on the target where it was found. It leaves the ledger as it is. */
 export async function replay(options: ReplayOptions): Promise<ReplayResult> {
   const project = await openProject(options.config);
-  const repro = readRepro(project.root, options.finding);
+  const repro = await reproNamed(project.root, options.finding);
   const { id, fingerprint } = repro;
   const target = options.target ?? repro.target;
   const journey = project.journeys.find(({ name }) => name === repro.journey);

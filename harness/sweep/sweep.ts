@@ -1,11 +1,13 @@
 /** guard → snapshot → journey → surface pass → rank by risk → deep pass → clear the rig → restore → report */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { dismissedFingerprints } from "../findings/audit/dismiss.ts";
 import { readLedger } from "../findings/audit/read-ledger.ts";
 import { type Repro, readReproFile } from "../findings/repro/repro-file.ts";
 import { type Ending, withRig } from "../journey/rig/with-rig.ts";
 import { RESULT_FORMAT, type Result } from "../model/result.ts";
 import { named } from "../project/load-project.ts";
+import { requireRoomForReports } from "../report/run-folders.ts";
 import { IncompleteRestore } from "../stores/restores.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
 import { assemble, screenshotName, suspectsOf } from "./assemble.ts";
@@ -17,11 +19,12 @@ import { inSetting, openProject, type Setting } from "./setting.ts";
 /** Sweeps one journey and writes its reports. It throws for a wrong project, a refusal, or a rig that never came up. */
 export async function sweep(options: SweepOptions, publishRun: typeof publish = publish): Promise<Result> {
   const startedAt = new Date();
-  const plan = planOf(options);
   const project = await openProject(options.config);
+  const plan = planOf(options, await dismissedFingerprints(project.root));
   const journey = named(project.journeys, "journey", options.journey);
 
   return inSetting(project, options, async (setting) => {
+    await requireRoomForReports(project.root);
     // Every shard would replay the same findings.
     const repros = (plan.shard?.index ?? 1) === 1 ? await openRepros(setting, journey.name) : [];
     let run: Run | undefined;

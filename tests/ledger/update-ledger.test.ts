@@ -5,26 +5,10 @@ import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { outlineOf } from "../../harness/findings/audit/outline.ts";
 import { blocksOf, readLedger } from "../../harness/findings/audit/read-ledger.ts";
-import { updateLedger } from "../../harness/findings/audit/update-ledger.ts";
 import type { Result } from "../../harness/model/result.ts";
 import { UsageError } from "../../harness/support/errors.ts";
-import { aFinding, aResult, aStation } from "../report/sample-result.ts";
-import { scratchFolder } from "../support/project.ts";
-
-function aLedger(text?: string | Buffer) {
-  const root = scratchFolder();
-  const path = join(root, "AUDIT.md");
-  if (text !== undefined) writeFileSync(path, text);
-  const read = () => readFileSync(path, "utf8");
-  return {
-    root,
-    path,
-    read,
-    edit: (change: (text: string) => string) => writeFileSync(path, change(read())),
-    record: (changes: Partial<Result>) => updateLedger(root, aResult(changes), async ({ id }) => `repros/${id}.json`),
-    states: async () => (await readLedger(root)).map((entry) => `${entry.id} ${entry.state}`),
-  };
-}
+import { aFinding, aStation } from "../report/sample-result.ts";
+import { aLedger } from "./a-ledger.ts";
 
 const found = (...fingerprints: string[]) => ({
   findings: fingerprints.map((fingerprint) => aFinding({ fingerprint })),
@@ -50,7 +34,7 @@ describe("a finding's life", () => {
       "## Closed findings",
       "## Run log",
     ]);
-    expect(ledger.read()).toContain("<!-- gauntlet ledger format 1 -->");
+    expect(ledger.read()).toContain("<!-- gauntlet ledger format 2 -->");
     expect(await readLedger(ledger.root)).toMatchObject([
       {
         fingerprint: "a",
@@ -67,10 +51,10 @@ describe("a finding's life", () => {
     expect(readdirSync(ledger.root)).toEqual(["AUDIT.md"]);
   });
 
-  test("a defect keeps its id, and a suspected one becomes confirmed but never the reverse", async () => {
+  test("a defect keeps its id, and an unconfirmed one becomes confirmed but never the reverse", async () => {
     const ledger = aLedger();
     await ledger.record({ findings: [aFinding({ class: "unconfirmed" })] });
-    expect(ledger.read()).toContain("F-001 [suspected]");
+    expect(ledger.read()).toContain("F-001 [unconfirmed]");
     const { findings } = await ledger.record({
       findings: [aFinding({ fingerprint: "b" }), aFinding({ reality: "9 rows" })],
     });
@@ -242,7 +226,7 @@ describe("sharing the file", () => {
     [Buffer.from("# Café", "latin1"), /not UTF-8/],
     ["# Audit\n<<<<<<< HEAD\n", /AUDIT.md:2 .*merge conflict/],
     ["# Audit\n\n```\n", /AUDIT.md:3 .*never closed/],
-    ["<!-- gauntlet ledger format 2 -->\n", /format 2/],
+    ["<!-- gauntlet ledger format 3 -->\n", /format 3/],
     ["### F-001\n<!-- gauntlet finding {oops} -->\n", /AUDIT.md:2 .*damaged/],
   ])("an unsafe file is refused and left as it is: %#", async (text, cause) => {
     const ledger = aLedger(text);

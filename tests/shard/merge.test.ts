@@ -96,7 +96,7 @@ describe("what is not one whole sweep", () => {
       "another config",
     ],
     ["a file that was cut short", () => ({ [SECOND]: second.slice(0, 99) }), "is not a shard's file"],
-    ["a newer format", () => ({ [SECOND]: '{"format":2}' }), "Upgrade"],
+    ["a newer format", () => ({ [SECOND]: '{"format":3}' }), "Upgrade"],
     [
       "a picture outside its folder",
       () => ({ [SECOND]: edited(second, (file) => Object.assign(file.parts[0].pictures, { "../x.jpg": "" })) }),

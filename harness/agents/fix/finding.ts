@@ -36,6 +36,12 @@ async function openEntry(project: Project, id: string): Promise<LedgerEntry> {
     });
   }
   if (matches[0]) return matches[0];
+  if (entries.some((entry) => entry.id === id.toUpperCase() && entry.state === "dismissed")) {
+    throw new UsageError({
+      seen: `${id} is dismissed as intended.`,
+      fix: `Move it to "Open findings" in ${LEDGER_FILE}.`,
+    });
+  }
   if (entries.some((entry) => entry.id === id.toUpperCase())) {
     throw new UsageError({ seen: `${id} is already closed.`, fix: "If it is back, `gauntlet sweep` will reopen it." });
   }

@@ -40,7 +40,7 @@ function placeOf(result: Result): string[] {
 
 function rowsOf(result: Result): string[][] {
   const rows = result.stations.map((station) => {
-    const verdict = clip(sayStation(station, result.findings), MAX_VERDICT_LENGTH);
+    const verdict = clip(sayStation(station, result.findings, result.dismissed), MAX_VERDICT_LENGTH);
     return [station.name, verdict, station.depth, station.risk.toFixed(2)];
   });
   if (rows.length === 0) rows.push(["(none)", "nothing was verified", "", ""]);

@@ -4,29 +4,36 @@ import { UsageError } from "../../support/errors.ts";
 import { LEDGER_FILE } from "./ledger-file.ts";
 import type { Outline } from "./outline.ts";
 
-const LEDGER_FORMAT = 1;
+export const LEDGER_FORMAT = 2;
 export const FORMAT_MARKER = `<!-- gauntlet ledger format ${LEDGER_FORMAT} -->`;
 
-const FORMAT_PATTERN = /^\s*<!-- gauntlet ledger format (\d+) -->/;
+export const FORMAT_PATTERN = /^\s*<!-- gauntlet ledger format (\d+) -->/;
 const FINDING_PATTERN = /^\s*<!-- gauntlet finding /;
 
 const findingMarker = z.object({
   fingerprint: z.string(),
+  /** The fingerprints that the entry had before, which its repro may still hold. */
+  formerly: z.array(z.string()).optional(),
   target: z.string(),
   journey: z.string().nullable(),
   repro: z.string().optional(),
+  /** It is suspected, and has a question. Without this, "suspected" in its heading is format 1's word for unconfirmed. */
+  asks: z.boolean().optional(),
   /** A checksum of each field as Gauntlet wrote it. A field that no longer matches was edited, and is left alone. */
   wrote: z.string().default(""),
 });
 export type FindingMarker = z.infer<typeof findingMarker>;
 
-/** Whether the ledger states its format. One from a newer Gauntlet is refused. */
-export function hasKnownFormat({ lines, code }: Outline): boolean {
-  const formats = lines.flatMap((line, index) => (code.has(index) ? [] : (FORMAT_PATTERN.exec(line)?.[1] ?? [])));
-  const newer = formats.find((format) => Number(format) > LEDGER_FORMAT);
-  if (newer === undefined) return formats.length > 0;
+/** The lines that state the ledger's format. One from a newer Gauntlet is refused. */
+export function formatsOf({ lines, code }: Outline): { line: number; format: number }[] {
+  const formats = lines.flatMap((text, line) => {
+    const stated = code.has(line) ? undefined : FORMAT_PATTERN.exec(text)?.[1];
+    return stated === undefined ? [] : [{ line, format: Number(stated) }];
+  });
+  const newer = formats.find(({ format }) => format > LEDGER_FORMAT);
+  if (newer === undefined) return formats;
   throw new UsageError({
-    seen: `${LEDGER_FILE} is in format ${newer}, and this Gauntlet knows format ${LEDGER_FORMAT}.`,
+    seen: `${LEDGER_FILE} is in format ${newer.format}, and this Gauntlet knows format ${LEDGER_FORMAT}.`,
     fix: "Upgrade gauntlet-harness.",
   });
 }

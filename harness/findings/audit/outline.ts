@@ -7,7 +7,7 @@ import MarkdownIt from "markdown-it";
 import { UsageError } from "../../support/errors.ts";
 import { LEDGER_FILE } from "./ledger-file.ts";
 
-export const SECTION_TITLES = ["Health board", "Open findings", "Closed findings", "Run log"] as const;
+const SECTION_TITLES = ["Health board", "Open findings", "Closed findings", "Dismissed findings", "Run log"] as const;
 export type SectionTitle = (typeof SECTION_TITLES)[number];
 
 /** Lines from `start` up to, and not including, `end`. */

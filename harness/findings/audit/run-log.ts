@@ -35,6 +35,10 @@ function runLine(result: Result, closedIds: readonly string[]): string {
     listed("Reopened", idsOf("regression")),
     listed("New", idsOf("new")),
     listed("Seen again", idsOf("known")),
+    listed(
+      "Dismissed, and seen again",
+      (result.dismissed ?? []).map(({ id }) => id),
+    ),
     listed("Closed", closedIds),
     result.restore.status === "incomplete" && "The restore is incomplete.",
     result.run && `Run ${result.run}.`,

@@ -1,5 +1,6 @@
 /** A repro is a small YAML file under repros/, meant to be committed. It holds all that `gauntlet replay` needs. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writeFile } from "atomically";
 import { Document, parseDocument, visit } from "yaml";
@@ -93,6 +94,11 @@ export async function writeRepro(
   return file;
 }
 
+/** `file` comes from the ledger, which people edit, so only a name that `writeRepro` gives is removed. */
+export async function removeRepro(root: string, file: string): Promise<void> {
+  if (new RegExp(`^${REPRO_FOLDER}/F-\\d+-\\w+\\.yaml$`).test(file)) await rm(join(root, file), { force: true });
+}
+
 function reproFiles(root: string): string[] {
   const folder = join(root, REPRO_FOLDER);
   return existsSync(folder)
@@ -102,8 +108,8 @@ function reproFiles(root: string): string[] {
     : [];
 }
 
-/** `name` is a finding's id or its fingerprint. */
-export function readRepro(root: string, name: string): Repro {
+/** `name` is a finding's id or its fingerprint, and an error calls it `shownAs`. */
+export function readRepro(root: string, name: string, shownAs: string = name): Repro {
   const all = reproFiles(root);
   const matches = all.filter((file) => file.startsWith(`${name.toUpperCase()}-`) || file.endsWith(`-${name}.yaml`));
   if (matches.length === 1) return readReproFile(root, `${REPRO_FOLDER}/${matches[0]}`);
@@ -114,7 +120,7 @@ export function readRepro(root: string, name: string): Repro {
     });
   }
   const ids = all.map((file) => file.replace(/-[^-]*$/, ""));
-  throw new UsageError({ seen: `There is no repro for ${name} in ${REPRO_FOLDER}/.`, fix: suggest(name, ids) });
+  throw new UsageError({ seen: `There is no repro for ${shownAs} in ${REPRO_FOLDER}/.`, fix: suggest(shownAs, ids) });
 }
 
 export function readReproFile(root: string, file: string): Repro {

@@ -23,7 +23,7 @@ export function failuresAt(step: StepResult, findings: readonly Finding[]): stri
 }
 
 function describeFinding(finding: Finding): string {
-  return `${finding.id}${finding.class === "confirmed" ? "" : ", suspected"}: ${finding.reality}`;
+  return `${finding.id}${finding.class === "confirmed" ? "" : `, ${finding.class}`}: ${finding.reality}`;
 }
 
 function describeEvent(event: HistoryEvent): string[] {

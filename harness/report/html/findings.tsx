@@ -1,6 +1,6 @@
 /** Each finding with its evidence: the wrong rows, the actions that led there, or both sides of a race. */
 import type { VNode } from "preact";
-import { byUrgency, sayClass, sayRecurrence, sayReplay } from "../../findings/wording.ts";
+import { byUrgency, dismissCommand, questionOf, sayRecurrence, sayReplay } from "../../findings/wording.ts";
 import type { Finding, Result, Sample } from "../../model/result.ts";
 import { eventLineOf } from "./event-lines.ts";
 import { Facts, Section, Table, Tag, Value } from "./parts.tsx";
@@ -18,6 +18,11 @@ export function Findings({ result }: { result: Result }): VNode {
       )}
       {byUrgency(result.findings).map((finding, index) => (
         <FindingCard key={index} finding={finding} result={result} isOpen={index < OPEN_AT_FIRST} />
+      ))}
+      {result.dismissed?.map(({ id, reality, why }) => (
+        <p key={id} class="muted" id={id}>
+          <strong>{id}</strong> was met, and is dismissed: {reality} <i>Reason: {why}</i>
+        </p>
       ))}
       {result.replays.length > 0 && (
         <p class="muted">Replayed from the ledger: {result.replays.map(sayReplay).join("; ")}.</p>
@@ -39,7 +44,7 @@ function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Re
       <summary>
         <span class="tags">
           <strong>{finding.id}</strong>
-          <Tag tone={tone}>{sayClass(finding)}</Tag>
+          <Tag tone={tone}>{finding.class}</Tag>
           {finding.status === "regression" && <Tag tone="bad">regression</Tag>}
           {finding.status === "known" && <Tag>known</Tag>}
           {finding.class !== "rig" && (
@@ -51,6 +56,11 @@ function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Re
         </span>
         <span class="headline">{finding.reality}</span>
       </summary>
+      {finding.class === "suspected" && (
+        <p class="question">
+          <strong>{questionOf(finding)}</strong> If so: <code class="command">{dismissCommand(finding)}</code>
+        </p>
+      )}
       <div class="finding-body">
         <Facts
           facts={{

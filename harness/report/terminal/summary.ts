@@ -4,9 +4,10 @@ import picocolors from "picocolors";
 import wrapAnsi from "wrap-ansi";
 import {
   byUrgency,
+  dismissCommand,
   figure,
+  questionOf,
   sayCheck,
-  sayClass,
   sayDuration,
   sayExit,
   sayHeadline,
@@ -17,7 +18,7 @@ import type { CheckResult, Finding, Result } from "../../model/result.ts";
 import { EXIT } from "../../support/errors.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { clip, count } from "../../support/text/words.ts";
-import { type CheckRow, checkRowsOf, type Fact, factsOf } from "../digest.ts";
+import { type CheckRow, checkRowsOf, type Fact, factsOf, sumOf } from "../digest.ts";
 import { PAGE_FILE, REPORTS_FOLDER } from "../run-folders.ts";
 
 export interface SummaryOptions {
@@ -32,7 +33,7 @@ interface Screen {
 
 const MAX_LINES = 30;
 const MAX_FINDING_LINES = 12;
-const MAX_LINES_PER_REALITY = 3;
+const MAX_LINES_PER_TEXT = 3;
 const LINES_PER_LONG_FACT = 6;
 const MIN_CHECK_LINES = 4;
 const MIN_WIDTH = 40;
@@ -83,21 +84,38 @@ function headLines(result: Result, screen: Screen): string[] {
   return [paint.dim(fit(title, width)), paint.bold(toneOf(result, screen)(fit(sayHeadline(result), width)))];
 }
 
-function findingLines(findings: readonly Finding[], room: number, { paint, width }: Screen): string[] {
-  const fitsWhole = findings.length * 2 <= room;
-  const shown = byUrgency(findings).slice(0, fitsWhole ? findings.length : Math.floor((room - 1) / 2));
-  const linesPerReality = Math.max(1, Math.floor(room / findings.length) - 1);
-  const lines = shown.flatMap((finding) => {
-    const tone = finding.class === "confirmed" ? paint.red : paint.yellow;
-    const severity = finding.class === "rig" ? "" : ` [${finding.severity}]`;
-    const status = finding.status === "new" ? "" : ` (${finding.status})`;
-    const tags = fit(`${finding.id} [${sayClass(finding)}]${severity}${status}`, width - 4);
-    const where = fit(sayWhere(finding), width - tags.length - 3);
-    const reality = wrap(finding.reality, width - 4, Math.min(MAX_LINES_PER_REALITY, linesPerReality));
-    return [`  ${tone(tags)} ${where}`, ...reality.map((line) => `    ${line}`)];
-  });
+/** A heading and a line of what was found. A suspected finding also has its question, and the command that answers it. */
+function fewestLinesOf(finding: Finding): number {
+  return finding.class === "suspected" ? 4 : 2;
+}
+
+function findingLines(findings: readonly Finding[], room: number, screen: Screen): string[] {
+  const linesFor = (some: readonly Finding[]): number => sumOf(some.map(fewestLinesOf));
+  const fitsWhole = linesFor(findings) <= room;
+  const shown: Finding[] = [];
+  for (const finding of byUrgency(findings)) {
+    if (linesFor([...shown, finding]) > (fitsWhole ? room : room - 1)) break;
+    shown.push(finding);
+  }
+  const spare = fitsWhole ? Math.floor((room - linesFor(shown)) / shown.length) : 0;
+  const lines = shown.flatMap((finding) => linesOfFinding(finding, spare, screen));
   if (fitsWhole) return lines;
-  return [...lines, paint.dim(`  … and ${figure(findings.length - shown.length)} more in the report`)];
+  return [...lines, screen.paint.dim(`  … and ${figure(findings.length - shown.length)} more in the report`)];
+}
+
+/** It may take `spare` lines more than its fewest. The question has the first call on them. */
+function linesOfFinding(finding: Finding, spare: number, { paint, width }: Screen): string[] {
+  const tone = finding.class === "confirmed" ? paint.red : paint.yellow;
+  const severity = finding.class === "rig" ? "" : ` [${finding.severity}]`;
+  const status = finding.status === "new" ? "" : ` (${finding.status})`;
+  const tags = fit(`${finding.id} [${finding.class}]${severity}${status}`, width - 4);
+  const where = fit(sayWhere(finding), width - tags.length - 3);
+  const upTo = (text: string, more: number): string[] => wrap(text, width - 4, Math.min(MAX_LINES_PER_TEXT, 1 + more));
+  const question = finding.class === "suspected" ? upTo(questionOf(finding), spare) : [];
+  const reality = upTo(finding.reality, spare - Math.max(0, question.length - 1));
+  const answer = question.length > 0 ? [fit(`If so: ${dismissCommand(finding)}`, width - 4)] : [];
+  const body = [...reality, ...question.map(paint.bold), ...answer];
+  return [`  ${tone(tags)} ${where}`, ...body.map((line) => `    ${line}`)];
 }
 
 /** Of checks that held, the strongest and largest say the most. */

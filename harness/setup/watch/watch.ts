@@ -1,11 +1,13 @@
 /** A watch is a sweep's first half with a person for a journey: guard → snapshot → their clicks → checks → restore → report. */
 import type { Page } from "playwright";
+import { dismissedFingerprints } from "../../findings/audit/dismiss.ts";
 import { withRig } from "../../journey/rig/with-rig.ts";
 import { beginAgain } from "../../journey/take-walk.ts";
 import type { Walk } from "../../journey/walk.ts";
 import type { Result } from "../../model/result.ts";
 import { defineJourney } from "../../project/journey.ts";
 import type { Project } from "../../project/load-project.ts";
+import { requireRoomForReports } from "../../report/run-folders.ts";
 import { Interrupted, RigFault, UsageError } from "../../support/errors.ts";
 import { type CommonOptions, planOf } from "../../sweep/options.ts";
 import { Run } from "../../sweep/phases.ts";
@@ -43,6 +45,8 @@ export async function watch(options: WatchOptions): Promise<Watched> {
   finish.addEventListener("abort", stopEarly);
 
   return inSetting(project, { ...options, signal: stop.signal }, async (setting) => {
+    await requireRoomForReports(project.root);
+    const plan = planOf({ depth: "surface" }, await dismissedFingerprints(project.root));
     let run: Run | undefined;
     const following: Following = {
       turns: [],
@@ -54,7 +58,7 @@ export async function watch(options: WatchOptions): Promise<Watched> {
       },
     };
     const ending = await withRig({ ...setting, headed }, (rig) => {
-      run = new Run(rig, project, planOf({ depth: "surface" }));
+      run = new Run(rig, project, plan);
       return surveyPerson(run, name, following);
     });
 

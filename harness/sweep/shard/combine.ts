@@ -18,7 +18,12 @@ export function combine(parts: [Part, ...Part[]]): Part {
     parts.flatMap((part) => part.suspects).sort((left, right) => bySureness(left.finding, right.finding)),
     ({ finding }) => finding.fingerprint,
   );
-  const findings = uniqueBy(results.flatMap((part) => part.findings).sort(bySureness), (one) => one.fingerprint);
+  // The merge's own ledger says which of them are dismissed.
+  const met = results.flatMap(({ findings, dismissed = [] }) => [
+    ...findings,
+    ...dismissed.map(({ why: _, ...one }) => one),
+  ]);
+  const findings = uniqueBy(met.sort(bySureness), (one) => one.fingerprint);
   const stations = combineStations(results.flatMap((part) => part.stations));
   const handoffs = combineHandoffs(results.flatMap((part) => part.handoffs));
   const { gaps, orphans } = combineGaps(results, stations);
@@ -39,6 +44,7 @@ export function combine(parts: [Part, ...Part[]]): Part {
     stations,
     handoffs,
     findings,
+    dismissed: undefined,
     replays: results.flatMap(({ replays }) => replays),
     coverage: combineCoverage(results, { stations, handoffs, gaps }),
     restore: combineRestores(results.map(({ restore }) => restore)),

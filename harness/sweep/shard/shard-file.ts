@@ -10,11 +10,13 @@ import { mapInputs } from "../../findings/repro/repro-file.ts";
 import type { Result } from "../../model/result.ts";
 import { resultOutline } from "../../report/read-result.ts";
 import { REPORTS_FOLDER } from "../../report/run-folders.ts";
+import { cannotWrite } from "../../support/cannot-write.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
 import { type Identity, identitySchema } from "./identity.ts";
 import type { Shard } from "./split.ts";
 
-const SHARD_FORMAT = 1;
+/** Format 1 had no dismissed findings and no former fingerprints, and reads as it is. */
+const SHARD_FORMAT = 2;
 export const SHARDS_FOLDER = `${REPORTS_FOLDER}/shards`;
 export const SHARD_FILE_NAME = /^shard-\d+-of-\d+.*\.json$/;
 
@@ -41,7 +43,7 @@ const storedPart = z.object({
 });
 
 const storedFile = z
-  .object({ format: z.literal(SHARD_FORMAT), index: z.int().min(1), sweep: identitySchema, parts: z.array(storedPart) })
+  .object({ format: z.int().min(1), index: z.int().min(1), sweep: identitySchema, parts: z.array(storedPart) })
   .refine(({ index, sweep }) => index <= sweep.total, "its index is past the number of shards");
 
 type StoredPart = Omit<z.infer<typeof storedPart>, "result"> & { result: Result };
@@ -53,8 +55,13 @@ export function shardFileName({ index, total }: Shard): string {
 
 export async function writeShardFile(root: string, { index, sweep, parts }: ShardFile): Promise<void> {
   const stored = { format: SHARD_FORMAT, index, sweep, parts: parts.map(store) };
-  await writeFile(join(root, SHARDS_FOLDER, ".gitignore"), "*\n");
-  await writeFile(join(root, shardFileName({ index, total: sweep.total })), JSON.stringify(stored));
+  const name = shardFileName({ index, total: sweep.total });
+  try {
+    await writeFile(join(root, SHARDS_FOLDER, ".gitignore"), "*\n");
+    await writeFile(join(root, name), JSON.stringify(stored));
+  } catch (error) {
+    throw cannotWrite(name, error);
+  }
 }
 
 export async function readShardFile(path: string): Promise<ShardFile> {
@@ -89,7 +96,9 @@ function store({ result, suspects, pictures }: Part): StoredPart {
 }
 
 function revive({ result, recipes, pictures }: StoredPart): Part {
-  const findings = new Map(result.findings.map((finding) => [finding.fingerprint, finding]));
+  const findings = new Map(
+    [...result.findings, ...(result.dismissed ?? [])].map((finding) => [finding.fingerprint, finding]),
+  );
   return {
     result,
     suspects: recipes.flatMap(({ fingerprint, seed, recipe }) => {
