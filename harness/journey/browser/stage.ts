@@ -5,6 +5,8 @@ import type { BrowserEvent } from "../../model/events.ts";
 import { HttpProxy } from "../../record/http/http-proxy.ts";
 import type { Traffic } from "../../record/http/traffic.ts";
 import { clip } from "../../support/text/words.ts";
+import { ControlsLog } from "./controls-log.ts";
+import { CONTROLS_BINDING, type ControlsReport, reportControls } from "./controls-script.ts";
 import { type Gesture, type PageReport, REPORT_BINDING, reportGestures } from "./page-scripts.ts";
 
 const MAX_MESSAGE_CHARS = 2_000;
@@ -75,7 +77,11 @@ export class Stage {
       if (message.text().startsWith("Failed to load resource")) return;
       this.#note("console", type === "error" || type === "warning" ? type : "info", message.text());
     });
+    const controls = new ControlsLog();
+    this.proxy.onRequest = (exchange) => controls.attachTo(exchange);
     await Promise.all([
+      context.exposeFunction(CONTROLS_BINDING, (report: ControlsReport) => controls.hear(report)),
+      context.addInitScript(reportControls, CONTROLS_BINDING),
       context.exposeFunction(REPORT_BINDING, (report: PageReport) => this.#hear(report)),
       context.addInitScript(reportGestures, REPORT_BINDING),
     ]);

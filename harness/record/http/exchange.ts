@@ -21,6 +21,33 @@ export interface Exchange {
   cookies?: string[];
   /** The answer's headers, once it has come. */
   answerHeaders?: IncomingHttpHeaders;
+  /** For a write from a page: its form controls as the actor left them, those nearest to the click first. */
+  controls?: FormControl[];
+}
+
+export type Send = (request: RawRequest) => Promise<Exchange>;
+
+/** An input, a select, a text area, an editable element, or a whole group of radio buttons. */
+export interface FormControl {
+  name: string;
+  label: string;
+  /** An input's type, or `select`, `textarea` or `editable`. */
+  type: string;
+  /** What the page had put there before the actor touched it. */
+  loaded: string;
+  /** Empty for a box that is not ticked. The choices of a multiple select are on a line each. */
+  value: string;
+  touched: boolean;
+  hidden: boolean;
+  /** Disabled or read-only. */
+  locked: boolean;
+  /** In the form that the actor last used or, where there is no form, in the closest group of controls. */
+  near: boolean;
+  min?: string;
+  max?: string;
+  step?: string;
+  maxLength?: number;
+  options?: string[];
 }
 
 /** The app did not do what was asked: no answer, a 4xx or 5xx, or an error inside a 200. */

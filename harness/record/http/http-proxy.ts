@@ -26,6 +26,8 @@ const MAX_HEADER_BYTES = 256 * 1024;
 
 export class HttpProxy {
   hooks: ProxyHooks = {};
+  /** Told of each request before the hooks are, whoever has set them. */
+  onRequest?: (exchange: Exchange) => void;
   readonly #traffic: Traffic;
   readonly #server = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES, keepAliveTimeout: 0, requestTimeout: 0 });
   readonly #sockets = new Set<Duplex>();
@@ -93,6 +95,7 @@ export class HttpProxy {
   }
 
   async #relay(exchange: Exchange, outgoing: ServerResponse, signal: AbortSignal): Promise<void> {
+    this.onRequest?.(exchange);
     await this.hooks.beforeRequest?.(exchange);
     const response = await this.#traffic.forward(exchange, signal);
     if (!response) {
