@@ -153,24 +153,47 @@ test("a replay says at which request it failed, and why", async () => {
   expect(await failureOf(recorded, "d@example.com")).toEqual([2, "refused"]);
 });
 
-test("equal small numbers are followed each to its own thing", async () => {
-  const answers = (order: number) => ['{"products":[{"id":1}]}', `{"id":${order}}`, "{}"];
-  const requests = [
-    get("/products"),
-    json("/orders", {}),
-    json("/orders/1/lines", { productId: 1, orderId: 1, quantity: 1 }),
-  ];
-  const exchangeOf = (request, answer) => ({
+/** The second actor's last request, when each request is given with the first actor's answer and the second's. */
+async function lastReplayed(...script) {
+  const exchangeOf = (request, answer = "") => ({
     request,
     answer,
     event: { ...trafficTo().begin(request).event, status: 200 },
   });
-  const recorded = requests.map((request, index) => exchangeOf(request, answers(1)[index]));
-  const next = answers(2);
-  const { played } = await replayAs(recorded, new Map(), async (request) => exchangeOf(request, next.shift()));
-  const { url, body } = played.get(recorded[2]).request;
+  const recorded = script.map(([request, first]) => exchangeOf(request, first));
+  const answers = script.map(([, first, second]) => second ?? first);
+  const { played } = await replayAs(recorded, new Map(), async (request) => exchangeOf(request, answers.shift()));
+  return played.get(recorded.at(-1)).request;
+}
+
+test("equal small numbers are followed each to its own thing", async () => {
+  const { url, body } = await lastReplayed(
+    [get("/products"), '{"products":[{"id":1}]}'],
+    [json("/orders", {}), '{"id":1}', '{"id":2}'],
+    [json("/orders/1/lines", { productId: 1, orderId: 1, quantity: 1 })],
+  );
   expect([url, JSON.parse(body)]).toEqual([
     "http://app.test/orders/2/lines",
     { productId: 1, orderId: 2, quantity: 1 },
   ]);
+});
+
+test("a GraphQL variable is known by the argument that it is given to", async () => {
+  const add = json("/api", { query: "mutation($id: ID) { addToOrder(productId: $id) { id } }", variables: { id: 1 } });
+  const { body } = await lastReplayed(
+    [add, '{"data":{"addToOrder":{"id":1}}}', '{"data":{"addToOrder":{"id":2}}}'],
+    [add],
+  );
+  expect(JSON.parse(body).variables).toEqual({ id: 1 });
+});
+
+test("a row that the first actor made later does not take the place of one that both may use", async () => {
+  const list = (...ids: number[]) => ids.map((id) => `<a href="/posts/${id}">`).join("");
+  const { url } = await lastReplayed(
+    [json("/join", {})],
+    [get("/posts"), list(8, 7), list(9, 8, 7)],
+    [json("/posts", {}), list(9), list(10)],
+    [json("/posts/8/like", {})],
+  );
+  expect(url).toBe("http://app.test/posts/8/like");
 });

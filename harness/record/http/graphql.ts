@@ -1,4 +1,4 @@
-import { type DocumentNode, getOperationAST, Kind, parse, type SelectionSetNode } from "graphql";
+import { type DocumentNode, getOperationAST, Kind, parse, type SelectionSetNode, type ValueNode, visit } from "graphql";
 
 const MAX_TOKENS = 50_000;
 
@@ -11,6 +11,16 @@ export function graphqlIn(text: string): DocumentNode | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** For each variable, the argument that it is given to: `productId` for `$id` in `add(productId: $id)`. */
+export function argumentsByVariable(document: DocumentNode): Map<string, string> {
+  const names = new Map<string, string>();
+  const note = ({ name, value }: { name: { value: string }; value: ValueNode }): void => {
+    if (value.kind === Kind.VARIABLE) names.set(value.name.value, name.value);
+  };
+  visit(document, { Argument: note, ObjectField: note });
+  return names;
 }
 
 /** The top fields of the operation that runs. They are the server's names, unlike an alias or the operation's own. */

@@ -34,6 +34,11 @@ interface Pair {
 
 export class Correlation {
   readonly #pairs: Pair[] = [];
+  readonly #recording: readonly Exchange[];
+
+  constructor(recording: readonly Exchange[]) {
+    this.#recording = recording;
+  }
 
   add(recorded: Exchange, played: Exchange): void {
     this.#pairs.push({ recorded, played, byValue: groupBy(carriedBy(recorded), ({ value }) => value) });
@@ -68,14 +73,21 @@ export class Correlation {
    * A list that everybody sees shows the second actor the first actor's row too. If that row first showed after a
    * write, at one end of the list, then the second actor's own is the new one at that end.
    */
-  #ownTwin(pair: Pair, { spot, value }: Carried): string | undefined {
+  #ownTwin(pair: Pair, { spot, name, value }: Carried): string | undefined {
     const upToHere = this.#pairs.slice(0, this.#pairs.indexOf(pair) + 1);
     if (!upToHere.some(({ recorded }) => isWriteRequest(recorded.event))) return undefined;
     const before = [...valuesAt(spot, carriedBy(pair.recorded))];
     const after = [...valuesAt(spot, carriedBy(pair.played))];
     if (!after.includes(value)) return undefined;
     const end = [0, -1].find((place) => before.at(place) === value && !before.includes(after.at(place) ?? value));
-    return end === undefined ? undefined : after.at(end);
+    const twin = end === undefined ? undefined : after.at(end);
+    // A row that the first actor came to see as well is not the second actor's.
+    const sawTwin = (exchange: Exchange): boolean =>
+      carriedBy(exchange).some(
+        (carried) =>
+          carried.value === twin && (carried.spot === spot || (carried.where === "path" && carried.name === name)),
+      );
+    return twin === undefined || this.#recording.some(sawTwin) ? undefined : twin;
   }
 }
 

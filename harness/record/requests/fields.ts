@@ -4,8 +4,9 @@
  * same, byte for byte. Only a value that holds the edited one is encoded anew.
  */
 import { isUtf8 } from "node:buffer";
-import { mediaTypeOf } from "../http/body.ts";
+import { dig, jsonIn, mediaTypeOf } from "../http/body.ts";
 import type { RawRequest } from "../http/exchange.ts";
+import { argumentsByVariable, graphqlIn } from "../http/graphql.ts";
 import { operationOf } from "../http/operation.ts";
 import {
   graphqlSlots,
@@ -24,7 +25,7 @@ export interface Field {
   place: "path" | "query" | "body";
   /** The keys that lead to it. */
   path: string[];
-  /** Its last key that is no index. For a path segment, the segment before it. */
+  /** Its last key that is no index. For a path segment the one before it, and for a GraphQL variable its argument. */
   name: string;
   /** As text, so that no digit of a big number is lost. */
   value: string;
@@ -84,6 +85,7 @@ export function mapFields(request: RawRequest, edit: (field: Field) => string | 
   const jsonOf = protocol === "server-action" ? serverActionSlots : jsonSlots;
   const [, origin = "", path = "", query] = /^([^/]*\/\/[^/?]*)([^?]*)(?:\?(.*))?$/s.exec(request.url) ?? [];
   const segments = pathSlots(path);
+  const argumentNames = protocol === "graphql" ? argumentNamesIn(request) : undefined;
   const uses = new Map<string, number>();
 
   const fieldAt = (place: Field["place"], keys: string[], { value, type }: Slot): Field => {
@@ -91,8 +93,9 @@ export function mapFields(request: RawRequest, edit: (field: Field) => string | 
     const use = (uses.get(plain) ?? 0) + 1;
     uses.set(plain, use);
     const key = place === "path" ? segments[Number(keys[0]) - 2]?.value : keys.findLast((one) => !/^\d+$/.test(one));
+    const argument = keys[keys.lastIndexOf(key ?? "") - 1] === "variables" ? argumentNames?.get(key ?? "") : undefined;
     // React puts the argument's number before the names of a form's fields.
-    const name = protocol === "server-action" ? key?.replace(/^_?\d+_/, "") : key;
+    const name = protocol === "server-action" ? key?.replace(/^_?\d+_/, "") : (argument ?? key);
     return { id: use > 1 ? `${plain}#${use}` : plain, place, path: keys, name: name ?? "", value, type };
   };
   const slotsInside = ({ path: keys, type, value }: Slot): Slot[] | undefined => {
@@ -122,6 +125,12 @@ export function mapFields(request: RawRequest, edit: (field: Field) => string | 
   const headers = { ...request.headers };
   if (headers["content-length"] !== undefined) headers["content-length"] = String(body.length);
   return { method: request.method, url: origin + newPath + newQuery, headers, body };
+}
+
+function argumentNamesIn({ body }: RawRequest): Map<string, string> {
+  const documents = [jsonIn(body.toString())].flat().map((call) => dig(call, "query"));
+  const parsed = documents.map((text) => (typeof text === "string" ? graphqlIn(text) : undefined));
+  return new Map(parsed.flatMap((document) => (document ? [...argumentsByVariable(document)] : [])));
 }
 
 /** JSON is known by its look, because pages send it under any content type. */

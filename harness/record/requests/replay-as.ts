@@ -30,7 +30,7 @@ export async function replayAs(
   send: Send,
   session: Session = new Session(),
 ): Promise<Replay> {
-  const translator = new Translator(substitutions, session);
+  const translator = new Translator(exchanges, substitutions, session);
   const replay: Replay = { played: new Map(), session, translate: (recorded) => translator.translate(recorded) };
   for (const recorded of exchanges) {
     const { asset, background, status } = recorded.event;

@@ -83,7 +83,10 @@ export function asSession(request: RawRequest, from: Session, to: Session): RawR
     const token = to.tokenFrom([...from.sourcesOf(value), `sent ${name}`]);
     return [name, token && scheme + token];
   });
-  return withHeaders(edited, { ...Object.fromEntries(headers), cookie: to.cookiesFor(request.url) });
+  // A page that works with a bearer token may leave its cookies out on purpose.
+  const omitsCookies = !request.headers.cookie && from.cookiesFor(request.url) !== "" && headers.length > 0;
+  const cookie = omitsCookies ? undefined : to.cookiesFor(request.url);
+  return withHeaders(edited, { ...Object.fromEntries(headers), cookie });
 }
 
 /** The headers and fields that `asSession` leaves empty. With any of them, a refusal says nothing of who may do what. */

@@ -26,10 +26,11 @@ const IDEMPOTENCY = /idempoten/i;
 export class Translator {
   readonly session: Session;
   readonly #substitutions: Substitutions;
-  readonly #correlation = new Correlation();
+  readonly #correlation: Correlation;
   readonly #idempotencyKeys = new Map<string, string>();
 
-  constructor(substitutions: Substitutions, session: Session) {
+  constructor(recording: readonly Exchange[], substitutions: Substitutions, session: Session) {
+    this.#correlation = new Correlation(recording);
     this.#substitutions = substitutions;
     this.session = session;
   }
