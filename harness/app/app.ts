@@ -6,6 +6,7 @@ import { freePort, isListening, isLoopback } from "../support/process/ports.ts";
 import { type RunningProcess, startProcess } from "../support/process/start-process.ts";
 import { waitUntilReady } from "../support/process/wait-until-ready.ts";
 import { appEnvironment, type Environment } from "./environment.ts";
+import { FenceLog } from "./guard/outside/fence.ts";
 import { statusOf } from "./http-get.ts";
 import type { SandboxOptions } from "./sandbox.ts";
 
@@ -18,6 +19,7 @@ interface Launch {
 }
 
 export class App {
+  readonly fence = new FenceLog();
   readonly #options: SandboxOptions;
   readonly #web: Launch | undefined;
   readonly #workers: Launch[];
@@ -35,7 +37,7 @@ export class App {
   static async prepare(options: SandboxOptions, databaseUrl: string): Promise<App> {
     const { target, instrument } = options;
     const launch = async (name: string, command: string): Promise<Launch> => {
-      return { name, command, env: appEnvironment(target, databaseUrl, await instrument(name, databaseUrl)) };
+      return { name, command, env: await appEnvironment(target, databaseUrl, await instrument(name, databaseUrl)) };
     };
     const web = target.app.command ? await launch("app", target.app.command) : undefined;
     const workers: Launch[] = [];
@@ -86,7 +88,7 @@ export class App {
         ? "Make app.command stay in the foreground and listen on PORT. If it has a fixed port, give app.url too."
         : "Start the app, or correct app.url and app.ready.",
       signal,
-    });
+    }).finally(() => this.fence.refuseIfBlocked());
     for (const worker of this.#workers) {
       // A worker that serves its own health check must not fight the app for a port.
       this.#launch({ ...worker, env: { ...worker.env, PORT: String(await freePort()) } });
@@ -99,7 +101,10 @@ export class App {
 
   #launch({ name, command, env }: Launch): RunningProcess {
     const { target, record } = this.#options;
-    const onLine = (text: string): void => record({ kind: "log", at: now(), process: name, text });
+    const onLine = (text: string): void => {
+      this.fence.read(name === "app" ? "The app" : `The worker "${name}"`, text);
+      record({ kind: "log", at: now(), process: name, text });
+    };
     const running = startProcess({ command, cwd: target.root, env, onLine });
     this.#running.push(running);
     void running.exited.then(({ status, stopped }) => {

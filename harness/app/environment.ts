@@ -1,14 +1,31 @@
 import type { Target } from "../project/target.ts";
 import { connectionVariables } from "../stores/postgres/server/database-url.ts";
+import { confine } from "./guard/outside/confine.ts";
+import { NOWHERE } from "./guard/outside/postgres.ts";
 
 export type Environment = Record<string, string | undefined>;
 
-/** What the app, its workers and `database.setup` get on top of Gauntlet's environment. The database has the last word. */
-export function appEnvironment(target: Target, databaseUrl: string, instrumented: Environment = {}): Environment {
-  return {
+/**
+ * What the app, its workers and `database.setup` get on top of Gauntlet's environment. The database has the last word.
+ * It throws a Refusal where a command could not be kept from a database outside the sandbox.
+ */
+export async function appEnvironment(
+  target: Target,
+  databaseUrl: string,
+  instrumented: Environment = {},
+): Promise<Environment> {
+  const sandbox = connectionVariables(instrumented.DATABASE_URL ?? databaseUrl);
+  const given = {
     ...target.app.env,
     ...(target.isolation === "throwaway" && { PGSSLMODE: "disable" }),
     ...instrumented,
-    ...connectionVariables(instrumented.DATABASE_URL ?? databaseUrl),
+    ...sandbox,
   };
+  return { ...given, ...(await confine(target))(given), ...sandbox };
+}
+
+/** For a provider's stand-in, which starts before there is a sandbox and so gets no database at all. */
+export async function standInEnvironment(target: Target): Promise<Environment> {
+  const nowhere = connectionVariables(NOWHERE);
+  return { ...(await confine(target))(nowhere), ...nowhere };
 }

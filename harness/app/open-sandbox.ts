@@ -14,7 +14,7 @@ import { journalStore } from "../stores/postgres/journal-store.ts";
 import { openJournal } from "../stores/postgres/open-journal.ts";
 import { recoverJournal } from "../stores/postgres/restore/recover.ts";
 import { closePool, openPool } from "../stores/postgres/server/db.ts";
-import { type Database, openDatabase } from "../stores/postgres/server/open-database.ts";
+import type { Database } from "../stores/postgres/server/open-database.ts";
 import { describeLeftovers, IncompleteRestore, mergeRestores } from "../stores/restores.ts";
 import type { Store } from "../stores/store.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
@@ -24,6 +24,8 @@ import { DatabaseWatch, type Writers } from "./guard/database-watch.ts";
 import { refuseLiveKeys } from "./guard/live-keys.ts";
 import { type DatabaseLock, lockDatabase } from "./guard/lock.ts";
 import { requireMarkedApp } from "./guard/mark.ts";
+import { confine } from "./guard/outside/confine.ts";
+import { openDatabase } from "./open-database.ts";
 import type { Checkpoint, Sandbox, SandboxOptions } from "./sandbox.ts";
 
 interface Opening extends SandboxOptions {
@@ -49,6 +51,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   try {
     signal.throwIfAborted();
     refuseLiveKeys(target);
+    await confine(target);
     statePaths(target);
     const parts = await (target.isolation === "throwaway" ? openThrowaway(opening) : openExisting(opening));
     signal.throwIfAborted();

@@ -1,10 +1,11 @@
 /** `gauntlet mark`: shows a database and asks whether it is a sandbox. If it is not, it offers a throwaway copy. */
 import { createInterface } from "node:readline";
 import { appOriginOf, readMarking, writeMark } from "../app/guard/mark.ts";
+import { openDatabase } from "../app/open-database.ts";
 import { loadProject } from "../project/load-project.ts";
 import { chooseTarget, type Target } from "../project/target.ts";
 import { describeDatabase } from "../stores/postgres/server/database-url.ts";
-import { type Database, openDatabase } from "../stores/postgres/server/open-database.ts";
+import type { Database } from "../stores/postgres/server/open-database.ts";
 import { readOverview } from "../stores/postgres/server/overview.ts";
 import { saveDump } from "../stores/postgres/server/save-dump.ts";
 import { EXIT } from "../support/errors.ts";

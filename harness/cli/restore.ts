@@ -2,12 +2,12 @@
 
 import { lockDatabase } from "../app/guard/lock.ts";
 import { requireMarkedDatabase } from "../app/guard/mark.ts";
+import { openDatabase } from "../app/open-database.ts";
 import type { Restore } from "../model/result.ts";
 import { loadProject } from "../project/load-project.ts";
 import { chooseTarget, type Target } from "../project/target.ts";
 import { recoverStateFolders } from "../stores/folders/state-folders.ts";
 import { recoverJournal } from "../stores/postgres/restore/recover.ts";
-import { openDatabase } from "../stores/postgres/server/open-database.ts";
 import { describeLeftovers, mergeRestores, settleRestore } from "../stores/restores.ts";
 import { EXIT } from "../support/errors.ts";
 import { Teardown } from "../support/process/teardown.ts";

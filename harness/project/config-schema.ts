@@ -50,7 +50,11 @@ const target = exactly({
   providers: z.record(text, provider).optional(),
   mail: z.union([z.boolean(), mailVariables], "Give it true, or the names of the app's SMTP variables.").optional(),
   logs: exactly({ app: text.optional(), postgres: text.optional() }).optional(),
-  allow: exactly({ origins: z.array(origin).optional(), global: z.boolean().optional() }).optional(),
+  allow: exactly({
+    origins: z.array(origin).optional(),
+    global: z.boolean().optional(),
+    addressesIn: z.array(text).optional(),
+  }).optional(),
   settle: exactly({ lateWriteMs: milliseconds.optional(), timeoutMs: milliseconds.positive().optional() }).optional(),
 }).refine(
   (given) => given.app.command !== undefined || "url" in given.database,

@@ -24,6 +24,8 @@ export interface TargetConfig {
     origins?: string[];
     /** Lets `global` steps run on a shared database. */
     global?: boolean;
+    /** Files that name a database outside the sandbox, which none of the target's commands uses. */
+    addressesIn?: string[];
   };
   settle?: {
     /** How long after a click a write may still land. Default: 2,000. */

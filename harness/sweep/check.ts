@@ -1,5 +1,6 @@
 /** The stations' checks on the data as it stands: no journey, no browser, no app and no writes. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { openDatabase } from "../app/open-database.ts";
 import { controlOf } from "../checks/control.ts";
 import { openScoreboard } from "../checks/open-scoreboard.ts";
 import type { CheckEnvironment } from "../checks/outcome.ts";
@@ -15,7 +16,6 @@ import { triage } from "../findings/finding.ts";
 import { type Finding, RESULT_FORMAT, type Result, type StationResult } from "../model/result.ts";
 import { lateWriteMsOf } from "../project/target.ts";
 import { requireRoomForReports } from "../report/run-folders.ts";
-import { openDatabase } from "../stores/postgres/server/open-database.ts";
 import { weakestReached } from "./coverage.ts";
 import type { CommonOptions } from "./options.ts";
 import { publish } from "./publish.ts";

@@ -1,11 +1,11 @@
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { openDatabase } from "../../harness/app/open-database.ts";
 import { loadProject } from "../../harness/project/load-project.ts";
 import { chooseTarget } from "../../harness/project/target.ts";
 import { shellWord } from "../../harness/setup/init/guess.ts";
 import { initProject } from "../../harness/setup/init/init.ts";
-import { openDatabase } from "../../harness/stores/postgres/server/open-database.ts";
 import { literal } from "../../harness/support/text/code.ts";
 import { makeProject } from "../support/project.ts";
 

@@ -49,10 +49,9 @@ test("where the probe cannot tell, the first write that does not show stops the 
 });
 
 test.runIf(process.platform === "linux")("so it does for a started app that ignores DATABASE_URL", async () => {
-  const app = {
-    command: "node server.mjs",
-    env: { OTHER_URL: (await otherServer.createDatabase({ sql: SCHEMA })).url },
-  };
+  // No file shows the address, and both fences are taken down.
+  const hidden = Buffer.from((await otherServer.createDatabase({ sql: SCHEMA })).url).toString("base64");
+  const app = { command: `unset NODE_OPTIONS PGOPTIONS; OTHER_URL="$(echo ${hidden} | base64 -d)" node server.mjs` };
   const { sandbox, post } = await open(targetOf(notesProject().root, { app }));
   await post("/notes");
   await expect(sandbox.confirmDatabase()).rejects.toThrow(Refusal);

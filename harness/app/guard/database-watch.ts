@@ -78,6 +78,7 @@ export class DatabaseWatch {
 
   /** Call it after a write request. `signedUp` says that it must have written. */
   async confirm(writers: () => Promise<Writers>, signedUp: boolean, signal: AbortSignal): Promise<void> {
+    this.#app.fence.refuseIfBlocked();
     if (await this.#seesApp()) return;
     // The app may answer before it writes, and the statistics may be behind.
     if (this.#wasSurelyUnused(await this.#sample())) await sleep(STATISTICS_DELAY_MS);
@@ -153,7 +154,7 @@ export class DatabaseWatch {
 
   /** Where an app that Gauntlet started is connected to, beside the observers that it was pointed at. */
   #strayPorts(): number[] {
-    const { DATABASE_URL, PGPORT, ...rest } = this.#app.environment;
+    const { DATABASE_URL, PGPORT, GAUNTLET_FENCE, ...rest } = this.#app.environment;
     const given = Object.entries(rest).filter(([name]) => !(name in (this.#target.app.env ?? {})));
     const tapPort = DATABASE_URL === this.#database.url ? undefined : PGPORT;
     const known = [tapPort, ...given.map(([, value]) => value)].flatMap((value) => value?.match(/\d+/g) ?? []);

@@ -12,36 +12,59 @@ const NAMED_FILE = new RegExp(
   "gi",
 );
 const INLINE_VARIABLE = new RegExp(String.raw`(?:^|\s)(\w+)=${WORD}`, "g");
-const FILE_VARIABLE = /^[^\S\n]*(?:export +)?([\w.-]+)[ \t]*[=:][ \t]*("[^"\n]*"|'[^'\n]*'|[^\s#]*)/gm;
+const FILE_VARIABLE =
+  /^[^\S\n]*(?:export +)?([\w.-]+)[ \t]*[=:][ \t]*("[^"\n]*"|'[^'\n]*'|[^\s#]*(?: +\w+=[^\s#]*)*)/gm;
 const SCRIPT_CALL = /\b(?:npm|pnpm|yarn|bun)\b([^;&|]*)/g;
+
+export const COMMAND = "a command";
 
 export interface Variable {
   name: string;
   value: string;
   /** "the environment", "app.env", "a command" or a file's path. */
   source: string;
+  /** It comes from a .env file. */
+  isInFile?: boolean;
 }
 
 export function visibleVariables(target: Target): Variable[] {
-  const { app, database, root } = target;
+  const { app, root } = target;
   const environment: Environment = { ...process.env, ...app.env };
   const inherited = Object.entries(environment).map(([name, value = ""]) => {
     return { name, value, source: app.env && name in app.env ? "app.env" : "the environment" };
   });
 
-  const commands = [app.command ?? "", database.setup ?? "", ...Object.values(app.workers ?? {})];
-  const folders = [root, ...wordsAfter(FOLDER_CHANGE, commands).map((folder) => resolve(root, folder))];
-  const scripts = [...commands, ...folders.flatMap((folder) => calledScripts(folder, commands))];
-  const given = [...inherited, ...scripts.flatMap((script) => variablesIn(script, INLINE_VARIABLE, "a command"))];
+  const scripts = commandsOf(target);
+  const given = [...inherited, ...scripts.flatMap((script) => variablesIn(script, INLINE_VARIABLE, COMMAND))];
 
   const names = [...usualFiles(given, scripts), ...wordsAfter(NAMED_FILE, scripts)];
+  const folders = foldersOf(root, scripts).flatMap((folder) => [folder, resolve(folder, "prisma")]);
   const files = new Set(folders.flatMap((folder) => names.map((name) => resolve(folder, name))));
-  return [...given, ...[...files].flatMap((file) => variablesIn(textOf(file), FILE_VARIABLE, relative(root, file)))];
+  const loaded = [...files].flatMap((file) => variablesIn(textOf(file), FILE_VARIABLE, relative(root, file)));
+  return [...given, ...loaded.map((variable) => ({ ...variable, isInFile: true }))];
+}
+
+/** The commands that Gauntlet starts for the target, and the package scripts that they call. */
+export function commandsOf({ app, database, providers, root }: Target): string[] {
+  const standIns = Object.values(providers ?? {}).map(({ command }) => command);
+  const commands = [app.command, database.setup, ...Object.values(app.workers ?? {}), ...standIns].filter(
+    (command) => command !== undefined,
+  );
+  return [...commands, ...foldersOf(root, commands).flatMap((folder) => calledScripts(folder, commands))];
+}
+
+/** Such as `test` or `production`. */
+export function modesOf(variables: Variable[]): string[] {
+  return variables.filter(({ name, value }) => MODE_VARIABLES.includes(name) && value).map(({ value }) => value);
+}
+
+function foldersOf(root: string, commands: string[]): string[] {
+  return [root, ...wordsAfter(FOLDER_CHANGE, commands).map((folder) => resolve(root, folder))];
 }
 
 /** What dotenv, Next.js, Vite, Rails and Laravel load by convention. */
 function usualFiles(given: Variable[], scripts: string[]): string[] {
-  const modes = given.filter(({ name, value }) => MODE_VARIABLES.includes(name) && value).map(({ value }) => value);
+  const modes = modesOf(given);
   const servesBuild = scripts.some((script) => /\b(next (start|build)|vite (preview|build))\b/.test(script));
   const files = ["", ".development", ...modes.map((mode) => `.${mode}`), ...(servesBuild ? [".production"] : [])];
   return files.flatMap((suffix) => [`.env${suffix}`, `.env${suffix}.local`]);
@@ -53,7 +76,8 @@ function calledScripts(folder: string, commands: string[]): string[] {
   const reached = new Set(commands);
   for (const command of reached) {
     const words = wordsAfter(SCRIPT_CALL, [command]).flatMap((rest) => rest.split(/\s+/));
-    for (const [name, script] of scripts) if (words.includes(name)) reached.add(script);
+    for (const [name, script] of scripts)
+      if (words.includes(name.replace(/^(?:pre|post)/, "")) || words.includes(name)) reached.add(script);
   }
   return [...reached].filter((script) => !commands.includes(script));
 }

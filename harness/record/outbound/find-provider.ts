@@ -1,5 +1,6 @@
 /** A provider answers at its sandbox's URL, or at a stand-in that is started here. */
 
+import { standInEnvironment } from "../../app/environment.ts";
 import type { ProviderConfig } from "../../project/config.ts";
 import { UsageError } from "../../support/errors.ts";
 import { freePort, isListening } from "../../support/process/ports.ts";
@@ -18,7 +19,8 @@ export interface Provider {
 
 async function startStandIn(name: string, command: string, context: ObserverContext): Promise<Provider> {
   const port = await freePort();
-  const process = startProcess({ command, cwd: context.target.root, env: { PORT: String(port) } });
+  const env = { ...(await standInEnvironment(context.target)), PORT: String(port) };
+  const process = startProcess({ command, cwd: context.target.root, env });
   context.teardown.add(() => process.stop());
   let host = LOOPBACK;
   await waitUntilReady({

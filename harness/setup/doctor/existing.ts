@@ -3,10 +3,11 @@
 import { refuseLiveKeys } from "../../app/guard/live-keys.ts";
 import { requireMarkedApp } from "../../app/guard/mark.ts";
 import { statusOf } from "../../app/http-get.ts";
+import { openDatabase } from "../../app/open-database.ts";
 import { checkOwnership, checkSettings, listLimits } from "../../stores/postgres/journal/shapes.ts";
 import { readTables } from "../../stores/postgres/journal/tables.ts";
 import { describeDatabase } from "../../stores/postgres/server/database-url.ts";
-import { type Database, openDatabase } from "../../stores/postgres/server/open-database.ts";
+import type { Database } from "../../stores/postgres/server/open-database.ts";
 import { messageOf, RigFault } from "../../support/errors.ts";
 import type { Setting } from "../../sweep/setting.ts";
 import { addressOf } from "../listing.ts";

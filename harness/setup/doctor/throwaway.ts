@@ -1,5 +1,5 @@
 /** A throwaway is Gauntlet's own, so it is simply put up: first Postgres alone, to know whose fault a failure is. */
-import { openDatabase } from "../../stores/postgres/server/open-database.ts";
+import { openDatabase } from "../../app/open-database.ts";
 import { count } from "../../support/text/words.ts";
 import { refuseMisspeltTables } from "../../sweep/mistakes.ts";
 import type { Setting } from "../../sweep/setting.ts";

@@ -2,8 +2,9 @@
  * How the app finds its database. Gauntlet sets DATABASE_URL and PG*. An app that reads other names would migrate and
  * fill the developer's real database, so those names are pointed at the sandbox too. Only names are taken from .env files.
  */
+
+import type { SourceTree } from "../../project/source-tree.ts";
 import { POSTGRES_URL } from "./borrowed-command.ts";
-import type { SourceTree } from "./source-tree.ts";
 
 const VARIABLE_READ =
   /(?:\benv\.|\b(?:env|environ|environ\.get|env\.\w+|[gG]etenv|LookupEnv|ENV|ENV\.fetch|config)[([]\s*["'])([A-Z][A-Z\d_]+)/g;

@@ -1,9 +1,9 @@
 /** Writes a project's first files, where it has none, and says what was guessed. */
 import { join } from "node:path";
 import { configIn } from "../../project/find-config.ts";
+import { SourceTree } from "../../project/source-tree.ts";
 import { createFile } from "../create-file.ts";
 import { codeOf, configSource, FIRST_JOURNEY, journeySource } from "./first-files.ts";
-import { SourceTree } from "./source-tree.ts";
 import { type Survey, survey } from "./survey.ts";
 
 const CONFIG_FILE = "gauntlet.config.ts";

@@ -1,9 +1,9 @@
 /** What package.json says: the package manager, the scripts, and Prisma, Drizzle or Knex. */
 import { z } from "zod";
+import type { SourceTree } from "../../project/source-tree.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
 import { borrowCommand } from "./borrowed-command.ts";
 import { type Guess, guess, type Stack, shellWord } from "./guess.ts";
-import type { SourceTree } from "./source-tree.ts";
 
 const LOCKFILES = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 const RUNS_PROGRAM: Record<string, string> = { npm: "npx --no", pnpm: "pnpm exec", yarn: "yarn", bun: "bunx" };

@@ -1,7 +1,8 @@
 /** What Django, Flask, FastAPI, Rails, Go, a Procfile, Playwright's config and plain SQL files say. */
+
+import type { SourceTree } from "../../project/source-tree.ts";
 import { borrowCommand } from "./borrowed-command.ts";
 import { type Guess, guess, type Stack, shellWord } from "./guess.ts";
-import type { SourceTree } from "./source-tree.ts";
 
 const SCHEMA_FILE = /(^|\/)(schema|structure|init|tables|database|db)\.sql$/;
 const SEED_FILE = /(^|\/)seeds?\.sql$/;

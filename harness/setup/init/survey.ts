@@ -1,4 +1,6 @@
 /** Puts what each stack says into one set of guesses. The first stack with an answer gives it. */
+
+import type { SourceTree } from "../../project/source-tree.ts";
 import { connectionOf, withAliases } from "./connection.ts";
 import { type Guess, guess, type Stack } from "./guess.ts";
 import { nodeStack } from "./node-stack.ts";
@@ -11,7 +13,6 @@ import {
   railsStack,
   sqlStack,
 } from "./other-stacks.ts";
-import type { SourceTree } from "./source-tree.ts";
 
 /** A Django or Rails project has a package.json too, for its assets. */
 const STACKS = [railsStack, pythonStack, goStack, nodeStack, procfileStack, playwrightStack, sqlStack];

@@ -1,5 +1,6 @@
 /** Gives each table that the last run wrote, and no station claims, a station file to start from. */
 import { join } from "node:path";
+import { openDatabase } from "../../app/open-database.ts";
 import { Registry } from "../../checks/stations/registry.ts";
 import type { Result, StationResult } from "../../model/result.ts";
 import { isWriteRequest, routePerOperation } from "../../model/route.ts";
@@ -7,7 +8,6 @@ import type { RowImage } from "../../model/tables.ts";
 import { loadProject } from "../../project/load-project.ts";
 import { readResult } from "../../report/read-result.ts";
 import { finishedRuns, RESULT_FILE } from "../../report/run-folders.ts";
-import { openDatabase } from "../../stores/postgres/server/open-database.ts";
 import { UsageError } from "../../support/errors.ts";
 import { comment, indent, literal } from "../../support/text/code.ts";
 import { count } from "../../support/text/words.ts";

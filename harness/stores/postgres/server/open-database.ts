@@ -1,11 +1,8 @@
-/** A target's database: a throwaway with its dump and `setup` applied, or an existing one, to which this never writes. */
+/** A target's database: a throwaway with its dump loaded, or an existing one, to which this never writes. */
 import { resolve } from "node:path";
 import type pg from "pg";
-import { appEnvironment } from "../../../app/environment.ts";
-import { refuseLiveKeys } from "../../../app/guard/live-keys.ts";
 import type { Target } from "../../../project/target.ts";
 import { messageOf, RigFault } from "../../../support/errors.ts";
-import { runToEnd } from "../../../support/process/run-to-end.ts";
 import { openOrUndo, type Teardown } from "../../../support/process/teardown.ts";
 import type { Cluster } from "./cluster.ts";
 import { startContainerCluster } from "./container-cluster.ts";
@@ -14,8 +11,7 @@ import { closePool, openPool, runSql } from "./db.ts";
 import { findBinaries, OLDEST_MAJOR } from "./find-binaries.ts";
 import { createDatabase } from "./load-dump.ts";
 import { startLocalCluster } from "./local-cluster.ts";
-
-const SETUP_TIMEOUT_MS = 30 * 60_000;
+import { acceptThrowawayOnly } from "./throwaway-only.ts";
 
 export interface Database {
   readonly url: string;
@@ -28,7 +24,7 @@ export interface OpenOptions {
   signal?: AbortSignal | undefined;
 }
 
-export function openDatabase(target: Target, options: OpenOptions = {}): Promise<Database> {
+export function reachDatabase(target: Target, options: OpenOptions = {}): Promise<Database> {
   return openOrUndo(async (teardown) => {
     const isThrowaway = target.isolation === "throwaway";
     const url = isThrowaway ? await makeThrowaway(target, options, teardown) : await reachExisting(target, options);
@@ -41,28 +37,15 @@ export function openDatabase(target: Target, options: OpenOptions = {}): Promise
 }
 
 async function makeThrowaway(target: Target, { progress, signal }: OpenOptions, teardown: Teardown): Promise<string> {
-  const { dump, image, setup } = target.database;
-  if (setup) refuseLiveKeys(target);
+  const { dump, image } = target.database;
   progress?.("Starting a throwaway Postgres");
   const cluster = await startCluster(image, signal);
   teardown.add(cluster.stop);
+  await acceptThrowawayOnly(cluster.url);
 
   if (dump) progress?.(`Loading ${dump}`);
   const name = await createDatabase(cluster, dump && resolve(target.root, dump));
-  const url = new URL(`/${name}`, cluster.url).href;
-  if (!setup) return url;
-
-  progress?.("Running database.setup");
-  await runToEnd({
-    name: `database.setup (${setup})`,
-    command: setup,
-    cwd: target.root,
-    env: appEnvironment(target, url),
-    timeoutMs: SETUP_TIMEOUT_MS,
-    fix: "Make the command work on the empty database that DATABASE_URL names.",
-    signal,
-  });
-  return url;
+  return new URL(`/${name}`, cluster.url).href;
 }
 
 /** psql goes on without TLS where the URL only prefers it. `pg` gives up, so that is settled here, once. */

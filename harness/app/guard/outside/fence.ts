@@ -1,0 +1,56 @@
+/**
+ * Reading files cannot find every address: one may be put together by code, or come from a vault. So two fences stand
+ * while a command runs. Node processes load node-fence.cjs. Other drivers send PGOPTIONS to whichever server they
+ * reach, and on a throwaway it holds a setting that every other server rejects before the first statement.
+ */
+import { fileURLToPath } from "node:url";
+import { THROWAWAY_ONLY } from "../../../stores/postgres/server/throwaway-only.ts";
+import { Refusal } from "../../../support/errors.ts";
+import type { Environment } from "../../environment.ts";
+import type { Address, StoreKind } from "./store-kind.ts";
+
+const NODE_FENCE = fileURLToPath(new URL("node-fence.cjs", import.meta.url));
+const NOTICE = "Gauntlet blocked a connection to";
+
+export interface FencedStore {
+  kind: StoreKind;
+  inside: Address[];
+  outside: Address[];
+}
+
+export function fenceVariables(
+  stores: FencedStore[],
+  pinned: string[],
+  given: Environment,
+  isThrowaway: boolean,
+): Environment {
+  const { NODE_OPTIONS, PGOPTIONS } = { ...process.env, ...given };
+  const settings = stores.map(({ kind: { name, usualPort, greeting }, inside, outside }) => {
+    return { name, usualPort, greeting: greeting.source, inside, outside };
+  });
+  return {
+    GAUNTLET_FENCE: JSON.stringify({ pinned, stores: settings, notice: NOTICE }),
+    NODE_OPTIONS: `--require ${JSON.stringify(NODE_FENCE)} ${NODE_OPTIONS ?? ""}`.trim(),
+    ...(isThrowaway && { PGOPTIONS: `${PGOPTIONS ?? ""} -c ${THROWAWAY_ONLY.setting}`.trim() }),
+  };
+}
+
+/** Reads the commands' output for a fence's message. An app that lacks one of its databases cannot be judged. */
+export class FenceLog {
+  #blocked: string | undefined;
+
+  read(command: string, line: string): void {
+    const store = line.includes(NOTICE) ? /connection to (\w+ at [\w./:-]+)/.exec(line)?.[1] : undefined;
+    const isRejected = line.includes(THROWAWAY_ONLY.name) && /\binvalid value\b|\bFATAL\b/.test(line);
+    if (store || isRejected) this.#blocked ??= `${command} tried to use ${store ?? "a Postgres"}`;
+  }
+
+  refuseIfBlocked(): void {
+    if (this.#blocked === undefined) return;
+    throw new Refusal({
+      seen: `${this.#blocked}, which is outside the sandbox.`,
+      why: "The connection was stopped before its first statement, so nothing was changed there.",
+      fix: "Make the app and its migrations take that address from DATABASE_URL, or from any variable in .env.",
+    });
+  }
+}
