@@ -26,12 +26,16 @@ export interface Write {
   columns: string[];
   /** Those of them that are set from their own old value, as in `n = n + 1`. The others are set absolutely. */
   relative: string[];
+  /** The columns that an UPDATE sets to a plain value. */
+  values: Record<string, Value>;
 }
 
 export interface Filter {
   /** Undefined when the column has no qualifier and the statement has several tables. */
   table: string | undefined;
   column: string;
-  /** `param` counts from 1. */
-  value: { param: number } | { literal: string };
+  value: Value;
 }
+
+/** `param` counts from 1. */
+export type Value = { param: number } | { literal: string };

@@ -2,6 +2,7 @@
 
 import type { ProviderFault } from "../model/events.ts";
 import type { Source } from "../model/result.ts";
+import type { SqlControl } from "./sql/sql-control.ts";
 
 export interface Observers {
   /** The variables that route one process (`app`, or a worker's name) through the observers. */
@@ -10,6 +11,8 @@ export interface Observers {
   inFlight(): Work[];
   /** Applies to every call to that provider until the returned function is called. */
   injectProviderFault(provider: string, fault: ProviderFault): () => void;
+  /** Holds statements and loses answers in the SQL proxy. Undefined when Gauntlet does not start the app. */
+  sql: SqlControl | undefined;
   /** For SQL, spans, outbound calls, mail and logs: was it observed, and if not, why not. */
   sources(): Source[];
   close(): Promise<void>;

@@ -25,18 +25,20 @@ export interface ObserverOptions {
 }
 
 /** The observers that work by setting the app's environment. */
-interface Routed extends Pick<Observers, "injectProviderFault"> {
+interface Routed extends Pick<Observers, "injectProviderFault" | "sql"> {
   observers: Observer[];
 }
 
 async function startRouted(context: ObserverContext): Promise<Routed> {
   const outbound = await observeOutbound(context);
-  const observers = [observeSql(context), await observeTraces(context), outbound, await observeMail(context)];
-  return { observers, injectProviderFault: outbound.injectProviderFault };
+  const sql = observeSql(context);
+  const observers = [sql, await observeTraces(context), outbound, await observeMail(context)];
+  return { observers, sql: sql.control, injectProviderFault: outbound.injectProviderFault };
 }
 
 const UNROUTED: Routed = {
   observers: (["sql", "spans", "outbound", "mail"] as const).map((name) => absentObserver(name, NOT_STARTED_HERE)),
+  sql: undefined,
   injectProviderFault(provider) {
     const seen = `No fault can be injected into "${provider}".`;
     throw new UsageError({ seen, why: NOT_STARTED_HERE, fix: "Choose a target with `app.command`." });
@@ -60,6 +62,7 @@ export function startObservers({ target, record, secrets, signal }: ObserverOpti
       },
       inFlight: () => observers.flatMap((observer) => observer.inFlight?.() ?? []),
       injectProviderFault: routed.injectProviderFault,
+      sql: routed.sql,
       sources: () =>
         observers.map(({ name, blindSpot }) => {
           const reason = blindSpot();

@@ -14,8 +14,23 @@ import { bareStatement, Prepared, type Statement } from "./prepared.ts";
 import { type Request, readRequest, WANTED_FROM_CLIENT } from "./requests.ts";
 import { factsOf } from "./statement-facts.ts";
 
-const WANTED_FROM_SERVER: Wanted = { 1: 0, 2: 0, 3: 0, T: 0, n: 0, I: 0, s: 0, G: 0, Z: 1, C: 64, t: 4096, E: 16_384 };
+const WANTED_FROM_SERVER: Wanted = {
+  1: 0,
+  2: 0,
+  3: 0,
+  T: 0,
+  n: 0,
+  I: 0,
+  s: 0,
+  G: 0,
+  Z: 1,
+  K: 4,
+  C: 64,
+  t: 4096,
+  E: 16_384,
+};
 const MAX_UNANSWERED = 200_000;
+const MAX_RUNNING_SHOWN = 20;
 const MAX_DESCRIPTION_LENGTH = 120;
 const ENDS_TRANSACTION = new Set(["COMMIT", "ROLLBACK", "PREPARE TRANSACTION"]);
 const TO_SAVEPOINT = /\brollback\s+(?:(?:work|transaction)\s+)?to\b/i;
@@ -28,6 +43,16 @@ export interface ConversationOptions {
   record(event: SqlEvent): void;
 }
 
+export interface ConnectionState {
+  connection: number;
+  process: string;
+  /** The server's process, as `pg_locks` knows it. */
+  pid: number | undefined;
+  /** The first few statements that are not answered yet. The server may be working on any of them. */
+  running: string[];
+  inTransaction: boolean;
+}
+
 interface Transaction {
   id: number;
   since: number;
@@ -38,7 +63,10 @@ interface Transaction {
 
 export class Conversation {
   readonly fromClient = new Framer(WANTED_FROM_CLIENT, (type, body) => this.#onRequest(type, body));
-  readonly fromServer = new Framer(WANTED_FROM_SERVER, (type, body) => this.#onAnswer(type, body));
+  readonly fromServer = new Framer(WANTED_FROM_SERVER, (type, body) => {
+    this.#onAnswer(type, body);
+    this.#wake();
+  });
   readonly #options: ConversationOptions;
   readonly #prepared = new Prepared();
   #unanswered: Request[] = [];
@@ -51,9 +79,43 @@ export class Conversation {
   /** In a pipeline, a statement starts when the one before it ends. */
   #lastEnd = 0;
   #preparingSince: number | undefined;
+  #pid: number | undefined;
+  #waiting: (() => void)[] = [];
+  /** Between a BEGIN and the end of its transaction. */
+  isInBlock = false;
+  isAbandoned = false;
 
   constructor(options: ConversationOptions) {
     this.#options = options;
+  }
+
+  get connection(): number {
+    return this.#options.connection;
+  }
+
+  /** Nothing more will come from the server until more is sent. */
+  get isAnswered(): boolean {
+    if (this.isAbandoned || this.#unanswered.length === 0) return true;
+    return this.#failed !== undefined && !this.#unanswered.some(({ type }) => type === "sync" || type === "query");
+  }
+
+  async untilAnswered(): Promise<void> {
+    if (!this.isAnswered) await new Promise<void>((resolve) => this.#waiting.push(resolve));
+  }
+
+  /** The text of a prepared statement, also of one whose Parse is not answered yet. */
+  preparedText(name: string): string {
+    const parse = this.#unanswered.findLast((request) => request.type === "parse" && request.name === name);
+    return parse?.type === "parse" ? parse.sql.text : this.#prepared.textOf(name);
+  }
+
+  state(): ConnectionState {
+    const { connection, process } = this.#options;
+    const running = this.#unanswered.slice(0, MAX_RUNNING_SHOWN).flatMap((request) => {
+      if (request.type === "query") return request.statements.slice(request.answered).slice(0, MAX_RUNNING_SHOWN);
+      return [this.#prepared.statementOf(request).text];
+    });
+    return { connection, process, pid: this.#pid, running, inTransaction: this.#transaction !== undefined };
   }
 
   work(): Work | undefined {
@@ -80,6 +142,12 @@ export class Conversation {
     this.#unanswered = [];
     this.#uncommitted = undefined;
     this.#transaction = undefined;
+    this.isAbandoned = true;
+    this.#wake();
+  }
+
+  #wake(): void {
+    if (this.#waiting.length > 0 && this.isAnswered) for (const resolve of this.#waiting.splice(0)) resolve();
   }
 
   #onRequest(type: string, body: Buffer): void {
@@ -92,6 +160,7 @@ export class Conversation {
     const [request] = this.#unanswered;
     if (type === "E") this.#onError(new BodyReader(body).error());
     else if (type === "Z") this.#onReady(body.toString() === "I");
+    else if (type === "K") this.#pid = body.length === 4 ? body.readInt32BE() : undefined;
     else if (!request) return;
     else if (type === "C") this.#onResult(request, readCommandTag(new BodyReader(body).name()));
     else if (type === "s") this.#onSuspended(request);
@@ -126,7 +195,11 @@ export class Conversation {
     const event = this.#eventFor(statement, request.at, result);
     if (request.type === "execute" && this.#unanswered[0]?.type === "sync") this.#uncommitted = event;
     else this.#options.record(event);
-    if (ENDS_TRANSACTION.has(result.command ?? "") && !TO_SAVEPOINT.test(event.text)) this.#transaction = undefined;
+    if (ENDS_TRANSACTION.has(result.command ?? "") && !TO_SAVEPOINT.test(event.text)) {
+      this.#transaction = undefined;
+      this.isInBlock = false;
+    }
+    if (result.command === "BEGIN" || result.command === "START TRANSACTION") this.isInBlock = true;
   }
 
   #onError(error: SqlError): void {
@@ -156,6 +229,7 @@ export class Conversation {
     this.#uncommitted = undefined;
     this.#failed = undefined;
     this.#preparingSince = undefined;
+    this.isInBlock = !idle;
     if (idle) this.#transaction = undefined;
   }
 

@@ -3,7 +3,7 @@
  * Only the start of a wanted body is kept, so rows and COPY data pass at no cost in memory.
  */
 
-const HEADER_BYTES = 5;
+export const HEADER_BYTES = 5;
 const LENGTH_BYTES = 4;
 const NOTHING = Buffer.alloc(0);
 
@@ -14,6 +14,23 @@ export function frame(type: string, ...parts: Buffer[]): Buffer {
   const message = Buffer.concat([Buffer.alloc(HEADER_BYTES, type), ...parts]);
   message.writeInt32BE(message.length - 1, 1);
   return message;
+}
+
+/** The size of the message that `bytes` begin with, once its header is there. */
+export function sizeOfMessage(bytes: Buffer): number | undefined {
+  return bytes.length < HEADER_BYTES ? undefined : 1 + Math.max(LENGTH_BYTES, bytes.readInt32BE(1));
+}
+
+/** The messages that `bytes` begin with, up to one that is not all there. */
+export function wholeMessages(bytes: Buffer, limit = Infinity): Buffer[] {
+  const messages: Buffer[] = [];
+  for (let rest = bytes; messages.length < limit; ) {
+    const size = sizeOfMessage(rest);
+    if (size === undefined || size > rest.length) break;
+    messages.push(rest.subarray(0, size));
+    rest = rest.subarray(size);
+  }
+  return messages;
 }
 
 export class Framer {
@@ -29,6 +46,12 @@ export class Framer {
   constructor(wanted: Wanted, onMessage: (type: string, body: Buffer) => void) {
     this.#wanted = wanted;
     this.#onMessage = onMessage;
+  }
+
+  /** How many more bytes are sure to belong to the message under way. Zero between messages. */
+  get bytesOwed(): number {
+    if (this.#headerLength === 0) return 0;
+    return HEADER_BYTES - this.#headerLength + this.#bytesToCome;
   }
 
   /** Throws when the bytes cannot be Postgres messages. */

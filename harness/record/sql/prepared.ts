@@ -65,6 +65,10 @@ export class Prepared {
     }
   }
 
+  textOf(name: string): string {
+    return this.#named(name).text;
+  }
+
   #named(name: string): Statement {
     const sql = this.#statements.get(name)?.sql;
     return bareStatement(sql?.text ?? `EXECUTE ${name}`, sql?.traceId);

@@ -1,4 +1,4 @@
-/** One proxied connection. Bytes are piped unchanged and read on the side, so a fault in reading never reaches the app. */
+/** One proxied connection. Bytes are passed on and read on the side, so a fault in reading never reaches the app. */
 import type { Socket } from "node:net";
 import { TLSSocket } from "node:tls";
 import { messageOf } from "../../support/errors.ts";
@@ -6,11 +6,14 @@ import { signInIfBound } from "./channel-binding.ts";
 import type { Conversation } from "./conversation.ts";
 import type { DatabaseAddress } from "./database-address.ts";
 import { type Framer, frame } from "./framer.ts";
+import { Gate } from "./gate.ts";
 import { type Adopt, connectToServer, greetClient } from "./handshake.ts";
+import type { Trap } from "./trap.ts";
 
 export interface Relay {
   address: DatabaseAddress;
   conversation: Conversation;
+  traps: ReadonlySet<Trap>;
   onUnreachable(reason: string): void;
   onUnreadable(reason: string): void;
 }
@@ -21,7 +24,7 @@ function refusal(reason: string): Buffer {
   return frame("E", Buffer.from(`${fields.join("\0")}\0\0`));
 }
 
-function pipeAndRead(client: Socket, server: Socket, { conversation, onUnreadable }: Relay): void {
+function pipeAndRead(client: Socket, server: Socket, { conversation, traps, onUnreadable }: Relay): void {
   let readable = true;
   const readWith = (framer: Framer) => (chunk: Buffer) => {
     try {
@@ -32,9 +35,12 @@ function pipeAndRead(client: Socket, server: Socket, { conversation, onUnreadabl
       onUnreadable(messageOf(error));
     }
   };
-  client.pipe(server);
+  const gate = new Gate({ client, server, conversation, traps, read: readWith(conversation.fromClient) });
+  client.pipe(gate).on("error", (error) => {
+    onUnreadable(messageOf(error));
+    client.destroy();
+  });
   server.pipe(client);
-  client.on("data", readWith(conversation.fromClient));
   server.on("data", readWith(conversation.fromServer));
 }
 

@@ -3,7 +3,7 @@ import type { Wanted } from "./framer.ts";
 import { BodyReader, type Param, type Sql } from "./messages.ts";
 import { splitStatements } from "./split-statements.ts";
 
-const MAX_BODY_BYTES = 1024 * 1024;
+export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_NAMES_BYTES = 1024;
 
 export const WANTED_FROM_CLIENT: Wanted = {

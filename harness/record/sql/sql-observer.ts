@@ -5,13 +5,15 @@ import type { Observer, ObserverContext, Variables } from "../observer.ts";
 import { Conversation } from "./conversation.ts";
 import { parseDatabaseAddress } from "./database-address.ts";
 import { relay } from "./relay.ts";
+import { SqlControl } from "./sql-control.ts";
 
 /** The proxy has met these demands on the server's side, and cannot meet them again on the app's. */
 const RELAXED_FOR_THE_PROXY: Variables = { PGSSLMODE: "disable", PGCHANNELBINDING: "disable", PGHOSTADDR: LOOPBACK };
 
-export function observeSql({ target, record, secrets, teardown }: ObserverContext): Observer {
+export function observeSql({ target, record, secrets, teardown }: ObserverContext): Observer & { control: SqlControl } {
   const urlsByProxy = new Map<string, Promise<string>>();
   const conversations = new Set<Conversation>();
+  const control = new SqlControl(conversations);
   let connections = 0;
   let transactions = 0;
   let silence: string | undefined = "No statement came through the proxy. The app may not read DATABASE_URL.";
@@ -25,6 +27,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
       record(event) {
         silence = undefined;
         record(event);
+        control.announce(event);
       },
     });
   }
@@ -43,6 +46,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
       await relay(socket, {
         address,
         conversation,
+        traps: control.trapsOf(process),
         onUnreachable(reason) {
           silence &&= `The proxy could not reach the database: ${reason}.`;
         },
@@ -57,6 +61,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
 
   return {
     name: "sql",
+    control,
     async variables(name, databaseUrl) {
       const proxy = JSON.stringify([name, databaseUrl]);
       const opening = urlsByProxy.get(proxy) ?? openProxy(name, databaseUrl);
@@ -65,7 +70,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
       const relaxed = Object.entries(RELAXED_FOR_THE_PROXY).filter(([key]) => url !== databaseUrl && process.env[key]);
       return { ...Object.fromEntries(relaxed), DATABASE_URL: url };
     },
-    inFlight: () => [...conversations].flatMap((conversation) => conversation.work() ?? []),
+    inFlight: () => [...conversations].flatMap((conversation) => conversation.work() ?? []).concat(control.heldWork()),
     blindSpot: () => gap ?? silence,
   };
 }

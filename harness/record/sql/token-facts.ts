@@ -32,7 +32,7 @@ export function factsFromTokens(text: string): StatementFacts {
     const before = words[index - 1] ?? "";
     const table = tableAt(tokens, index + 1);
     const verb = word === "update" && !BEFORE_OTHER_UPDATES.has(before) ? word : WRITE_VERBS[`${before} ${word}`];
-    if (table && verb) writes.push({ table, verb, columns: [], relative: [] });
+    if (table && verb) writes.push({ table, verb, columns: [], relative: [], values: {} });
     if (table && (word === "from" || word === "join" || verb === "update")) reads.add(table);
   }
   const verb = words[0] === "select" ? "select" : writes[0]?.verb;

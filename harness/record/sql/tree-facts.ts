@@ -1,6 +1,6 @@
 /** Reads a statement's facts from its parse tree, in which a node is an object with one key: the name of its type. */
 import type { A_Expr, ColumnRef, Node, ParseResult, RangeVar, SelectStmt } from "libpg-query";
-import type { Filter, StatementFacts, Write } from "../../model/statement.ts";
+import type { Filter, StatementFacts, Value, Write } from "../../model/statement.ts";
 
 type NodeType = Node extends infer Each ? (Each extends unknown ? keyof Each : never) : never;
 type Body<Type extends NodeType> = Extract<Node, Record<Type, unknown>>[Type];
@@ -53,7 +53,9 @@ function writeOf(verb: Write["verb"], relation: RangeVar = {}, ...lists: (Node[]
   };
   const relative = targets.filter(({ name, val }) => all("ColumnRef", val).some((ref) => isOldValue(ref, name)));
   const namesOf = (some: typeof targets): string[] => unique(some.map(({ name = "" }) => name));
-  return { table: nameOf(relation), verb, columns: namesOf(targets), relative: namesOf(relative) };
+  const values = targets.flatMap(({ name = "", val }) => [valueIn(val) ?? []].flat().map((value) => [name, value]));
+  const table = nameOf(relation);
+  return { table, verb, columns: namesOf(targets), relative: namesOf(relative), values: Object.fromEntries(values) };
 }
 
 function writesIn(tree: unknown): Write[] {
@@ -76,7 +78,7 @@ function lockedBy({ lockingClause, fromClause }: SelectStmt): RangeVar[] {
   });
 }
 
-function valueIn(node: Node | undefined): Filter["value"] | undefined {
+function valueIn(node: Node | undefined): Value | undefined {
   if (!node) return undefined;
   if ("TypeCast" in node) return valueIn(node.TypeCast.arg);
   if ("List" in node) return node.List.items?.length === 1 ? valueIn(node.List.items[0]) : undefined;

@@ -1,0 +1,130 @@
+/**
+ * Names the window of a race. A read is stale when the other side's write to its table was not yet committed, and the
+ * reader then went on to write. Of the stale reads in the failing runs, the guilty one is that which no passing run
+ * survived, and which lies closest before the earliest hold that failed.
+ */
+import { noCase } from "change-case";
+import type { SqlEvent } from "../../model/events.ts";
+import type { Interleaved, Remedy, Window } from "../../model/result.ts";
+import type { Schedule } from "../../model/schedule.ts";
+import type { Value, Write } from "../../model/statement.ts";
+import { shapeOf } from "../../record/sql/hold-point.ts";
+import { factsOf } from "../../record/sql/statement-facts.ts";
+
+export interface JudgedRun {
+  schedule: Schedule;
+  interleaving: Interleaved[];
+  failed: boolean;
+}
+
+export interface NamedWindow {
+  window: Window;
+  /** The failing run that shows it, with the two statements marked. */
+  schedule: Schedule;
+  interleaving: Interleaved[];
+}
+
+interface Gap {
+  run: JudgedRun;
+  table: string;
+  read: SqlEvent;
+  write: SqlEvent;
+  /** The other side's write, which the read missed. */
+  missed: SqlEvent;
+  /** Whether the reader is the side that was held. */
+  isHeld: boolean;
+}
+
+function statementsOf({ interleaving }: JudgedRun, side: Interleaved["side"]): SqlEvent[] {
+  return interleaving.flatMap((turn) => (turn.side === side && turn.event.kind === "sql" ? [turn.event] : []));
+}
+
+function writeTo(table: string | undefined, { text, rows }: SqlEvent): Write | undefined {
+  return rows === 0 ? undefined : factsOf(text).writes.find((write) => table === undefined || write.table === table);
+}
+
+function gapsOf(run: JudgedRun, side: Interleaved["side"]): Gap[] {
+  const own = statementsOf(run, side);
+  const others = statementsOf(run, side === "first" ? "second" : "first");
+  const committedAt = ({ transaction }: SqlEvent): number =>
+    others.findLast((it) => it.transaction === transaction)?.at ?? 0;
+  const endedAt = own.at(-1)?.at ?? 0;
+  const isJob = run.schedule.by === "statement" && run.schedule.job === "second" && side === "second";
+
+  return own.flatMap((read, index) => {
+    const { reads, writes, locks, verb } = factsOf(read.text);
+    // An UPDATE, a DELETE or a locking read waits for the other side, and then sees its work.
+    const unguarded = writes.length > 0 && verb !== "insert" ? [] : reads.filter((table) => !locks.includes(table));
+    return (isJob ? reads : unguarded).flatMap((table) => {
+      const missed = others.find(
+        (other) => writeTo(table, other) && committedAt(other) > read.at && other.at < endedAt + 1,
+      );
+      const later = own.slice(index);
+      const write = isJob
+        ? missed
+        : (later.find((it) => writeTo(table, it)) ?? later.find((it) => writeTo(undefined, it)));
+      return missed && write ? [{ run, table, read, write, missed, isHeld: side === "first" }] : [];
+    });
+  });
+}
+
+function shown(value: Value, { params }: SqlEvent): string {
+  return "literal" in value ? value.literal : (params[value.param - 1] ?? "null");
+}
+
+function rowOf({ read, table }: Gap): string {
+  const filters = factsOf(read.text).filters.filter((filter) => (filter.table ?? table) === table);
+  return [...new Set(filters.map(({ column, value }) => `${column}=${shown(value, read)}`))].join(", ");
+}
+
+function isJobs({ run: { schedule }, isHeld }: Gap): boolean {
+  return schedule.by === "statement" && schedule.job === "second" && !isHeld;
+}
+
+/** A remedy is advice, so a column's name may help to tell an amount from a reference. */
+function remedyFor(gap: Gap): Remedy {
+  const { table, read, write, missed } = gap;
+  if (isJobs(gap)) return "enqueue-after-commit";
+  const [own, other] = [writeTo(table, write), writeTo(table, missed)];
+  const soughtNone = read.rows === 0 || /\bexists\b/i.test(shapeOf(read.text));
+  if (own?.verb === "insert" && other?.verb === "insert" && soughtNone && rowOf(gap)) return "unique-index";
+
+  const isAmount = ([column, value]: [string, Value]): boolean =>
+    /^-?[\d.]+$/.test(shown(value, write)) && !/\b(?:id|by|status|state)$/.test(noCase(column));
+  const amounts = Object.entries(own?.verb === "update" ? own.values : {}).filter(isAmount);
+  return other?.verb === "update" && amounts.some(([column]) => other.columns.includes(column))
+    ? "relative-update"
+    : "row-lock";
+}
+
+/** Nothing comes back when no run failed, when the SQL was not seen, or when no read of a failing run was stale. */
+export function nameWindow(runs: JudgedRun[]): NamedWindow | undefined {
+  const gaps = runs.flatMap((run) => [...gapsOf(run, "first"), ...gapsOf(run, "second")]);
+  const nameOf = ({ table, read }: Gap): string => `${table} ${shapeOf(read.text)}`;
+  const survived = new Set(gaps.filter(({ run }) => !run.failed).map(nameOf));
+  const heldAfter = ({ run }: Gap): number =>
+    run.interleaving.filter(({ side }) => side === "first").findIndex(({ held }) => held);
+  const merits: ((gap: Gap) => number | boolean)[] = [
+    isJobs,
+    (gap) => !survived.has(nameOf(gap)),
+    (gap) => isJobs(gap) && gap.read.rows === 0,
+    (gap) => gap.isHeld,
+    (gap) => writeTo(gap.table, gap.write) !== undefined,
+    (gap) => -heldAfter(gap),
+    (gap) => gap.read.at,
+  ];
+  const byMerit = (left: Gap, right: Gap): number =>
+    merits.map((merit) => Number(merit(right)) - Number(merit(left))).find(Boolean) ?? 0;
+  const [gap] = gaps.filter(({ run }) => run.failed).sort(byMerit);
+  if (!gap) return undefined;
+
+  const { run, table, read, write } = gap;
+  const row = rowOf(gap);
+  const mark = (turn: Interleaved): Interleaved =>
+    turn.event === write ? { ...turn, guilty: "write" } : turn.event === read ? { ...turn, guilty: "read" } : turn;
+  return {
+    window: { read: read.text, write: write.text, table, ...(row && { row }), remedy: remedyFor(gap) },
+    schedule: run.schedule,
+    interleaving: run.interleaving.map(mark),
+  };
+}
