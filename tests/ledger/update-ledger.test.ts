@@ -22,6 +22,14 @@ describe("a finding's life", () => {
     expect(existsSync(ledger.path)).toBe(false);
   });
 
+  test("a race's entry keeps its two statements as text", async () => {
+    const ledger = aLedger();
+    const window = { read: "select * from a_b", write: "delete from a_b", table: "a_b", remedy: "row-lock" as const };
+    await ledger.record({ findings: [aFinding({ window })] });
+    const [entry] = await readLedger(ledger.root);
+    for (const text of [window.read, window.write]) expect(entry?.reality).toContain(text);
+  });
+
   test("a new ledger has four sections, a format and the finding", async () => {
     const ledger = aLedger();
     const { findings } = await ledger.record(found("a"));

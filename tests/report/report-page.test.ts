@@ -38,6 +38,8 @@ test("findings come first, and one step shows its requests, SQL, calls and rows"
   await show(sampleResult());
   await expect(page.locator("h2")).toHaveText(["Findings", "Journey", "Stations", "Coverage"]);
   await expect(page.locator("#F-002 .turn")).toHaveCount(6);
+  await expect(page.locator("#F-002 .guilty")).toHaveCount(2);
+  await expect(page.locator("#F-002 .hold")).toHaveCount(1);
   await expect(page.locator(".arc")).toHaveCount(5);
   for (const text of ["POST /pay", "insert into orders", "POST /v1/charges", "3 → 2", "Not observed: Spans"]) {
     await expect(openStep()).toContainText(text);

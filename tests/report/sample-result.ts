@@ -252,7 +252,9 @@ function sampleFindings(): Finding[] {
       interleaving: [read, read, charge, charge, "commit", "commit"].map((text, index) => ({
         side: index % 2 ? "second" : "first",
         event: sql(index * 3, text),
+        ...[{ guilty: "read" as const }, {}, { guilty: "write" as const, held: true }][index],
       })),
+      window: { read, write: charge, table: "baskets", row: "id=7", remedy: "row-lock" },
     }),
     aFinding({
       id: "F-003",

@@ -32,6 +32,13 @@ describe("the summary", () => {
     }
   });
 
+  test("a race shows its two statements, without a long list of columns", () => {
+    const read = `select ${"a_column, ".repeat(30)}n\nfrom stock`;
+    const window = { read, write: "update stock set n = $1", table: "stock", remedy: "relative-update" as const };
+    const summary = summaryOf(aResult({ findings: [aFinding({ window })] }), plain);
+    for (const text of ["select … from stock", window.write]) expect(summary).toContain(text);
+  });
+
   test("a run with no findings that verified nothing does not read as a pass", () => {
     const summary = summaryOf(aResult({ stations: [], doubts: ["Nothing was verified."], exitCode: 2 }), plain);
     expect(summary).toContain("No findings, but this run is not a pass");

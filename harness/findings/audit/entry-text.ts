@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import type { Finding, Result } from "../../model/result.ts";
 import { markdownText } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
+import { sayWindow } from "../window-wording.ts";
 import { dismissCommand, questionOf, sayRecurrence, sayWhere } from "../wording.ts";
 import type { Draft } from "./draft.ts";
 import { type FindingMarker, writeMarker } from "./markers.ts";
@@ -77,7 +78,7 @@ function fieldsOf(finding: Finding, result: Result): Fields {
   return {
     Where: line("Where", quoted(`${played} on ${result.target}, ${sayWhere(finding)}`)),
     Claim: line("Claim", quoted(finding.claim)),
-    Reality: line("Reality", quoted(finding.reality)),
+    Reality: line("Reality", quoted(finding.reality) + (finding.window ? ` ${quoted(sayWindow(finding.window))}` : "")),
     Repro: line("Repro", repro),
     Blast: line("Blast", quoted(finding.blast)),
     Question: finding.class === "suspected" ? line("Question", question) : undefined,

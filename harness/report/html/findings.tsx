@@ -1,7 +1,8 @@
 /** Each finding with its evidence: the wrong rows, the actions that led there, or both sides of a race. */
 import type { VNode } from "preact";
+import { sayGap, sayRemedy, sayStatement } from "../../findings/window-wording.ts";
 import { byUrgency, dismissCommand, questionOf, sayRecurrence, sayReplay } from "../../findings/wording.ts";
-import type { Finding, Result, Sample } from "../../model/result.ts";
+import type { Finding, Result, Sample, Window } from "../../model/result.ts";
 import { eventLineOf } from "./event-lines.ts";
 import { Facts, Section, Table, Tag, Value } from "./parts.tsx";
 
@@ -66,6 +67,8 @@ function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Re
           facts={{
             Claim: finding.claim,
             Where: <Where finding={finding} result={result} />,
+            Window: finding.window && <RaceWindow window={finding.window} />,
+            "Usual remedy": finding.window && sayRemedy(finding.window),
             Blast: finding.blast,
             "Set off by": finding.trigger && TRIGGERS[finding.trigger],
             "User was told": finding.told,
@@ -80,7 +83,9 @@ function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Re
         <div class="evidence">
           {finding.samples.length > 0 && <Samples samples={finding.samples} />}
           {!!finding.actions?.length && <Actions actions={finding.actions} />}
-          {!!finding.interleaving?.length && <Race sides={finding.interleaving} />}
+          {!!finding.interleaving?.length && (
+            <Race sides={finding.interleaving} isJob={finding.window?.remedy === "enqueue-after-commit"} />
+          )}
         </div>
       </div>
     </details>
@@ -147,12 +152,27 @@ function Actions({ actions }: { actions: readonly string[] }): VNode {
   );
 }
 
-function Race({ sides }: { sides: NonNullable<Finding["interleaving"]> }): VNode {
+function RaceWindow({ window }: { window: Window }): VNode {
+  return (
+    <span class="window">
+      {sayGap(window)}
+      {(["read", "write"] as const).map((end) => (
+        <code key={end} title={window[end]}>
+          <b class="mark">{end}</b> {sayStatement(window[end])}
+        </code>
+      ))}
+    </span>
+  );
+}
+
+function Race({ sides, isJob }: { sides: NonNullable<Finding["interleaving"]>; isJob: boolean }): VNode {
   const startedAt = sides[0]?.event.at ?? 0;
-  const rows = sides.map(({ side, event }) => {
+  const rows = sides.map(({ side, event, held, guilty }) => {
     const line = eventLineOf(event, startedAt);
     const cell = (
-      <code class={`turn ${side}`} title={line.detail}>
+      <code class={`turn ${side}${guilty ? " guilty" : ""}`} title={line.detail}>
+        {held && <i class="hold">held here until now</i>}
+        {guilty && <b class="mark">{guilty} </b>}
         {line.text}
         {line.error && <span class="wrong"> {line.error}</span>}
       </code>
@@ -162,7 +182,7 @@ function Race({ sides }: { sides: NonNullable<Finding["interleaving"]> }): VNode
   return (
     <div class="race">
       <h3>Both sides, in order of time</h3>
-      <Table columns={["At", "First request", "Second request"]} rows={rows} />
+      <Table columns={["At", "First request", isJob ? "Its job" : "Second request"]} rows={rows} />
     </div>
   );
 }

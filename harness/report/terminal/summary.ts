@@ -2,6 +2,7 @@
 import cliTruncate from "cli-truncate";
 import picocolors from "picocolors";
 import wrapAnsi from "wrap-ansi";
+import { sayRemedy, sayStatement } from "../../findings/window-wording.ts";
 import {
   byUrgency,
   dismissCommand,
@@ -14,7 +15,7 @@ import {
   sayRun,
   sayWhere,
 } from "../../findings/wording.ts";
-import type { CheckResult, Finding, Result } from "../../model/result.ts";
+import type { CheckResult, Finding, Result, Window } from "../../model/result.ts";
 import { EXIT } from "../../support/errors.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { clip, count } from "../../support/text/words.ts";
@@ -114,8 +115,17 @@ function linesOfFinding(finding: Finding, spare: number, { paint, width }: Scree
   const question = finding.class === "suspected" ? upTo(questionOf(finding), spare) : [];
   const reality = upTo(finding.reality, spare - Math.max(0, question.length - 1));
   const answer = question.length > 0 ? [fit(`If so: ${dismissCommand(finding)}`, width - 4)] : [];
-  const body = [...reality, ...question.map(paint.bold), ...answer];
+  const unused = spare - Math.max(0, question.length - 1) - (reality.length - 1);
+  const window = finding.window ? windowLines(finding.window, unused).map((line) => fit(line, width - 4)) : [];
+  const body = [...reality, ...window, ...question.map(paint.bold), ...answer];
   return [`  ${tone(tags)} ${where}`, ...body.map((line) => `    ${line}`)];
+}
+
+/** The two statements go together, and the remedy comes with them if there is room. */
+function windowLines(window: Window, room: number): string[] {
+  const fix = `Fix: ${sayRemedy(window)}`;
+  const lines = [`Read: ${sayStatement(window.read)}`, `Write: ${sayStatement(window.write)}`, fix];
+  return room === 1 ? [fix] : lines.slice(0, Math.max(0, room));
 }
 
 /** Of checks that held, the strongest and largest say the most. */
