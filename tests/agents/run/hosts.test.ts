@@ -10,14 +10,19 @@ test.each([
     "claude",
     `echo "{\\"total_cost_usd\\": 0.25, \\"structured_output\\": $ANSWER}"`,
     /--json-schema.*Edit,Write,Bash/,
-    /--allowedTools Read,Glob,Grep --disallowedTools/,
+    /--tools Read,Glob,Grep .*--setting-sources user --strict-mcp-config/,
   ],
-  ["codex", 'echo "$ANSWER"', /^exec --sandbox workspace-write .*--output-schema/, /--sandbox read-only/],
+  [
+    "codex",
+    'echo "$ANSWER"',
+    /^exec --sandbox workspace-write -c sandbox_workspace_write.network_access=true .*--output-schema/,
+    /--sandbox read-only -c project_doc_max_bytes=0 -c features.hooks=false --ephemeral/,
+  ],
   [
     "copilot",
     `printf 'Done.\\n\`\`\`json\\n%s\\n\`\`\`\\n' "$ANSWER"`,
     /^-p You are the builder.*--allow-tool=write/s,
-    /--deny-tool=write --deny-tool=shell/,
+    /--deny-tool=write --deny-tool=shell --no-custom-instructions/,
   ],
 ])("a stand-in for %s is found, and only its builder may write", async (name, print, builderFlags, criticFlags) => {
   const s = scenario();

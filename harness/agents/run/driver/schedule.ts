@@ -2,17 +2,18 @@
  * Slices are built side by side, and reach the branch one at a time. Final verification is a single lane,
  * so the commit that is verified is the very commit that the branch will point at.
  */
+
+import pLimit from "p-limit";
 import type { Host } from "../hosts/hosts.ts";
 import type { SliceState } from "../state/records.ts";
 import type { Run } from "../state/run.ts";
-import { oneAtATime } from "../workspace/queue.ts";
 import { readySlices, takeStep } from "./steps.ts";
 
 const IN_LANE: readonly SliceState[] = ["passed", "verifying", "verified"];
 const AT_REST: readonly SliceState[] = ["integrated", "blocked"];
 
 export async function driveSlices(run: Run, host: Host): Promise<void> {
-  const lane = oneAtATime();
+  const lane = pLimit(1);
   const inFlight = new Map<string, Promise<void>>();
   // After a fault of the runtime itself no new step starts, but those under way are left to finish.
   const faults: unknown[] = [];

@@ -1,17 +1,18 @@
 /** What must be known before a slice is built: the baseline, the experiments that gate it, and its semantics. */
+
+import pLimit from "p-limit";
 import which from "which";
 import { sliceOf, testsOf } from "../pack/read-pack.ts";
 import { concerning, type Experiment } from "../pack/schema.ts";
 import { evidenceOf, resultOf } from "../state/evidence.ts";
 import type { Evidence, ExperimentRecord } from "../state/records.ts";
 import type { Run } from "../state/run.ts";
-import { oneAtATime } from "../workspace/queue.ts";
 import { tipOf } from "../workspace/repository.ts";
 import { afterSetup, execute, executeAll, idsOf, unmet } from "./commands.ts";
 import { Stop } from "./stops.ts";
 
 /** Slices that start together share a baseline and may share an experiment. Each must run once. */
-const inTurn = oneAtATime();
+const inTurn = pLimit(1);
 
 /** A failing baseline is evidence, not an error: tests are meant to fail before the work is done. */
 async function takeBaseline(run: Run): Promise<Evidence[]> {

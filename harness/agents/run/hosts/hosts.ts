@@ -18,7 +18,7 @@ export interface HostOptions {
 
 interface Invocation {
   prompt: string;
-  mayWrite: boolean;
+  access: "writer" | "reader";
   budgetUsd?: number;
   /** An empty folder that lasts as long as the turn. */
   scratch: string;
@@ -38,15 +38,35 @@ export interface Host extends Dialect {
 const claudeEnvelope = z.object({ structured_output: z.unknown().optional(), total_cost_usd: z.number().optional() });
 const bareAnswer: Dialect["unwrap"] = (stdout) => ({ answer: finalJsonObject(stdout) });
 
+/**
+ * A role that only reads is judging a checkout that a builder wrote, so it takes no instructions, hooks or servers from
+ * there. For Claude, `--allowedTools` only approves in advance, and `--tools` is what takes the others away.
+ */
+const CLAUDE_FLAGS = {
+  writer: ["--allowedTools", "Read,Glob,Grep,Edit,Write,Bash"],
+  reader: [
+    ...["--tools", "Read,Glob,Grep", "--allowedTools", "Read,Glob,Grep"],
+    ...["--setting-sources", "user", "--strict-mcp-config"],
+  ],
+};
+const CODEX_FLAGS = {
+  // Without the network the sandbox denies loopback too, and no test could reach its app or its database.
+  writer: ["--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"],
+  reader: ["--sandbox", "read-only", "-c", "project_doc_max_bytes=0", "-c", "features.hooks=false"],
+};
+const COPILOT_FLAGS = {
+  writer: ["--allow-tool=write", "--allow-tool=shell"],
+  reader: ["--deny-tool=write", "--deny-tool=shell", "--no-custom-instructions"],
+};
+
 const DIALECTS: Record<Host["name"], Dialect> = {
   claude: {
     reportsCost: true,
-    invoke: ({ prompt, mayWrite, budgetUsd }) => ({
+    invoke: ({ prompt, access, budgetUsd }) => ({
       args: [
         ...["-p", "--output-format", "json", "--json-schema", ANSWER_JSON_SCHEMA],
         ...["--no-session-persistence", "--permission-mode", "dontAsk"],
-        ...["--allowedTools", mayWrite ? "Read,Glob,Grep,Edit,Write,Bash" : "Read,Glob,Grep"],
-        ...(mayWrite ? [] : ["--disallowedTools", "Edit,Write,NotebookEdit,Bash"]),
+        ...CLAUDE_FLAGS[access],
         ...(budgetUsd === undefined ? [] : ["--max-budget-usd", Math.max(budgetUsd, 0.01).toFixed(2)]),
       ],
       input: prompt,
@@ -58,12 +78,11 @@ const DIALECTS: Record<Host["name"], Dialect> = {
   },
   codex: {
     reportsCost: false,
-    invoke: ({ prompt, mayWrite, scratch }) => {
+    invoke: ({ prompt, access, scratch }) => {
       const schema = join(scratch, "answer.schema.json");
       writeFileSync(schema, ANSWER_JSON_SCHEMA);
-      const sandbox = mayWrite ? "workspace-write" : "read-only";
       return {
-        args: ["exec", "--sandbox", sandbox, "--ephemeral", "--skip-git-repo-check", "--output-schema", schema, "-"],
+        args: ["exec", ...CODEX_FLAGS[access], "--ephemeral", "--skip-git-repo-check", "--output-schema", schema, "-"],
         input: prompt,
       };
     },
@@ -71,9 +90,8 @@ const DIALECTS: Record<Host["name"], Dialect> = {
   },
   copilot: {
     reportsCost: false,
-    invoke: ({ prompt, mayWrite }) => {
-      const rule = mayWrite ? "--allow-tool" : "--deny-tool";
-      const args = ["-s", "--no-ask-user", `${rule}=write`, `${rule}=shell`];
+    invoke: ({ prompt, access }) => {
+      const args = ["-s", "--no-ask-user", ...COPILOT_FLAGS[access]];
       return Buffer.byteLength(prompt) > MAX_ARGUMENT_BYTES
         ? { args, input: prompt }
         : { args: ["-p", prompt, ...args] };

@@ -47,9 +47,9 @@ function replyFrom(result: ProcessResult, unwrapped: unknown): Reply {
 export async function playTurn(host: Host, turn: Turn, limits: TurnLimits): Promise<PlayedTurn> {
   const scratch = await mkdtemp(join(tmpdir(), "gauntlet-turn-"));
   try {
-    const mayWrite = turn.role === "builder" || turn.role === "compiler";
+    const access = turn.role === "builder" || turn.role === "compiler" ? "writer" : "reader";
     const prompt = terminalText(turn.prompt);
-    const { args, input } = host.invoke({ prompt, mayWrite, budgetUsd: limits.budgetUsd, scratch });
+    const { args, input } = host.invoke({ prompt, access, budgetUsd: limits.budgetUsd, scratch });
     const result = await runProcess({
       argv: [host.program, ...args],
       cwd: turn.cwd,

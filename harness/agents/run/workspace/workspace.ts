@@ -7,9 +7,9 @@ import { existsSync, mkdtempSync, realpathSync, symlinkSync } from "node:fs";
 import { cp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import pLimit from "p-limit";
 import { git, tryGit } from "./git.ts";
 import { findPackageFolders, type Loan, lendPackages, packagesAbove, stampPackages } from "./packages.ts";
-import { oneAtATime } from "./queue.ts";
 import type { Repository } from "./repository.ts";
 
 export function makeScratchFolder({ root }: Repository): string {
@@ -21,7 +21,7 @@ export function makeScratchFolder({ root }: Repository): string {
 
 export class Workspace {
   /** Git's list of worktrees is not safe against two changes at once. */
-  private readonly worktreeList = oneAtATime();
+  private readonly worktreeList = pLimit(1);
 
   private constructor(
     private readonly repository: Repository,
