@@ -2,8 +2,10 @@
 import { z } from "zod";
 import { type Mode, modeOf } from "./brief/brief.ts";
 import { anyText, MAX_CHARS, optional, readFields, requiredText } from "./brief/fields.ts";
-import { CLAUDE_CODE, findTarget, type Target, targetNamedIn } from "./brief/targets.ts";
-import { guessWorkType, WORK_TYPES, type WorkType } from "./brief/work-types.ts";
+import type { Naming } from "./brief/naming.ts";
+import { CLAUDE_CODE, findTarget, mentions, plainWords, type Target, targetNamedIn } from "./brief/targets.ts";
+import { WORK_TYPES, type WorkType } from "./brief/work-types.ts";
+import { draftFromKeywords } from "./draft-keywords.ts";
 import { chat } from "./model/chat.ts";
 import { jsonOrNothing, wholeText } from "./model/exchange.ts";
 import type { Endpoint } from "./model/settings.ts";
@@ -22,7 +24,16 @@ interface Form {
 }
 
 /** The answer of `POST /api/draft`. When the reply is not a form, the fields are null and `raw` is all of it. */
-export type Draft = (Form | Record<keyof Form, null>) & Pick<Written, "raw" | "source">;
+export type Draft = (Form | Record<keyof Form, null>) &
+  Pick<Written, "raw" | "source"> & {
+    /** The fields that were cut to their limit. */
+    shortened: string[];
+  };
+
+interface DraftRequest {
+  description: string;
+  chosen: Target;
+}
 
 const NO_FORM: Record<keyof Form, null> = {
   goal: null,
@@ -36,38 +47,22 @@ const NO_FORM: Record<keyof Form, null> = {
 
 const draftRequest = z.object({ description: requiredText(MAX_CHARS.description), harness: optional(anyText) });
 
-function trimmedTo(maxChars: number): z.ZodType<string> {
-  const lines = z.array(z.string()).transform((items) => items.join("\n"));
-  return z
-    .union([z.string(), lines])
-    .catch("")
-    .transform((text) => [...text.trim()].slice(0, maxChars).join(""));
-}
+const TEXT_FIELDS = ["goal", "references", "constraints", "boundaries"] as const;
+
+const looseText = z
+  .union([z.string(), z.array(z.string()).transform((items) => items.join("\n"))])
+  .catch("")
+  .transform((text) => text.trim());
 
 const draftedForm = z.object({
-  goal: trimmedTo(MAX_CHARS.goal).refine((goal) => goal !== ""),
+  goal: looseText.refine((goal) => goal !== ""),
   mode: z.string().catch("").transform(modeOf),
   work_type: z.string().trim().pipe(z.enum(WORK_TYPES)).catch("Auto"),
-  references: trimmedTo(MAX_CHARS.references),
-  constraints: trimmedTo(MAX_CHARS.constraints),
-  boundaries: trimmedTo(MAX_CHARS.boundaries),
+  references: looseText,
+  constraints: looseText,
+  boundaries: looseText,
   harness: z.string().catch(""),
 });
-
-const IMPROVES = /\b(?:improve|polish|fix|refactor|rewrite|redesign|speed up|existing|optimi[sz]e)\b/i;
-const FORBIDS = /\b(?:never|do not|don['’]t|must not|local only|no deploy\w*)\b/i;
-const CONSTRAINS = /\b(?:must(?! not)|only use|has to|have to)\b/i;
-
-function draftFromKeywords(description: string): string {
-  const sentencesWith = (clue: RegExp): string[] => sentencesOf(description).filter((sentence) => clue.test(sentence));
-  return JSON.stringify({
-    goal: description,
-    mode: IMPROVES.test(description) ? "polish" : "fresh",
-    work_type: guessWorkType(description),
-    constraints: sentencesWith(CONSTRAINS).join(""),
-    boundaries: sentencesWith(FORBIDS).join(""),
-  });
-}
 
 /** Models wrap their JSON in fences, greetings and leftover thoughts. */
 function objectIn(reply: string): unknown {
@@ -75,19 +70,37 @@ function objectIn(reply: string): unknown {
   return jsonOrNothing(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1));
 }
 
-function settleTarget(description: string, chosen: Target, drafted: string): Target {
-  const named = targetNamedIn(description);
-  if (!named && chosen !== CLAUDE_CODE) return chosen;
-  return findTarget(drafted) ?? named ?? CLAUDE_CODE;
+/** A sentence that has its own field leaves the goal. Otherwise editing that field would leave the old order standing. */
+function withoutRepeats({ goal, constraints, boundaries }: Omit<Form, "harness">): string {
+  const elsewhere = new Set(sentencesOf(`${constraints}\n${boundaries}`).map(plainWords).filter(Boolean));
+  return sentencesOf(goal)
+    .filter((sentence, index) => index === 0 || !elsewhere.has(plainWords(sentence)))
+    .join("")
+    .trim();
 }
 
-export async function draftForm(input: unknown, endpoint: Endpoint | undefined, cancel?: AbortSignal): Promise<Draft> {
-  const { description, harness } = readFields(draftRequest, input);
-  const chosen = findTarget(harness ?? "") ?? CLAUDE_CODE;
+/** A model may replace a target that the user picked only with one that the description mentions. */
+function settleTarget({ description, chosen }: DraftRequest, drafted: Target | undefined): Target {
+  if (drafted && (chosen === CLAUDE_CODE || mentions(description, drafted))) return drafted;
+  return targetNamedIn(description) ?? chosen;
+}
+
+export function readDraftRequest(input: unknown, nameOf: Naming): DraftRequest {
+  const { description, harness } = readFields(draftRequest, input, nameOf);
+  return { description, chosen: findTarget(harness ?? "") ?? CLAUDE_CODE };
+}
+
+export async function draftForm(request: DraftRequest, endpoint?: Endpoint, cancel?: AbortSignal): Promise<Draft> {
   const raw = endpoint
-    ? await wholeText(chat(endpoint, drafterMessages(description, chosen), { cancel }))
-    : draftFromKeywords(description);
-  const form = draftedForm.safeParse(objectIn(raw)).data;
-  const fields = form ? { ...form, harness: settleTarget(description, chosen, form.harness).name } : NO_FORM;
-  return { ...fields, raw, source: endpoint ? "model" : "template" };
+    ? await wholeText(chat(endpoint, drafterMessages(request.description, request.chosen), { cancel }))
+    : draftFromKeywords(request.description);
+  const source = endpoint ? "model" : "template";
+  const drafted = draftedForm.safeParse(objectIn(raw)).data;
+  if (!drafted) return { ...NO_FORM, shortened: [], raw, source };
+
+  const harness = settleTarget(request, findTarget(drafted.harness)).name;
+  const form = { ...drafted, goal: withoutRepeats(drafted), harness };
+  const shortened = TEXT_FIELDS.filter((field) => [...form[field]].length > MAX_CHARS[field]);
+  for (const field of shortened) form[field] = [...form[field]].slice(0, MAX_CHARS[field]).join("");
+  return { ...form, shortened, raw, source };
 }

@@ -120,6 +120,7 @@ test("a draft lands on values that the form accepts", async () => {
   const coerced = { goal: "Go", mode: "polish", work_type: "Auto", references: "", boundaries: "x".repeat(2000) };
   expect(await server.ask("/api/draft", { description: "x" })).toMatchObject({
     ...coerced,
+    shortened: ["boundaries"],
     harness: "Google Gemini (web)",
   });
   expect((await server.ask("/api/draft", { description: "x", harness: "Codex" })).harness).toBe("Codex");
@@ -137,7 +138,7 @@ test("version, config and models describe the endpoint without its key", async (
   };
   expect(await server.ask("/api/version")).toEqual(version);
   const config = await server.ask("/api/config");
-  expect(config).toMatchObject({ temperature: 0.7, max_tokens: 32768, timeout: 1800, enable_thinking: null });
+  expect(config).toMatchObject({ temperature: 0.7, max_tokens: null, timeout: 1800, enable_thinking: null });
   expect(config.providers.map(({ key_set }) => key_set)).toEqual([true, false, false, false]);
   expect(JSON.stringify(config)).not.toContain("sk-stored");
 

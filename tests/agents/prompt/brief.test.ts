@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { readBrief } from "../../../harness/agents/prompt/brief/brief.ts";
 import { findTarget, targetNamedIn } from "../../../harness/agents/prompt/brief/targets.ts";
 import { guessWorkType, WORK_TYPES } from "../../../harness/agents/prompt/brief/work-types.ts";
+import { draftForm, readDraftRequest } from "../../../harness/agents/prompt/draft-form.ts";
 import { fitToTarget } from "../../../harness/agents/prompt/reply/fit-to-target.ts";
 import { withGuarantees } from "../../../harness/agents/prompt/reply/guarantees.ts";
 import { readPassages } from "../../../harness/agents/prompt/reply/sections.ts";
@@ -46,6 +47,52 @@ test("a sentence names a target only when it asks for one", () => {
   expect(targetNamedIn("I'll paste it into Claude Code later")?.name).toBe("Claude Code");
   expect(targetNamedIn("a ChatGPT clone")).toBeUndefined();
 });
+
+test.each([
+  ["A chatbot using Claude", { harness: "Claude Code" }],
+  ["A plugin for Codex. Do it in opencode.", { harness: "opencode" }],
+  ["A todo app. Never forget a birthday.", { boundaries: "" }],
+  ["A budget app. Never touch a spreadsheet again!", { boundaries: "" }],
+  ["A maze game. You must escape in time.", { constraints: "", work_type: "Game" }],
+  ["A study app", { work_type: "Auto" }],
+  ["Polish flashcards", { mode: "fresh" }],
+  ["Speed up my shop", { mode: "polish" }],
+  [
+    "A shop\nIt must use Vue.\nNever deploy it.\nSell hats.",
+    { goal: "A shop\nSell hats.", constraints: "It must use Vue.", boundaries: "Never deploy it." },
+  ],
+])("with no model, %j is drafted as %j", async (description, fields) => {
+  expect(await draftForm(readDraftRequest({ description }, String))).toMatchObject({ goal: description, ...fields });
+});
+
+test("a draft with no model puts each sentence in exactly one field", async () => {
+  const sentences = [
+    "A game.",
+    "It must be fast.",
+    "It must not crash.",
+    "Never deploy.",
+    "Fix robots!",
+    "Local only.",
+  ];
+  const property = fc.asyncProperty(fc.shuffledSubarray(sentences, { minLength: 1 }), async (chosen) => {
+    const { goal, constraints, boundaries } = await draftForm(
+      readDraftRequest({ description: chosen.join(" ") }, String),
+    );
+    for (const sentence of chosen) {
+      expect([goal, constraints, boundaries].filter((text) => text.includes(sentence))).toHaveLength(1);
+    }
+  });
+  await fc.assert(property, { seed: 1 });
+});
+
+test.each(["Notes", "## Notes", "### Notes", "**Notes:**", "NOTES: keep them", "Why", "**Never use jQuery**"])(
+  "the line %j stays in the prompt, and so does what follows it",
+  async (line) => {
+    const prompt = await promptFrom([`### PROMPT\nBuild.\n${line}\nThe method.\n### NOTES\nAside.`], { goal: "x" });
+    expect(prompt).toContain(`${line.replace(/^#+ /, "")}\nThe method.`);
+    expect(prompt).not.toContain("Aside.");
+  },
+);
 
 test("templates carry the guarantees for every target and work type", async () => {
   for (const harness of Object.keys(CLOSERS)) {

@@ -17,15 +17,10 @@ test("discovers the only model, and sends the defaults with no key and no thinki
     bar: "Real kart footage.",
     reasoning_chars: 10,
   });
-  expect(model.chats[0]).toMatchObject({ model: "only-model", temperature: 0.7, max_tokens: 32768 });
+  expect(model.chats[0]).toMatchObject({ model: "only-model", temperature: 0.7 });
+  expect(model.chats[0]).not.toHaveProperty("max_tokens");
   expect(model.chats[0]).not.toHaveProperty("chat_template_kwargs");
   expect(model.keys).toEqual([undefined, undefined]);
-});
-
-test.each([true, false])("thinking can be set to %s", async (enable_thinking) => {
-  const model = await startModel();
-  await write(model.url, { GAUNTLETX_ENABLE_THINKING: String(enable_thinking) });
-  expect(model.chats[0]).toMatchObject({ chat_template_kwargs: { enable_thinking } });
 });
 
 test("never picks among several models", async () => {
@@ -46,7 +41,7 @@ test("discovers again after a 404", async () => {
 
 const half = { content: "### PROMPT\nBuild a" };
 test.each<[string, Script, RegExp]>([
-  ["the token limit", says(CARELESS_REPLY, "length"), /token limit \(max_tokens is 32768\)/],
+  ["the token limit", says(CARELESS_REPLY, "length"), /token limit.*GAUNTLETX_MAX_TOKENS/s],
   ["the limit during thought", says("<think>so far", "length"), /still thinking/],
   ["a content filter", says(CARELESS_REPLY, "content_filter"), /early \(content_filter\)/],
   ["a stream with no end", (response) => sendDelta(response, half).then(() => response.end()), /ended early/],

@@ -1,7 +1,5 @@
-import { expect as see } from "@playwright/test";
-import type { Page } from "playwright";
-import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
-import { launchTestBrowser } from "../../support/browser.ts";
+import { expect, test } from "vitest";
+import { button, eventually, fillGoal, model, page, press, promptText } from "./page-rig.ts";
 import {
   BOUNDARIES,
   CARELESS_REPLY,
@@ -12,42 +10,6 @@ import {
   startModel,
   startServe,
 } from "./rig.ts";
-
-const eventually = see.configure({ timeout: 60_000 });
-const model = await startModel();
-const [server, browser] = await Promise.all([
-  startServe({ GAUNTLETX_VLLM_URL: model.url, GAUNTLETX_API_KEY: "sk-stored" }),
-  launchTestBrowser(),
-]);
-afterAll(() => browser.close());
-
-let page: Page;
-let crashes: Error[];
-beforeEach(async () => {
-  model.script = says(CARELESS_REPLY);
-  crashes = [];
-  page = await browser.newPage({ permissions: ["clipboard-read", "clipboard-write"] });
-  page.on("pageerror", (error) => crashes.push(error));
-  await page.goto(server.url);
-  await eventually(page.locator("footer")).toContainText("only-model");
-});
-afterEach(async () => {
-  await page.close();
-  expect(crashes).toEqual([]);
-});
-
-const button = (name: string) => page.getByRole("button", { name, exact: true });
-const promptText = () => page.locator("#cards pre");
-
-async function press(name: string) {
-  await button(name).click();
-  await page.locator("#stop").waitFor({ state: "hidden" });
-}
-
-async function fillGoal(goal = "a kart racer") {
-  await page.getByRole("tab", { name: "Form" }).click();
-  await page.getByLabel("Goal").fill(goal);
-}
 
 test("every target's prompt carries its guarantees, Copy takes just that, and ten are kept", async () => {
   await fillGoal();
@@ -85,7 +47,6 @@ test("a draft fills and highlights the form, and generates nothing; one that can
   await eventually(page.getByLabel("Baseline check")).toBeChecked();
   expect(await page.locator(".drafted").evaluateAll((all) => all.map(({ id }) => id))).toEqual([
     "goal",
-    "mode",
     "work_type",
     "harness",
   ]);

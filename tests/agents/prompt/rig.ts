@@ -62,10 +62,12 @@ export function says(content: string, finish_reason = "stop"): Script {
   };
 }
 
-export async function startModel(script: Script = says(CARELESS_REPLY), models = ["only-model"]) {
+/** With null for `models`, it has no /v1/models. */
+export async function startModel(script: Script = says(CARELESS_REPLY), models: string[] | null = ["only-model"]) {
   const model = { script, models, url: "", chats: [] as ChatBody[], keys: [] as Array<string | undefined>, stop };
   const server = createServer(async (request, response) => {
     model.keys.push(request.headers.authorization);
+    if (request.url === "/v1/models" && !model.models) return sendJson(response, {}, 404);
     if (request.url === "/v1/models") return sendJson(response, { data: model.models.map((id) => ({ id })) });
     const body = (await json(request)) as ChatBody;
     model.chats.push(body);

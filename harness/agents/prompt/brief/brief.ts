@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { clip } from "../../../support/text/words.ts";
 import { anyText, cappedText, MAX_CHARS, optional, readFields, requiredText, yesOrNo } from "./fields.ts";
+import { asKey, type Naming } from "./naming.ts";
 import { CLAUDE_CODE, findTarget, type Target } from "./targets.ts";
 import { findWorkType, SCORED_WORK_TYPES, type WorkType } from "./work-types.ts";
 
@@ -49,8 +50,8 @@ export function modeOf(value: unknown): Mode {
 }
 
 /** `input` has the field names of `POST /api/generate`. */
-export function readBrief(input: unknown, projectBar?: ProjectBar): Brief {
-  const fields = readFields(briefFields, input);
+export function readBrief(input: unknown, projectBar?: ProjectBar, nameOf: Naming = asKey): Brief {
+  const fields = readFields(briefFields, input, nameOf);
   const harness = fields.harness ?? CLAUDE_CODE.name;
   const known = findTarget(harness);
   const target = known ?? CLAUDE_CODE;

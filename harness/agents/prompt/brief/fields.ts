@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { UsageError } from "../../../support/errors.ts";
 import { count } from "../../../support/text/words.ts";
+import type { Naming } from "./naming.ts";
 
 export const MAX_CHARS = { goal: 8000, references: 8000, constraints: 4000, boundaries: 2000, description: 4000 };
 
@@ -28,13 +29,9 @@ export function requiredText(maxChars: number): z.ZodType<string> {
 }
 
 /** Values are never quoted back, because some of them are keys. */
-export function readFields<Fields>(
-  schema: z.ZodType<Fields>,
-  input: unknown,
-  labelOf: (field: string) => string = (field) => `"${field}"`,
-): Fields {
+export function readFields<Fields>(schema: z.ZodType<Fields>, input: unknown, nameOf: Naming): Fields {
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map((issue) => `${labelOf(issue.path.join("."))} ${issue.message}.`);
+  const faults = parsed.error.issues.map((issue) => `${nameOf(issue.path.join("."))} ${issue.message}.`);
   throw new UsageError({ seen: faults.join(" "), fix: "Correct it and try again." });
 }

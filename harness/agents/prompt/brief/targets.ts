@@ -47,13 +47,19 @@ export function findTarget(name: string): Target | undefined {
   return TARGETS.find((target) => new RegExp(`^(?:${target.spelling})$`).test(words));
 }
 
-/** The target that a sentence asks for: "do it in Codex" names one, "a ChatGPT clone" does not. */
-export function targetNamedIn(sentence: string): Target | undefined {
-  const words = plainWords(sentence);
-  const mentions = TARGETS.flatMap((target) => {
-    const mention = new RegExp(`\\b(?:for|in|into|with|use|using|via) (${target.spelling})\\b`).exec(words)?.[1];
-    return mention ? [{ target, length: mention.length }] : [];
+const RUNS_THERE = "(?:(?:paste|run|do) (?:it|this|the prompt) (?:in|into|with|using|via)|prompt (?:is )?for)";
+
+export function mentions(text: string, target: Target): boolean {
+  return new RegExp(`\\b(?:${target.spelling})\\b`).test(plainWords(text));
+}
+
+/** The target that a text asks for outright: "do it in Codex" names one, and "a chatbot using Claude" does not. */
+export function targetNamedIn(text: string): Target | undefined {
+  const words = plainWords(text);
+  const named = TARGETS.flatMap((target) => {
+    const name = new RegExp(`\\b${RUNS_THERE} (${target.spelling})\\b`).exec(words)?.[1];
+    return name ? [{ target, length: name.length }] : [];
   });
-  // "Claude Code" also mentions "Claude", so the fullest spelling wins.
-  return mentions.sort((a, b) => b.length - a.length)[0]?.target;
+  // "Claude Code" also names "Claude", so the fullest spelling wins.
+  return named.sort((a, b) => b.length - a.length)[0]?.target;
 }

@@ -36,9 +36,14 @@ export function findWorkType(name: string): WorkType | undefined {
   return WORK_TYPES.find((type) => [plainWords(type), ...plainWords(type).split(" or ")].includes(words));
 }
 
-/** The earliest clue wins, because a goal names the thing before its subject: "an essay about games". */
-export function guessWorkType(goal: string): KnownWorkType {
+/** The kinds of work that a goal hints at, the earliest first. */
+export function hintedWorkTypes(goal: string): KnownWorkType[] {
   const words = plainWords(goal);
   const found = CLUES.map(([type, clue]) => ({ type, at: words.search(clue) })).filter(({ at }) => at >= 0);
-  return found.sort((a, b) => a.at - b.at)[0]?.type ?? "Other";
+  return found.sort((a, b) => a.at - b.at).map(({ type }) => type);
+}
+
+/** The earliest hint wins, because a goal names the thing before its subject: "an essay about games". */
+export function guessWorkType(goal: string): KnownWorkType {
+  return hintedWorkTypes(goal)[0] ?? "Other";
 }

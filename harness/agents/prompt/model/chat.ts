@@ -20,14 +20,15 @@ export interface ChatOptions {
 const NATURAL_ENDS = [COMPLETE, "eos", "eos_token", "end_turn", "stop_sequence"];
 
 export async function sendChat(endpoint: Endpoint, messages: Message[], options: ChatOptions): Promise<Answer> {
-  const { temperature, maxTokens, thinking } = endpoint;
-  const { stream = false, cancel } = options;
-  const template = thinking === undefined ? {} : { chat_template_kwargs: { enable_thinking: thinking } };
+  const { temperature, maxTokens, thinking, dialect } = endpoint;
+  const { cancel } = options;
+  const stream = Boolean(options.stream || dialect.needsStream);
+  const thinkingSwitch = thinking === undefined ? {} : dialect.thinking(thinking);
   const ask = (model: string): Promise<Answer> =>
     exchange(
       endpoint,
       endpoint.url,
-      { model, messages, temperature, max_tokens: maxTokens, stream, ...template },
+      { model, messages, temperature, max_tokens: maxTokens, stream, ...thinkingSwitch },
       cancel,
     );
 
@@ -46,10 +47,11 @@ function shortfallOf(finish: string | undefined, answered: boolean, endpoint: En
   const why = "Part of an answer would pass for a whole one.";
   if (finish === "length" || finish === "max_tokens") {
     const when = answered ? "" : ", while the model was still thinking";
+    const { maxTokens, nameOf } = endpoint;
     return {
-      seen: `cut the reply off at the token limit (max_tokens is ${endpoint.maxTokens})${when}.`,
+      seen: `cut the reply off at ${maxTokens ? `the token limit of ${maxTokens}` : "its own token limit"}${when}.`,
       why,
-      fix: "Raise GAUNTLETX_MAX_TOKENS and GAUNTLETX_TIMEOUT together, or set GAUNTLETX_ENABLE_THINKING=false.",
+      fix: `Set a higher ${nameOf("max_tokens")}, or turn ${nameOf("enable_thinking")} off.`,
     };
   }
   const fix = "Try again, and see the model server's log.";
@@ -71,7 +73,7 @@ export async function* chat(endpoint: Endpoint, messages: Message[], options: Ch
     chars += delta.content.length;
     if (chars > MAX_BODY_CHARS) {
       const seen = `kept writing past ${count(MAX_BODY_CHARS, "character")}.`;
-      throw new EndpointFault(endpoint.url, { seen, fix: "Check that it honours max_tokens." });
+      throw new EndpointFault(endpoint.url, { seen, fix: `Set a lower ${endpoint.nameOf("max_tokens")}.` });
     }
     answered ||= delta.content.trim() !== "";
     yield delta.content;

@@ -12,18 +12,24 @@ const modelList = z.object({ data: z.array(z.object({ id: z.string() })).nullabl
 export async function listModels(endpoint: Endpoint, cancel?: AbortSignal): Promise<string[]> {
   const url = modelsUrlOf(endpoint.url);
   const timeoutSeconds = Math.min(endpoint.timeoutSeconds, LISTING_SECONDS);
-  const { chunks } = await exchange({ ...endpoint, timeoutSeconds }, url, undefined, cancel);
+  const { status, chunks } = await exchange({ ...endpoint, timeoutSeconds }, url, undefined, cancel);
   const text = await wholeText(chunks);
   const list = modelList.safeParse(jsonOrNothing(text));
   if (list.success) return [...new Set(list.data.data?.map(({ id }) => id))];
   const seen = `did not answer with a list of models: ${quoted(text, endpoint)}`;
-  throw new EndpointFault(url, { seen, fix: "Check the URL, or name the model in GAUNTLETX_MODEL." });
+  throw new EndpointFault(url, { seen, fix: `Check ${endpoint.nameOf("vllm_url")}.` }, status);
+}
+
+/** Some endpoints chat but keep no list of models. They answer the question with an error, or with a web page. */
+export function keepsNoList(error: unknown): boolean {
+  return error instanceof EndpointFault && [200, 404, 405, 501].includes(error.status ?? 0);
 }
 
 export async function discoverModel(endpoint: Endpoint, cancel?: AbortSignal): Promise<string> {
   const models = await listModels(endpoint, cancel).catch((error: unknown) => {
     if (!(error instanceof EndpointFault)) throw error;
-    const { seen, fix } = error.explanation;
+    const { seen } = error.explanation;
+    const fix = keepsNoList(error) ? `Name the model in ${endpoint.nameOf("model")}.` : error.explanation.fix;
     throw new EndpointFault(endpoint.url, { seen: `has no model that could be discovered. ${seen}`, fix });
   });
   const [only] = models;
@@ -32,6 +38,6 @@ export async function discoverModel(endpoint: Endpoint, cancel?: AbortSignal): P
   throw new UsageError({
     seen: `${shownUrl(endpoint.url)} serves ${count(models.length, "model")}: ${quoted(models.join(", "), endpoint)}`,
     why: "They differ in cost and quality, so none is picked for you.",
-    fix: "Pick a model with --model, GAUNTLETX_MODEL or the Config panel.",
+    fix: `Name one in ${endpoint.nameOf("model")}.`,
   });
 }

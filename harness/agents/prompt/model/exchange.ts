@@ -17,6 +17,7 @@ export class EndpointFault extends RigFault {
 }
 
 export interface Answer {
+  status: number;
   isEventStream: boolean;
   chunks: AsyncIterable<string>;
 }
@@ -61,7 +62,7 @@ export async function exchange(endpoint: Endpoint, url: URL, body?: object, canc
     if (error instanceof EndpointFault) return error;
     if (deadline.aborted) {
       const seen = `timed out after ${endpoint.timeoutSeconds} s.`;
-      return new EndpointFault(url, { seen, fix: "Raise GAUNTLETX_TIMEOUT, or turn thinking off." });
+      return new EndpointFault(url, { seen, fix: `Raise ${endpoint.nameOf("timeout")}, or turn thinking off.` });
     }
     const cause = quoted(messageOf(error instanceof Error ? (error.cause ?? error) : error), endpoint);
     return new EndpointFault(url, { seen: `${what}: ${cause}.`, fix: "Check that the model server is running there." });
@@ -92,7 +93,7 @@ export async function exchange(endpoint: Endpoint, url: URL, body?: object, canc
     }
   }
 
-  if (response.ok) return { isEventStream, chunks: chunks() };
+  if (response.ok) return { status: response.status, isEventStream, chunks: chunks() };
   const seen = `answered HTTP ${response.status}: ${quoted(await wholeText(chunks()), endpoint) || "no reason given"}`;
   const fix = FIX_FOR_STATUS[response.status] ?? "See the model server's log.";
   throw new EndpointFault(url, { seen, fix }, response.status);

@@ -2,15 +2,25 @@
 import { z } from "zod";
 import { UsageError } from "../../../support/errors.ts";
 import { anyText, cappedText, optional, readFields, yesOrNo } from "../brief/fields.ts";
-import { type Environment, PROVIDER_IDS, type Providers, providersOf, storedKeyFor } from "./providers.ts";
+import { asVariable, type Naming } from "../brief/naming.ts";
+import {
+  type Dialect,
+  dialectOf,
+  type Environment,
+  PROVIDER_IDS,
+  type Providers,
+  providersOf,
+  storedKeyFor,
+} from "./providers.ts";
 
 interface Tuning {
   /** Unset, the model is discovered. */
   model?: string;
   temperature: number;
-  maxTokens: number;
+  /** Unset, the endpoint decides. Any fixed number is too large for some model's context. */
+  maxTokens?: number;
   timeoutSeconds: number;
-  /** Unset, the model's own chat template decides. */
+  /** Unset, the model decides. */
   thinking?: boolean;
 }
 
@@ -23,6 +33,9 @@ export interface Defaults extends Tuning {
 export interface Endpoint extends Tuning {
   url: URL;
   key?: string;
+  dialect: Dialect;
+  /** What an error calls a setting. */
+  nameOf: Naming;
 }
 
 const CHAT_PATH = "/chat/completions";
@@ -83,9 +96,8 @@ function tuned(fields: z.output<typeof settingFields>, base: Tuning): Tuning {
 }
 
 export function readDefaults(env: Environment): Defaults {
-  const variableOf = (field: string): string => `GAUNTLETX_${field.toUpperCase()}`;
-  const values = Object.keys(settingFields.shape).map((field) => [field, env[variableOf(field)]]);
-  const fields = readFields(settingFields, Object.fromEntries(values), variableOf);
+  const values = Object.keys(settingFields.shape).map((field) => [field, env[asVariable(field)]]);
+  const fields = readFields(settingFields, Object.fromEntries(values), asVariable);
   const providers = providersOf(env, fields.vllm_url);
   for (const { label, key } of Object.values(providers)) {
     if (key && !SENDABLE_KEY.test(key)) {
@@ -93,26 +105,31 @@ export function readDefaults(env: Environment): Defaults {
     }
   }
   return {
-    ...tuned(fields, { temperature: 0.7, maxTokens: 32_768, timeoutSeconds: 1800 }),
+    ...tuned(fields, { temperature: 0.7, timeoutSeconds: 1800 }),
     url: fields.vllm_url,
     providers,
   };
 }
 
 /** Undefined when nobody has named an endpoint: a goal is never sent to an address that was merely assumed. */
-export function resolveEndpoint(defaults: Defaults, overrides: unknown = {}): Endpoint | undefined {
-  const { provider, api_key, ...fields } = readFields(overrideFields, overrides);
+export function resolveEndpoint(
+  defaults: Defaults,
+  overrides: unknown = {},
+  nameOf: Naming = asVariable,
+): Endpoint | undefined {
+  const { provider, api_key, ...fields } = readFields(overrideFields, overrides, nameOf);
   if (provider === "custom" && !fields.vllm_url) {
     throw new UsageError({
       seen: "The custom provider has no endpoint.",
-      fix: "Give its URL, or pick another provider.",
+      fix: `Give its URL in ${nameOf("vllm_url")}, or pick another provider.`,
     });
   }
-  const presetUrl = provider && provider !== "custom" ? defaults.providers[provider].url : undefined;
-  const url = fields.vllm_url ?? presetUrl ?? defaults.url;
+  const preset = provider === "custom" ? undefined : provider;
+  const url = fields.vllm_url ?? (preset && defaults.providers[preset].url) ?? defaults.url;
   if (!url) return undefined;
   // A model that was pinned for one server means nothing to another.
   const elsewhere = defaults.url !== undefined && defaults.url.origin !== url.origin;
   const base = { ...defaults, model: elsewhere ? undefined : defaults.model };
-  return { ...tuned(fields, base), url, key: api_key ?? storedKeyFor(url, defaults.providers) };
+  const key = api_key ?? storedKeyFor(url, defaults.providers);
+  return { ...tuned(fields, base), url, key, dialect: dialectOf(url, preset), nameOf };
 }

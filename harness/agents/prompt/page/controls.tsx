@@ -1,43 +1,31 @@
-/** The form's controls. A control's id is its field's name in the API. */
+/** The form's controls. A control's id is its field's name in the API, and its label is the one that errors use. */
 import type { ComponentChildren, JSX } from "preact";
-import type { MAX_CHARS } from "../brief/fields.ts";
+import { type FieldName, LABELS } from "../brief/naming.ts";
 import { TARGET_GROUPS, TARGETS } from "../brief/targets.ts";
+import { PRESETS } from "../model/providers.ts";
 
-interface Labelled {
-  id: string;
-  label: string;
-}
-
-export function Field({ id, label, children }: Labelled & { children: ComponentChildren }): JSX.Element {
+export function Field({ id, children }: { id: FieldName; children: ComponentChildren }): JSX.Element {
   return (
     <div class="field">
-      <label for={id}>{label}</label>
+      <label for={id}>{LABELS[id]}</label>
       {children}
+      <p id={`${id}-offer`} class="offer" hidden />
     </div>
   );
 }
 
-export function TextField(props: {
-  id: keyof typeof MAX_CHARS;
-  label: string;
-  hint: string;
-  rows: number;
-}): JSX.Element {
+export function TextField({ id, hint, rows }: { id: FieldName; hint: string; rows: number }): JSX.Element {
   // No maxlength: it would cut a pasted text short without a word. The server names the limit instead.
   return (
-    <Field id={props.id} label={props.label}>
-      <textarea id={props.id} rows={props.rows} placeholder={props.hint} />
+    <Field id={id}>
+      <textarea id={id} rows={rows} placeholder={hint} />
     </Field>
   );
 }
 
-export function Choice({
-  id,
-  label,
-  options,
-}: Labelled & { options: Array<[value: string, text: string]> }): JSX.Element {
+export function Choice({ id, options }: { id: FieldName; options: Array<[value: string, text: string]> }): JSX.Element {
   return (
-    <Field id={id} label={label}>
+    <Field id={id}>
       <select id={id}>
         {options.map(([value, text]) => (
           <option value={value}>{text}</option>
@@ -47,17 +35,17 @@ export function Choice({
   );
 }
 
-export function Toggle({ id, label }: Labelled): JSX.Element {
+export function Toggle({ id }: { id: FieldName }): JSX.Element {
   return (
     <label class="toggle">
-      <input type="checkbox" id={id} /> {label}
+      <input type="checkbox" id={id} /> {LABELS[id]}
     </label>
   );
 }
 
 export function TargetChoice(): JSX.Element {
   return (
-    <Field id="harness" label="Target harness">
+    <Field id="harness">
       <select id="harness">
         {Object.entries(TARGET_GROUPS).map(([kind, label]) => (
           <optgroup label={label}>
@@ -73,15 +61,27 @@ export function TargetChoice(): JSX.Element {
   );
 }
 
-export function Button({
-  id,
-  label,
-  primary,
-  hidden,
-}: Labelled & { primary?: boolean; hidden?: boolean }): JSX.Element {
+/** The local preset has no URL of its own here, so that it follows the server's. */
+export function ProviderChoice(): JSX.Element {
   return (
-    <button type="button" id={id} class={primary ? "primary" : undefined} hidden={hidden}>
-      {label}
+    <Field id="provider">
+      <select id="provider">
+        <option value="">Server default</option>
+        {Object.entries(PRESETS).map(([id, { label, url }]) => (
+          <option value={id} data-url={id === "local" ? undefined : url}>
+            {label}
+          </option>
+        ))}
+        <option value="custom">Custom endpoint</option>
+      </select>
+    </Field>
+  );
+}
+
+export function Button(props: { id: string; label: string; primary?: boolean; hidden?: boolean }): JSX.Element {
+  return (
+    <button type="button" id={props.id} class={props.primary ? "primary" : undefined} hidden={props.hidden}>
+      {props.label}
     </button>
   );
 }

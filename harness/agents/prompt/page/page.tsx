@@ -4,8 +4,9 @@
  */
 import type { JSX } from "preact";
 import { renderToString } from "preact-render-to-string";
+import type { FieldName } from "../brief/naming.ts";
 import { SCORED_WORK_TYPES, WORK_TYPES } from "../brief/work-types.ts";
-import { Button, Choice, Field, TargetChoice, TextField, Toggle } from "./controls.tsx";
+import { Button, Choice, Field, ProviderChoice, TargetChoice, TextField, Toggle } from "./controls.tsx";
 
 function Panes(): JSX.Element {
   return (
@@ -19,25 +20,20 @@ function Panes(): JSX.Element {
         </button>
       </div>
       <div role="tabpanel" id="describe-pane" aria-labelledby="describe-tab">
-        <TextField
-          id="description"
-          label="What do you want?"
-          rows={6}
-          hint="A browser kart racer. Local only, nothing deployed."
-        />
+        <TextField id="description" rows={6} hint="A browser kart racer. Local only, nothing deployed." />
       </div>
       <div role="tabpanel" id="form-pane" aria-labelledby="form-tab" hidden>
-        <TextField id="goal" label="Goal" rows={3} hint="The destination, not the route" />
+        <p id="draft-note" class="hint" role="status" />
+        <TextField id="goal" rows={3} hint="The destination, not the route" />
         <div class="pair">
           <Choice
             id="mode"
-            label="Mode"
             options={[
               ["fresh", "Start fresh"],
               ["polish", "Polish an existing build"],
             ]}
           />
-          <Field id="work_type" label="Work type">
+          <Field id="work_type">
             <select id="work_type">
               {WORK_TYPES.map((type) => (
                 <option data-kind={SCORED_WORK_TYPES.includes(type) ? "scored" : undefined}>{type}</option>
@@ -45,18 +41,18 @@ function Panes(): JSX.Element {
             </select>
           </Field>
         </div>
-        <TextField id="references" label="References" rows={2} hint="Real work, a test suite or a figure to beat" />
-        <TextField id="constraints" label="Constraints" rows={2} hint="Stack, length, budget" />
-        <TextField id="boundaries" label="Hard boundaries" rows={2} hint="Crossing one is an automatic fail" />
-        <Toggle id="baseline_check" label="Baseline check beside every score" />
+        <TextField id="references" rows={2} hint="Real work, a test suite or a figure to beat" />
+        <TextField id="constraints" rows={2} hint="Stack, length, budget" />
+        <TextField id="boundaries" rows={2} hint="Crossing one is an automatic fail" />
+        <Toggle id="baseline_check" />
       </div>
     </>
   );
 }
 
 function ConfigPanel(): JSX.Element {
-  const input = (id: string, label: string): JSX.Element => (
-    <Field id={id} label={label}>
+  const input = (id: FieldName): JSX.Element => (
+    <Field id={id}>
       <input id={id} spellcheck={false} autocomplete="off" list={id === "model" ? "models" : undefined} />
     </Field>
   );
@@ -67,30 +63,22 @@ function ConfigPanel(): JSX.Element {
         The model that writes the prompt, not the one that runs it. Kept in this browser. Blank means the server's
         default.
       </p>
-      <Choice
-        id="provider"
-        label="Provider"
-        options={[
-          ["", "Server default"],
-          ["custom", "Custom endpoint"],
-        ]}
-      />
-      {input("vllm_url", "Endpoint")}
-      <Field id="api_key" label="API key">
+      <ProviderChoice />
+      {input("vllm_url")}
+      <Field id="api_key">
         <input id="api_key" type="password" autocomplete="off" />
       </Field>
-      {input("model", "Model")}
+      {input("model")}
       <datalist id="models" />
       <p>
         <Button id="list-models" label="List models" /> <span id="models-status" class="hint" role="status" />
       </p>
       <div class="pair">
-        {input("temperature", "Temperature")}
-        {input("max_tokens", "Max tokens")}
-        {input("timeout", "Timeout (seconds)")}
+        {input("temperature")}
+        {input("max_tokens")}
+        {input("timeout")}
         <Choice
           id="enable_thinking"
-          label="Thinking"
           options={[
             ["", "Default"],
             ["true", "On"],
@@ -111,11 +99,10 @@ function BriefColumn(): JSX.Element {
         A chat has no sub-agents, no unattended loop and no files. You get rounds in the conversation, and say
         "continue" to start each one.
       </p>
-      <Toggle id="status_page" label="Structured status page (progress.html)" />
+      <Toggle id="status_page" />
       <p class="actions">
         <Button id="draft" label="Draft the form →" primary />
         <Button id="generate" label="Generate" primary hidden />
-        <Button id="stop" label="Stop" hidden />
         <Button id="selftest" label="Run self-test" />
       </p>
       <ConfigPanel />
@@ -125,9 +112,9 @@ function BriefColumn(): JSX.Element {
 
 function ResultColumn(): JSX.Element {
   return (
-    <section id="output" aria-label="Result">
+    <section id="output" aria-label="Result" tabindex={-1}>
       <form id="unlock" class="card" hidden>
-        <Field id="token" label="This server asks for its token">
+        <Field id="token">
           <input id="token" type="password" autocomplete="off" />
         </Field>
         <button type="submit" class="primary">
@@ -136,14 +123,17 @@ function ResultColumn(): JSX.Element {
       </form>
       <p id="error" class="banner" role="alert" hidden />
       <p id="stale" class="banner" hidden>
-        Form changed since this prompt was generated. <Button id="resubmit" label="Resubmit ↻" primary />
+        <span id="stale-reason" /> <Button id="resubmit" label="Resubmit ↻" primary />
       </p>
       <p id="status" class="hint" role="status" />
       <details id="thinking" class="card" hidden>
         <summary>Thinking</summary>
         <pre id="reasoning" />
       </details>
-      <pre id="live" class="card" hidden />
+      <article id="unfinished" class="card" hidden>
+        <h2>Unfinished reply</h2>
+        <pre id="live" />
+      </article>
       <div id="cards">
         <p class="empty">Describe what you want. The bar and a prompt ready to paste appear here.</p>
       </div>
@@ -175,6 +165,9 @@ export function renderPage(): string {
           <BriefColumn />
           <ResultColumn />
         </main>
+        <p id="working" class="banner" hidden>
+          <span id="doing" role="status" /> <Button id="stop" label="Stop" />
+        </p>
         <footer class="hint">
           <span id="version" /> The Gauntlet Loop is Matt Shumer's method.
         </footer>

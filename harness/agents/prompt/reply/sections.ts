@@ -13,8 +13,12 @@ interface Heading {
   section: Section;
   /** Text that shared the heading's line. */
   rest: string;
+  /** Its opening marks, and whether it is in capitals. */
+  style: string;
 }
 
+export const END_OF_THOUGHT = "</think>";
+const MARKER = /^### (?:BAR|WHY|PROMPT|NOTES)$/gm;
 const LONGEST_HEADING = 40;
 const HEADING_ALONE = /^[#*\s]*(?:\d\. )?(?:the )?(bar|why|prompt|notes)(?: th(?:is|e) bar)?[*:\s]*$/i;
 const HEADING_WITH_TEXT = /^[#* ]{0,8}(BAR|WHY|PROMPT|NOTES)\*{0,2}:\*{0,2}(.+)$/;
@@ -23,20 +27,19 @@ function headingOf(line: string): Heading | undefined {
   const text = line.trim();
   const match = (text.length <= LONGEST_HEADING && HEADING_ALONE.exec(text)) || HEADING_WITH_TEXT.exec(text);
   const section = SECTIONS.find((name) => name === match?.[1]?.toLowerCase());
-  return section && { section, rest: match?.[2] ?? "" };
+  const style = `${/^[#*]*/.exec(text)?.[0]} ${match?.[1] === section?.toUpperCase()}`;
+  return section && { section, rest: match?.[2] ?? "", style };
 }
 
-/** Our own paragraphs quote the user, and a line of theirs must not pass for a heading in the raw reply. */
 export function passagesOf(section: Section, paragraphs: string[]): Passage[] {
-  const escaped = (line: string): string => (line.includes("#") && headingOf(line) ? `\\${line.trim()}` : line);
-  return paragraphs.map((text) => ({ section, text: text.split("\n").map(escaped).join("\n") }));
+  return paragraphs.map((text) => ({ section, text }));
 }
 
-/** How a passage extends the raw reply, given the one before it. */
+/** How a passage extends the raw reply, given the one before it. Only here is a line escaped, if it equals a marker. */
 export function rawTextOf({ section, text }: Passage, previous: Passage | undefined): string {
   const gap = previous ? "\n\n" : "";
   const heading = section && section !== previous?.section ? `### ${section.toUpperCase()}\n` : "";
-  return gap + heading + text;
+  return gap + heading + text.replace(MARKER, "\\$&");
 }
 
 async function* linesOf(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
@@ -53,6 +56,7 @@ async function* linesOf(chunks: AsyncIterable<string> | Iterable<string>): Async
 export async function* readPassages(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<Passage> {
   const opened = new Set<Section>();
   let section: Section | null = null;
+  let style = "";
   let lines: string[] = [];
   function* endParagraph(): Generator<Passage> {
     const text = lines.join("\n").trim();
@@ -62,13 +66,14 @@ export async function* readPassages(chunks: AsyncIterable<string> | Iterable<str
 
   for await (const line of linesOf(chunks)) {
     const heading = headingOf(line);
-    // The prompt has a part called the bar too, so a heading opens its section only once.
-    if (heading && !opened.has(heading.section)) {
+    // A prompt may have a line "Notes" or "The bar" of its own. Only a new heading in the style of the prompt's ends it.
+    if (heading && !opened.has(heading.section) && (section !== "prompt" || heading.style === style)) {
       yield* endParagraph();
       section = heading.section;
+      style = heading.style;
       opened.add(section);
       lines.push(heading.rest);
-    } else if (line.trim() === "</think>") {
+    } else if (line.trim() === END_OF_THOUGHT) {
       // Some chat templates open the thought themselves. All before this line was a rehearsal.
       yield* endParagraph();
       section = null;

@@ -4,9 +4,10 @@ import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { messageOf, UsageError } from "../../../support/errors.ts";
 import { type Brief, readBrief } from "../brief/brief.ts";
-import { draftForm } from "../draft-form.ts";
-import { listModels } from "../model/discovery.ts";
-import { EndpointFault, jsonOrNothing } from "../model/exchange.ts";
+import { asKey, asLabel, type Naming } from "../brief/naming.ts";
+import { draftForm, readDraftRequest } from "../draft-form.ts";
+import { keepsNoList, listModels } from "../model/discovery.ts";
+import { jsonOrNothing } from "../model/exchange.ts";
 import { shownUrl } from "../model/providers.ts";
 import { type Defaults, type Endpoint, resolveEndpoint } from "../model/settings.ts";
 import { rawTextOf } from "../reply/sections.ts";
@@ -20,7 +21,7 @@ export interface ServerConfig {
   vllm_url: string | null;
   model: string | null;
   temperature: number;
-  max_tokens: number;
+  max_tokens: number | null;
   timeout: number;
   enable_thinking: boolean | null;
   providers: Array<{ id: string; label: string; url: string; key_set: boolean }>;
@@ -46,12 +47,16 @@ async function fieldsOf(context: Context): Promise<object> {
   throw new UsageError({ seen: "The request's body is not a JSON object.", fix: 'Send one, such as {"goal": "…"}.' });
 }
 
+function namingOf(context: Context): Naming {
+  return context.req.header("gauntlet-client") === "page" ? asLabel : asKey;
+}
+
 function configOf({ url, model, temperature, maxTokens, timeoutSeconds, thinking, providers }: Defaults): ServerConfig {
   return {
     vllm_url: url ? shownUrl(url) : null,
     model: model ?? null,
     temperature,
-    max_tokens: maxTokens,
+    max_tokens: maxTokens ?? null,
     timeout: timeoutSeconds,
     enable_thinking: thinking ?? null,
     providers: Object.entries(providers).map(([id, provider]) => ({
@@ -70,8 +75,7 @@ async function versionOf(endpoint: Endpoint | undefined): Promise<ServerVersion>
     const [first = null, ...others] = await listModels({ ...endpoint, timeoutSeconds: PROBE_SECONDS });
     return { ...described, model: described.model ?? (others.length === 0 ? first : null), vllm_reachable: true };
   } catch (error) {
-    // Some endpoints chat but list nothing.
-    return { ...described, vllm_reachable: error instanceof EndpointFault && error.status === 404 };
+    return { ...described, vllm_reachable: keepsNoList(error) };
   }
 }
 
@@ -93,25 +97,25 @@ function streamPrompt(context: Context, brief: Brief, endpoint: Endpoint | undef
 }
 
 export function createApi(defaults: Defaults): Hono {
+  const endpointOf = async (context: Context): Promise<Endpoint | undefined> =>
+    resolveEndpoint(defaults, await fieldsOf(context), namingOf(context));
   return new Hono()
     .post("/generate", async (context) => {
       const fields = await fieldsOf(context);
-      const brief = readBrief(fields);
-      const endpoint = resolveEndpoint(defaults, fields);
+      const brief = readBrief(fields, undefined, namingOf(context));
+      const endpoint = await endpointOf(context);
       if ("stream" in fields && fields.stream === true) return streamPrompt(context, brief, endpoint);
       return context.json(await writePrompt(brief, endpoint, { cancel: context.req.raw.signal }));
     })
     .post("/draft", async (context) => {
-      const fields = await fieldsOf(context);
-      return context.json(await draftForm(fields, resolveEndpoint(defaults, fields), context.req.raw.signal));
+      const request = readDraftRequest(await fieldsOf(context), namingOf(context));
+      return context.json(await draftForm(request, await endpointOf(context), context.req.raw.signal));
     })
     .get("/version", async (context) => context.json(await versionOf(resolveEndpoint(defaults))))
     .get("/config", (context) => context.json(configOf(defaults)))
     .on(["GET", "POST"], "/models", async (context) => {
-      const endpoint = resolveEndpoint(defaults, await fieldsOf(context));
+      const endpoint = await endpointOf(context);
       return context.json({ models: endpoint ? await listModels(endpoint, context.req.raw.signal) : [] });
     })
-    .on(["GET", "POST"], "/selftest", async (context) =>
-      context.json(await selfTest(resolveEndpoint(defaults, await fieldsOf(context)))),
-    );
+    .on(["GET", "POST"], "/selftest", async (context) => context.json(await selfTest(await endpointOf(context))));
 }

@@ -7,6 +7,7 @@ import { CLAUDE_CODE, TARGETS, type Target } from "../brief/targets.ts";
 import { sendChat } from "../model/chat.ts";
 import { deltasOf } from "../model/completion.ts";
 import { listModels } from "../model/discovery.ts";
+import { EndpointFault } from "../model/exchange.ts";
 import { shownUrl } from "../model/providers.ts";
 import type { Endpoint } from "../model/settings.ts";
 import { fitToTarget } from "../reply/fit-to-target.ts";
@@ -81,26 +82,36 @@ async function checkScripts(): Promise<string> {
   return `${count(scripts.length, "served script")} passed node --check.`;
 }
 
+async function checkRoundTrip(endpoint: Endpoint): Promise<string> {
+  const answer = await sendChat({ ...endpoint, maxTokens: 1 }, [{ role: "user", content: "Say yes." }], {});
+  let answered = false;
+  for await (const { content, reasoning, finish } of deltasOf(answer, endpoint)) {
+    answered ||= Boolean(content || reasoning) || finish === "length";
+  }
+  if (!answered) throw new Error("The reply held no token.");
+  return "The model answered.";
+}
+
+/** An answer is the proof. The list of models only helps to explain why none came. */
 async function checkModel(endpoint: Endpoint): Promise<Check[]> {
-  let served: string[] = [];
+  let listed: string[] | undefined;
   const reachable = await check("The endpoint is reachable", async () => {
-    served = await listModels(endpoint);
-    return `${shownUrl(endpoint.url)} lists ${count(served.length, "model")}.`;
+    try {
+      listed = await listModels(endpoint);
+      return `${shownUrl(endpoint.url)} lists ${count(listed.length, "model")}.`;
+    } catch (error) {
+      if (!(error instanceof EndpointFault && error.status)) throw error;
+      return `${shownUrl(endpoint.url)} answers, but gives no list of models.`;
+    }
   });
   if (!reachable.ok) return [reachable];
 
+  const roundTrip = await check("One token comes back", () => checkRoundTrip(endpoint));
   const isServed = await check("The model is served", async () => {
-    const model = endpoint.model ?? (served.length === 1 ? served[0] : undefined);
-    if (model === undefined) throw new Error("The endpoint does not serve exactly one model, so pick one.");
-    if (!served.includes(model)) throw new Error(`The endpoint does not list ${model}.`);
+    const model = endpoint.model ?? (listed?.length === 1 ? listed[0] : undefined);
+    if (model === undefined) throw new Error(`Name the model in ${endpoint.nameOf("model")}.`);
+    if (!roundTrip.ok && !listed?.includes(model)) throw new Error(`The endpoint does not list ${model}.`);
     return model;
-  });
-  const roundTrip = await check("One token comes back", async () => {
-    const answer = await sendChat({ ...endpoint, maxTokens: 1 }, [{ role: "user", content: "Say yes." }], {});
-    for await (const { content, reasoning, finish } of deltasOf(answer, endpoint)) {
-      if (content || reasoning || finish === "length") return "The model answered.";
-    }
-    throw new Error("The reply held no token.");
   });
   return [reachable, isServed, roundTrip];
 }

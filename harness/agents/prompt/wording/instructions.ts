@@ -54,12 +54,12 @@ export function writerMessages(brief: Brief): Message[] {
 
 const DRAFTER_INSTRUCTIONS = `You turn a short description of some work into a form. Do not do the work. Reply with one JSON object and nothing else.
 
-goal: the description as one or two ambitious sentences, keeping every name, path and address.
-mode: "polish" if something that exists is to be improved, otherwise "fresh".
+goal: the description as one or two ambitious sentences, keeping every name, path and address. Leave out what you put under constraints or boundaries.
+mode: "polish" if something that exists is to be improved, otherwise "fresh". What the work is about does not count.
 work_type: one of ${JSON.stringify(WORK_TYPES)}.
 references: a real, particular quality bar, best of all one that a machine can check.
 constraints, boundaries: only what the description states or plainly implies, otherwise "". A boundary is something that must never happen.
-harness: the one you are given, unless the description asks for another of ${JSON.stringify(TARGETS.map(({ name }) => name))}.
+harness: the one you are given, unless the description says that the prompt will be run in another of ${JSON.stringify(TARGETS.map(({ name }) => name))}.
 
 For "our invoice export is slow, keep it in Go and stay off production", reply:
 {"goal": "Make the invoice export as fast as it can be, with identical output.", "mode": "polish", "work_type": "Backend or code", "references": "Ten times today's throughput on a replayed month of invoices, with byte-identical files.", "constraints": "Keep it in Go.", "boundaries": "Never touch production.", "harness": "Claude Code"}`;

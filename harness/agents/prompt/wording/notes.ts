@@ -3,7 +3,7 @@ import type { Brief } from "../brief/brief.ts";
 import { GEMINI_CLI, type TargetKind } from "../brief/targets.ts";
 
 export const TEMPLATE_NOTICE =
-  "Written from templates, because no model endpoint is configured. Set GAUNTLETX_VLLM_URL to have a model fit the prompt to your goal.";
+  "Written from templates, because no model endpoint is configured. To have a model fit the prompt to your goal, set GAUNTLETX_VLLM_URL, or the Endpoint under Config on the page.";
 
 const BUDGET =
   "Expect hours of work and many tokens, which cost real money at API prices. The bar sets a direction and may never be reached, so watch the progress page and stop the run when rounds gain little.";

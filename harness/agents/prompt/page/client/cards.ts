@@ -34,9 +34,15 @@ export function showWritten({ bar, why, prompt, notes, raw }: Written): void {
   else
     byId("cards").replaceChildren(
       ...(bar ? [card("The bar", bar, why)] : []),
-      copyableCard("The prompt", prompt),
+      Object.assign(copyableCard("The prompt", prompt), { id: "prompt" }),
       card("Notes", notes),
     );
+}
+
+export function markPromptOld(isOld: boolean): void {
+  byId("cards").classList.toggle("old", isOld);
+  document.querySelector("#prompt h2")?.replaceChildren(isOld ? "The old prompt" : "The prompt");
+  document.querySelector("#prompt button")?.replaceChildren(isOld ? "Copy the old prompt" : "Copy");
 }
 
 export function showSelfTest({ code, code_ok, live, live_ok }: SelfTest): void {

@@ -27,8 +27,38 @@ export function button(label: string, onClick: (pressed: HTMLElement) => void): 
   return made;
 }
 
+export function chosenOption(id: string): HTMLOptionElement | undefined {
+  return byId<HTMLSelectElement>(id).selectedOptions[0];
+}
+
+export function labelOf(id: string): string {
+  return control(id).labels?.[0]?.textContent ?? id;
+}
+
+/** Offers another value under a field, and leaves the choice to the user. With no offer, takes the last one away. */
+export function showOffer(id: string, offer?: { text: string; action: string; accept(): void }): void {
+  const line = byId(`${id}-offer`);
+  line.hidden = !offer;
+  line.replaceChildren();
+  if (!offer) return;
+  const accept = button(offer.action, () => {
+    offer.accept();
+    control(id).focus();
+  });
+  line.append(element("span", "", offer.text), accept);
+}
+
+/** Scrolls to the top of the result column. It takes the focus too, unless the user has gone on typing. */
+export function revealOutput(): void {
+  const output = byId("output");
+  const { top } = output.getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 3) output.scrollIntoView();
+  if (!document.activeElement?.matches("input, textarea, select")) output.focus({ preventScroll: true });
+}
+
 /** Shows what went wrong, or with no argument clears it. */
 export function showError(error?: unknown): void {
   byId("error").hidden = error === undefined;
   byId("error").textContent = error instanceof Error ? error.message : String(error ?? "");
+  if (error !== undefined) revealOutput();
 }

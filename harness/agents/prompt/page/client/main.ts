@@ -3,11 +3,11 @@ import type { Draft } from "../../draft-form.ts";
 import type { ServerVersion } from "../../server/api.ts";
 import type { SelfTest } from "../../server/self-test.ts";
 import { showSelfTest, showUnreadable } from "./cards.ts";
-import { loadConfig, readOverrides } from "./config.ts";
-import { byId, control, showError, valuesOf } from "./dom.ts";
-import { fillFromDraft, readForm, watchForm } from "./form.ts";
+import { loadDefaults, readOverrides, watchConfig } from "./config.ts";
+import { byId, control, revealOutput, showError, valuesOf } from "./dom.ts";
+import { fillFromDraft, readForm, settleDraft, watchForm } from "./form.ts";
 import { requestFrames, requestJson, watchToken } from "./requests.ts";
-import { keepResult, showHistory, showResult, showStaleness } from "./results.ts";
+import { keepResult, showHistory, showResult, showStaleness, supersedeResult } from "./results.ts";
 
 /** Resolves to the status line to leave on screen. */
 type Job = (signal: AbortSignal) => Promise<string>;
@@ -21,26 +21,30 @@ async function draft(signal: AbortSignal): Promise<string> {
   if (drafted.goal === null) {
     showResult();
     showUnreadable(drafted.raw);
+    revealOutput();
     return "Nothing was drafted.";
   }
   fillFromDraft(drafted);
-  showStaleness();
-  const how = drafted.source === "template" ? "Drafted from keywords, because no model is configured." : "Drafted.";
-  return `${how} Review the highlighted fields, then press Generate.`;
+  return "";
 }
 
 async function generate(signal: AbortSignal): Promise<string> {
   const form = readForm();
   byId("reasoning").replaceChildren();
   byId("live").replaceChildren();
+  byId("unfinished").hidden = true;
+  supersedeResult();
+  revealOutput();
   for await (const frame of requestFrames({ ...readOverrides(), ...form }, signal)) {
     if (frame.type === "error") throw new Error(frame.text);
     if (frame.type === "done") {
-      keepResult({ form, written: frame.result });
+      keepResult(form, frame.result);
+      settleDraft();
+      revealOutput();
       return frame.result.source === "template" ? "Written from templates." : "";
     }
     const isThought = frame.type === "reasoning";
-    byId(isThought ? "thinking" : "live").hidden = false;
+    byId(isThought ? "thinking" : "unfinished").hidden = false;
     byId(isThought ? "reasoning" : "live").append(frame.text);
   }
   throw new Error("The connection closed before the prompt was finished.");
@@ -50,6 +54,7 @@ async function selfTest(signal: AbortSignal): Promise<string> {
   const result = await requestJson<SelfTest>("selftest", readOverrides(), signal);
   showResult();
   showSelfTest(result);
+  revealOutput();
   return "";
 }
 
@@ -62,9 +67,9 @@ const JOBS: Record<string, [job: Job, doing: string]> = {
 
 function showBusy(busy: boolean, status: string): void {
   for (const id of Object.keys(JOBS)) control(id).disabled = busy;
-  byId("stop").hidden = !busy;
-  byId("live").hidden = true;
-  byId("status").textContent = status;
+  byId("working").hidden = !busy;
+  byId("doing").textContent = busy ? status : "";
+  byId("status").textContent = busy ? "" : status;
 }
 
 async function run(job: Job, doing: string): Promise<void> {
@@ -77,13 +82,14 @@ async function run(job: Job, doing: string): Promise<void> {
     showBusy(false, await job(running.signal));
   } catch (error) {
     showBusy(false, running.signal.aborted ? "Stopped." : "");
-    if (!running.signal.aborted) showError(error);
+    if (running.signal.aborted) revealOutput();
+    else showError(error);
   }
 }
 
 async function connect(): Promise<void> {
   showError();
-  await loadConfig();
+  await loadDefaults();
   const { version, model, vllm_url, vllm_reachable } = await requestJson<ServerVersion>("version");
   const writer = vllm_url ? `${model ?? vllm_url}${vllm_reachable ? "" : " (unreachable)"}` : "templates";
   byId("version").textContent = `Gauntlet ${version}. Default writer: ${writer}.`;
@@ -91,6 +97,8 @@ async function connect(): Promise<void> {
 
 for (const [id, [job, doing]] of Object.entries(JOBS)) byId(id).addEventListener("click", () => run(job, doing));
 watchForm(showStaleness);
+watchConfig();
+addEventListener("storage", showHistory);
 watchToken(() => connect().catch(showError));
 showHistory();
 connect().catch(showError);

@@ -26,11 +26,18 @@ export function watchToken(onUnlock: () => void): void {
 async function request(path: string, body?: object, signal?: AbortSignal): Promise<Response> {
   const response = await fetch(`api/${path}`, {
     method: body ? "POST" : "GET",
-    headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+    headers: {
+      "content-type": "application/json",
+      "gauntlet-client": "page",
+      ...(token && { authorization: `Bearer ${token}` }),
+    },
     body: body && JSON.stringify(body),
     signal,
+  }).catch(() => {
+    throw new Error("The page cannot reach its server.\nFix: Start `gauntlet serve` again. What you typed is kept.");
   });
   byId("unlock").hidden = response.status !== 401;
+  if (response.status === 401) throw new Error("Enter the token that `gauntlet serve` printed when it started.");
   if (!response.ok) throw new Error((await response.json()).error);
   return response;
 }
