@@ -122,9 +122,6 @@ function ResultColumn(): JSX.Element {
         </button>
       </form>
       <p id="error" class="banner" role="alert" hidden />
-      <p id="stale" class="banner" hidden>
-        <span id="stale-reason" /> <Button id="resubmit" label="Resubmit ↻" primary />
-      </p>
       <p id="status" class="hint" role="status" />
       <details id="thinking" class="card" hidden>
         <summary>Thinking</summary>
@@ -134,6 +131,9 @@ function ResultColumn(): JSX.Element {
         <h2>Unfinished reply</h2>
         <pre id="live" />
       </article>
+      <p id="stale" class="banner" hidden>
+        <span id="stale-reason" /> <Button id="resubmit" label="Resubmit ↻" primary />
+      </p>
       <div id="cards">
         <p class="empty">Describe what you want. The bar and a prompt ready to paste appear here.</p>
       </div>
