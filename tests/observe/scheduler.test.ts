@@ -1,8 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { Socket } from "node:net";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import pg from "pg";
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { storedSchedule } from "../../harness/findings/repro/stored-schedule.ts";
 import { now } from "../../harness/model/clock.ts";
 import { committingStatements, pointBefore, shapeOf } from "../../harness/record/sql/hold-point.ts";
 import { chooseScheduler } from "../../harness/trials/schedule/choose-scheduler.ts";
@@ -50,8 +52,8 @@ async function setUp() {
     sql,
     solo,
     scheduler,
-    async pool(max = 4, process = "app") {
-      const pool = new pg.Pool({ connectionString: await urlOf(process), max }).on("error", () => {});
+    async pool(max = 4, process = "app", options = {}) {
+      const pool = new pg.Pool({ connectionString: await urlOf(process), max, ...options }).on("error", () => {});
       pool.on("connect", (client) => client.on("error", () => {}));
       onTestFinished(() => pool.end());
       return pool;
@@ -66,7 +68,7 @@ async function setUp() {
       const solos = [await solo(first, written), await solo(second, written)];
       const chosen = scheduler();
       const runs = [];
-      for (const schedule of JSON.parse(JSON.stringify(chosen.holdPoints(...solos)))) {
+      for (const schedule of storedSchedule.array().parse(JSON.parse(JSON.stringify(chosen.holdPoints(...solos))))) {
         if (schedule.onlyIfQueued && !runs.some(({ holdEnd }) => holdEnd === "queued")) continue;
         await rewind();
         runs.push({ schedule, ...(await chosen.run(schedule, first, second)), failed: await isWrong() });
@@ -218,6 +220,23 @@ describe("two requests", () => {
       holdEnd: "not-reached",
       overlapped: false,
     });
+  });
+
+  test.each([1, 3, 7])("the hold is found when messages arrive %i bytes at a time", async (size) => {
+    class Dripping extends Socket {
+      _writev = null;
+      async _write(chunk, encoding, done) {
+        for (let at = 0; at < chunk.length; at += size) {
+          await new Promise((resolve) => super._write(chunk.subarray(at, at + size), encoding, resolve));
+          await nextTurn();
+        }
+        done();
+      }
+    }
+    const app = await setUp();
+    const pool = await app.pool(2, "app", { stream: () => new Dripping() });
+    const request = () => inTransaction(pool, take);
+    expect((await app.explore(request, request, lostOne)).map(({ failed }) => failed)).toEqual([true, true]);
   });
 
   test("behind a pool of one, the two take turns from the start", async () => {
