@@ -3,8 +3,10 @@
 import { now } from "../model/clock.ts";
 import { RigFault } from "../support/errors.ts";
 import { freePort, isListening, isLoopback } from "../support/process/ports.ts";
+import { describeLog } from "../support/process/run-to-end.ts";
 import { type RunningProcess, startProcess } from "../support/process/start-process.ts";
 import { waitUntilReady } from "../support/process/wait-until-ready.ts";
+import { within } from "../support/process/within.ts";
 import { appEnvironment, type Environment } from "./environment.ts";
 import { FenceLog } from "./guard/outside/fence.ts";
 import { statusOf } from "./http-get.ts";
@@ -25,6 +27,8 @@ export class App {
   readonly #workers: Launch[];
   #url: string;
   #running: RunningProcess[] = [];
+  /** The workers as they were last started, until they have been seen to survive their boot. */
+  #booting: Map<Launch, RunningProcess> | undefined = new Map();
 
   private constructor(options: SandboxOptions, url: string, web: Launch | undefined, workers: Launch[]) {
     this.#options = options;
@@ -91,7 +95,23 @@ export class App {
     }).finally(() => this.fence.refuseIfBlocked());
     for (const worker of this.#workers) {
       // A worker that serves its own health check must not fight the app for a port.
-      this.#launch({ ...worker, env: { ...worker.env, PORT: String(await freePort()) } });
+      const running = this.#launch({ ...worker, env: { ...worker.env, PORT: String(await freePort()) } });
+      this.#booting?.set(worker, running);
+    }
+  }
+
+  /** A worker has no `ready` path, so all that can be asked is that it is still there after `waitMs`. */
+  async confirmWorkers(waitMs: number): Promise<void> {
+    const workers = [...(this.#booting ?? [])];
+    this.#booting = undefined;
+    if (workers.length > 0 && waitMs > 0) await within(waitMs, Promise.race(workers.map(([, { exited }]) => exited)));
+    for (const [{ name, command }, running] of workers) {
+      if (running.isRunning()) continue;
+      throw new RigFault({
+        seen: `The worker "${name}" (${command}) ended with ${(await running.exited).status} as it started.`,
+        why: describeLog(running),
+        fix: "Make its command in app.workers start, and stay in the foreground. Without it, no job is done.",
+      });
     }
   }
 

@@ -198,6 +198,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     userPool,
     journal,
     ownsApp: app.isOwned,
+    confirmWorkers: (waitMs = 0) => app.confirmWorkers(waitMs),
     appIsRunning: () => app.isRunning(),
     confirmDatabase: ({ signedUp = false } = {}) => watch.confirm(writers, signedUp, opening.signal),
     checkpoint: () => inTurn(checkpoint),

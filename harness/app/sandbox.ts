@@ -41,6 +41,8 @@ export interface Sandbox {
   readonly ownsApp: boolean;
   /** False once the app or a worker has exited by itself. */
   appIsRunning(): boolean;
+  /** Throws a RigFault that names a worker which died as it started, or does within `waitMs`. Only the first call looks. */
+  confirmWorkers(waitMs?: number): Promise<void>;
   /**
    * Call it after each step in which the app took a write request. It throws a Refusal when the start-up probe could
    * not tell which database the app uses, and the app has still shown no sign of using this one. Once there has been

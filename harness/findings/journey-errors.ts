@@ -16,10 +16,11 @@ export function journeyErrors(steps: PlayedStep[]): Finding[] {
   return uniqueBy(errors, ({ fingerprint }) => fingerprint);
 }
 
-/** The step at which the journey stopped, unless the app broke there or just before, which explains it. */
+/** The step at which the journey stopped, unless the app broke there or just before, or a process had died. */
 export function journeyStop(steps: PlayedStep[]): Finding | undefined {
   const last = steps.at(-1);
   if (!last?.failure || journeyErrors(steps.slice(-2)).length > 0) return undefined;
+  if (steps.some(({ events }) => events.some(({ kind }) => kind === "exit"))) return undefined;
   const details = {
     step: last.title,
     claim: `The step "${last.title}" can be finished.`,

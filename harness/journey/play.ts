@@ -10,6 +10,7 @@ import type { ProxyHooks } from "../record/http/http-proxy.ts";
 import { GauntletError, Refusal, UsageError } from "../support/errors.ts";
 import { abortable } from "../support/process/abortable.ts";
 import { poll } from "../support/process/poll.ts";
+import { startWait } from "./bounded-wait.ts";
 import { glanceAt, photograph } from "./browser/glance.ts";
 import { confirmDatabase } from "./confirm-database.ts";
 import { failureOf, UnmetExpectation } from "./failure.ts";
@@ -50,7 +51,13 @@ class Player {
   #current: Pick<WalkedStep, "calls" | "queries" | "sends"> = { calls: [], queries: [], sends: [] };
   #running: string | undefined;
   #gesturesBefore = 0;
+  /** No more steps are taken. */
   #ended = false;
+  /** Nobody waits for the journey's code any more. */
+  #isOver = false;
+  /** Fires when the journey's own code has taken too long, in a step or between two. */
+  readonly #overdue = { inStep: new AbortController(), betweenSteps: new AbortController() };
+  #endWait = (): void => {};
   readonly #titles = new Map<string, number>();
 
   constructor(walk: Walk, options: PlayOptions) {
@@ -60,24 +67,42 @@ class Player {
 
   async play(): Promise<void> {
     const { rig, stage, members, casting, steps } = this.#walk;
+    await rig.sandbox.confirmWorkers();
     stage.proxy.hooks = {
       beforeRequest: (exchange) => this.#beforeRequest(exchange),
       beforeAnswer: (exchange) => this.#extraHooks()?.beforeAnswer?.(exchange),
     };
     members.proxy.hooks = { beforeRequest: (exchange) => void this.#current.calls.push(exchange) };
     try {
-      await abortable(casting.journey.play(this.#context()), rig.signal);
+      this.#waitFor("The code before the first step", this.#overdue.betweenSteps);
+      const playing = abortable(casting.journey.play(this.#context()), this.#overdue.betweenSteps.signal);
+      await abortable(playing, rig.signal);
     } catch (error) {
       rig.signal.throwIfAborted();
       if (error instanceof GauntletError) throw error;
       if (!this.#ended) await this.#failBetweenSteps(error);
+    } finally {
+      this.#endWait();
+      this.#ended = true;
+      this.#isOver = true;
     }
-    this.#ended = true;
     if (this.#running !== undefined) throw this.#overlap(this.#running);
     if (steps.length > 0) return;
     throw new UsageError({
       seen: `${casting.journey.file} took no step.`,
       fix: 'Wrap what the actor does in `await step("Title", …)`.',
+    });
+  }
+
+  #waitFor(what: string, overdue: AbortController): void {
+    const { rig } = this.#walk;
+    this.#endWait();
+    this.#endWait = startWait({
+      what,
+      limitMs: rig.target.settle?.stepTimeoutMs,
+      unanswered: () => [...rig.traffic.inFlight].map(({ event }) => event.route),
+      say: (line) => rig.progress.done(line),
+      giveUp: (reason) => overdue.abort(reason),
     });
   }
 
@@ -112,18 +137,24 @@ class Player {
     let value: T | undefined;
     let failure: WalkedStep["failure"];
     try {
-      value = await abortable(action(), rig.signal);
+      this.#waitFor(`The step "${title}"`, this.#overdue.inStep);
+      value = await abortable(abortable(action(), this.#overdue.inStep.signal), rig.signal);
+      this.#endWait();
       if (options.until) await this.#awaitRow(options.until);
     } catch (error) {
       rig.signal.throwIfAborted();
       if (error instanceof GauntletError) throw error;
       failure = failureOf(error, rig.target.root);
+      this.#endWait();
     }
     const step = await this.#record({ title, options, startedAt, failure });
     await this.#options.afterStep?.(step);
     this.#running = undefined;
     const failures = steps.filter((played) => played.failure).length;
-    this.#ended = failures > (this.#options.bearsFailures ?? 0) || title === this.#options.until;
+    // The code of an overdue step is still running, so no other step may follow it.
+    this.#ended ||= this.#overdue.inStep.signal.aborted;
+    this.#ended ||= failures > (this.#options.bearsFailures ?? 0) || title === this.#options.until;
+    if (!this.#isOver) this.#waitFor(`The code after the step "${title}"`, this.#overdue.betweenSteps);
     if (this.#ended) throw new JourneyEnded();
     return value as T;
   }

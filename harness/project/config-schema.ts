@@ -55,7 +55,11 @@ const target = exactly({
     global: z.boolean().optional(),
     addressesIn: z.array(text).optional(),
   }).optional(),
-  settle: exactly({ lateWriteMs: milliseconds.optional(), timeoutMs: milliseconds.positive().optional() }).optional(),
+  settle: exactly({
+    lateWriteMs: milliseconds.optional(),
+    timeoutMs: milliseconds.positive().optional(),
+    stepTimeoutMs: milliseconds.positive().optional(),
+  }).optional(),
 }).refine(
   (given) => given.app.command !== undefined || "url" in given.database,
   "An app that is already running cannot use a throwaway database. Add `app.command`, or give `database.url`.",

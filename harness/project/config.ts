@@ -32,6 +32,8 @@ export interface TargetConfig {
     lateWriteMs?: number;
     /** The longest that a step, or one browser action in it, may take to go quiet. Default: 15,000. */
     timeoutMs?: number;
+    /** The longest that a step's own code may run. Default: 120,000. */
+    stepTimeoutMs?: number;
   };
 }
 

@@ -4,7 +4,7 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { request } from "playwright";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { p95 } from "../../harness/checks/corpus/score.ts";
+import { answerOf, p95 } from "../../harness/checks/corpus/score.ts";
 import { plantFaults } from "../../harness/checks/plant-faults.ts";
 import { runCheck } from "../../harness/checks/run-check.ts";
 import { corpus } from "../../harness/project/check.ts";
@@ -23,6 +23,13 @@ cases:
   - { name: three, input: { n: 3 }, label: odd }
   - { name: half, input: { n: 0.5 }, label: null }
 `;
+
+test("an answer is the same however its accents are encoded, and not without them", () => {
+  const answer = (form: string) => answerOf({ ["é".normalize(form)]: ["Café 한".normalize(form)], f: 1 });
+  expect(answer("NFD")).toBe(answer("NFC"));
+  expect(answerOf("Café")).not.toBe(answerOf("Cafe"));
+  expect(JSON.parse(answerOf("\n\u0303"))).toBe("\n\u0303");
+});
 
 test("the scanner passes on prepared photos and fails on whole frames", async () => {
   const { environment, url } = await createDatabase();

@@ -17,8 +17,16 @@ export interface Score {
   falseAccepts: number;
 }
 
+/** An accent may be part of its letter or a character of its own. Both look alike, and are the same answer. */
 export function answerOf(value: unknown): Answer {
-  return value === undefined || value === null ? null : jsonText(value);
+  if (value === undefined || value === null) return null;
+  return jsonText(JSON.parse(jsonText(value) ?? "null", (_, part: unknown) => composed(part)));
+}
+
+function composed(part: unknown): unknown {
+  if (typeof part === "string") return part.normalize("NFC");
+  if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
+  return Object.fromEntries(Object.entries(part).map(([key, value]) => [key.normalize("NFC"), value]));
 }
 
 export function scoreOf(labels: Answer[], answers: Answer[]): Score {

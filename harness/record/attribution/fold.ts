@@ -11,9 +11,11 @@ export function foldEvents(events: HistoryEvent[]): { events: HistoryEvent[]; le
   for (const event of events) {
     const signature = signatureOf(event);
     const previous = kept.at(-1);
-    const continuesRun =
-      event.kind !== "request" && previous?.kind === event.kind && signatureOf(previous) === signature;
-    const twin = event.background ? background.get(signature) : continuesRun ? previous : undefined;
+    const twin = event.background
+      ? background.get(signature)
+      : previous && repeats(event, previous)
+        ? previous
+        : undefined;
     if (twin) {
       twin.repeats = (twin.repeats ?? 1) + 1;
     } else if (kept.length < MAX_EVENTS_PER_STEP || (isFailure(event) && kept.length < MAX_EVENTS_PER_STEP * 2)) {
@@ -25,6 +27,18 @@ export function foldEvents(events: HistoryEvent[]): { events: HistoryEvent[]; le
     }
   }
   return { events: kept, leftOut };
+}
+
+/**
+ * Whether folding `event` into the one before it hides no order. Statements must be of one connection, and of one
+ * transaction unless they are a loop of queries, where each is a transaction of its own.
+ */
+function repeats(event: HistoryEvent, previous: HistoryEvent): boolean {
+  if (event.kind === "request" || event.kind !== previous.kind || previous.background) return false;
+  if (signatureOf(event) !== signatureOf(previous) || event.traceId !== previous.traceId) return false;
+  if (event.kind !== "sql" || previous.kind !== "sql") return true;
+  const isQuery = event.command === "SELECT";
+  return event.connection === previous.connection && (event.transaction === previous.transaction || isQuery);
 }
 
 function isFailure(event: HistoryEvent): boolean {

@@ -57,7 +57,11 @@ export async function watch(options: WatchOptions): Promise<Watched> {
         options.standIn?.(walk.stage.page);
       },
     };
-    const ending = await withRig({ ...setting, headed }, (rig) => {
+    const unhurried = {
+      ...setting.target,
+      settle: { ...setting.target.settle, stepTimeoutMs: Number.POSITIVE_INFINITY },
+    };
+    const ending = await withRig({ ...setting, target: unhurried, headed }, (rig) => {
       run = new Run(rig, project, plan);
       return surveyPerson(run, name, following);
     });
