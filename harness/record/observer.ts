@@ -5,7 +5,7 @@ import type { Source } from "../model/result.ts";
 import type { Target } from "../project/target.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Teardown } from "../support/process/teardown.ts";
-import type { Work } from "./observers.ts";
+import type { Work } from "./in-flight.ts";
 
 export interface ObserverContext {
   target: Target;

@@ -2,7 +2,10 @@
 
 import type { ProviderFault } from "../model/events.ts";
 import type { Source } from "../model/result.ts";
+import type { Work } from "./in-flight.ts";
 import type { SqlControl } from "./sql/sql-control.ts";
+
+export type { Work };
 
 export interface Observers {
   /** The variables that route one process (`app`, or a worker's name) through the observers. */
@@ -16,11 +19,4 @@ export interface Observers {
   /** For SQL, spans, outbound calls, mail and logs: was it observed, and if not, why not. */
   sources(): Source[];
   close(): Promise<void>;
-}
-
-export interface Work {
-  kind: "statement" | "transaction" | "outbound" | "mail";
-  /** For a wait that has to say what it is waiting for. */
-  description: string;
-  since: number;
 }

@@ -7,7 +7,7 @@ import { now } from "../../model/clock.ts";
 import type { SqlError, SqlEvent } from "../../model/events.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
-import type { Work } from "../observers.ts";
+import type { Work } from "../in-flight.ts";
 import { Framer, type Wanted } from "./framer.ts";
 import { BodyReader, readCommandTag } from "./messages.ts";
 import { bareStatement, Prepared, type Statement } from "./prepared.ts";

@@ -2,7 +2,7 @@
 import { now } from "../../model/clock.ts";
 import type { SqlEvent } from "../../model/events.ts";
 import type { HoldPoint } from "../../model/schedule.ts";
-import type { Work } from "../observers.ts";
+import type { Work } from "../in-flight.ts";
 import type { ConnectionState, Conversation } from "./conversation.ts";
 import { type Action, type Fate, Trap } from "./trap.ts";
 

@@ -1,0 +1,7 @@
+/** Something that an observer has seen begin and not yet end. */
+export interface Work {
+  kind: "statement" | "transaction" | "outbound" | "mail";
+  /** For a wait that has to say what it is waiting for. */
+  description: string;
+  since: number;
+}
