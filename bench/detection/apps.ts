@@ -6,13 +6,15 @@ import type { Finding, FindingKind } from "../../harness/model/result.ts";
 export const REPO = resolve(import.meta.dirname, "../..");
 
 export interface App {
-  name: "fantasy" | "shop" | "market";
+  name: "fantasy" | "shop" | "market" | "odd";
   /** The first is the one that is swept when none is named. */
   journeys: [string, ...string[]];
   /** The folder of its Gauntlet project. */
   root: string;
   /** All that a sweep needs, relative to `root`. */
   parts: string[];
+  /** Much that it does may be asked about, so only a confirmed finding is a false alarm. */
+  invitesQuestions?: boolean;
 }
 
 export const FANTASY: App = {
@@ -36,7 +38,15 @@ export const MARKET: App = {
   parts: ["gauntlet.config.ts", "journeys", "app", "flaws.json"],
 };
 
-export const APPS = [SHOP, FANTASY, MARKET];
+export const ODD: App = {
+  name: "odd",
+  journeys: ["board", "store", "plans"],
+  root: join(REPO, "fixtures/odd"),
+  parts: ["gauntlet.config.ts", "journeys", "app"],
+  invitesQuestions: true,
+};
+
+export const APPS = [SHOP, FANTASY, MARKET, ODD];
 
 export interface Flaw {
   app: App;

@@ -78,9 +78,19 @@ export function soundApp(app: App, journey: string, seed: number): Case {
   const run = async (folder: string): Promise<Verdict> => {
     copyProject(app, folder, { stations: true });
     const result = await runSweep({ app, folder, seed, journey });
-    return { isRight: result.exitCode === 0 && result.findings.length === 0, detail: describe(result) };
+    const classes = result.findings.map((finding) => finding.class);
+    const isClean = result.exitCode === 0 && classes.length === 0;
+    const isRight = app.invitesQuestions ? wasSwept(result) && !classes.includes("confirmed") : isClean;
+    return { isRight, classes, detail: describe(result) };
   };
   return { mode: "sound", app, name: `${app.name} ${journey}`, seed, run };
+}
+
+/** A run that broke off, or judged no trial, has raised no alarm only because it did not look. */
+function wasSwept({ steps, stations, doubts, restore }: Result): boolean {
+  const wasCutShort = doubts.some((doubt) => /^(Gauntlet crashed|The rig failed|The run was stopped)/.test(doubt));
+  const hasJudged = stations.some(({ trials }) => trials.some(({ verdict }) => verdict !== "unverified"));
+  return hasJudged && !wasCutShort && steps.every(({ error }) => error === undefined) && restore.status === "exact";
 }
 
 function describe({ exitCode, findings, doubts }: Result): string {

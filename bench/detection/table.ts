@@ -1,5 +1,4 @@
 /** The benchmark's tables, as Markdown. Every figure counts runs that were made. */
-import type { FindingClass } from "../../harness/model/result.ts";
 import { groupBy } from "../../harness/support/group.ts";
 import type { Case, Mode, Verdict } from "./cases.ts";
 
@@ -8,11 +7,14 @@ export type Outcome = Case & Verdict;
 interface Column {
   title: string;
   mode: Mode;
-  /** What the column counts, when that is not whether the run was right. */
-  counts?: (outcome: Outcome) => boolean;
+  /** What the column says of its runs, when that is not how many were right. */
+  score?: (runs: Outcome[]) => string;
 }
 
-const has = (wanted: FindingClass) => (outcome: Outcome) => outcome.classes?.includes(wanted) ?? false;
+const confirmedRuns = (runs: Outcome[]): string =>
+  shareOf(runs, ({ classes }) => classes?.includes("confirmed") ?? false);
+const questions = (runs: Outcome[]): string =>
+  String(runs.flatMap(({ classes = [] }) => classes).filter((one) => one === "suspected").length);
 
 const TABLES: Record<string, Column[]> = {
   "Planted bug": [
@@ -22,11 +24,14 @@ const TABLES: Record<string, Column[]> = {
   ],
   "Reported bug": [
     { title: "Found", mode: "reported" },
-    { title: "Confirmed", mode: "reported", counts: has("confirmed") },
+    { title: "Confirmed", mode: "reported", score: confirmedRuns },
   ],
   Race: [{ title: "Found", mode: "races" }],
   "Rig fault": [{ title: "Noticed, app not blamed", mode: "rig" }],
-  "Sound app": [{ title: "No finding, exit 0", mode: "sound" }],
+  "Sound app": [
+    { title: "No false alarm", mode: "sound" },
+    { title: "Suspected findings", mode: "sound", score: questions },
+  ],
 };
 
 export function tablesOf(outcomes: Outcome[]): string {
@@ -41,10 +46,14 @@ export function tablesOf(outcomes: Outcome[]): string {
     .join("\n\n");
 }
 
-function scoreOf(outcomes: Outcome[], { mode, counts = ({ isRight }) => isRight }: Column): string {
+function scoreOf(outcomes: Outcome[], { mode, score }: Column): string {
   const runs = outcomes.filter((outcome) => outcome.mode === mode);
-  const counted = runs.filter(counts).length;
   if (runs.length === 0) return "not run";
+  return score ? score(runs) : shareOf(runs, ({ isRight }) => isRight);
+}
+
+function shareOf(runs: Outcome[], counts: (run: Outcome) => boolean): string {
+  const counted = runs.filter(counts).length;
   if (runs.length === 1) return counted ? "yes" : "no";
   return `${counted} of ${runs.length}`;
 }
