@@ -1,0 +1,65 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { findSourcePlaces } from "../../harness/findings/source-place.ts";
+import { makeProject } from "../support/project.ts";
+
+const { root } = makeProject({
+  "src/orders.js": `app.get("/orders/:id/refund", show);
+app.post("/orders/:orderId/refund", async () => {
+  await sql\`update orders set note = \${note}\`;
+  await db.query(\`UPDATE "orders"
+    SET total = total - $1 WHERE id = $2\`);
+});`,
+  "shop/views.py": '\n@app.route("/carts/<int:id>", methods=["DELETE"])\n',
+  "app/api/teams/[team]/route.ts": "",
+  "main/java/Till.java": "",
+  "index.js": "",
+  "seed.sql": "update orders set total = total - 1 where id = 1",
+  "src/everywhere.js": "select id from users;\n".repeat(9),
+  "tests/orders.js": "update orders set total = total - 1 where id = 1",
+  "journeys/buy.ts": 'request.post("/orders/:id/refund")',
+});
+
+const places = (clues: object) =>
+  findSourcePlaces(root, { statements: [], routes: [], spans: [], logs: [], ...clues }).map(
+    ({ file, line, foundBy }) => `${file}:${line} ${foundBy}`,
+  );
+
+test.each([
+  [{ statements: ["select 1 /*file='%2Fsrv%2Fshop%2Fviews.py%3A7'*/"] }, "shop/views.py:7 sql-comment"],
+  [
+    { statements: ["select 1 /*file='shop/views.py',line='8'*/"], routes: ["DELETE /carts/:id"] },
+    "shop/views.py:8 sql-comment",
+  ],
+  [
+    { spans: [{ attributes: { "code.file.path": "/app/src/orders.js", "code.line.number": 3 } }] },
+    "src/orders.js:3 span",
+  ],
+  [
+    { logs: ["at q (/app/node_modules/pg/index.js:9:1)\nat async file:///app/src/orders.js:4:3"] },
+    "src/orders.js:4 stack-trace",
+  ],
+  [{ logs: ['File "/srv/shop/views.py", line 2, in cart'] }, "shop/views.py:2 stack-trace"],
+  [{ logs: ["at shop.Till.pay(Till.java:31)"] }, "main/java/Till.java:31 stack-trace"],
+  [{ statements: ["update orders set total = total - $1 where id = $2"] }, "src/orders.js:4 statement-search"],
+  [{ routes: ["POST /orders/:id/refund"] }, "src/orders.js:2 route-search"],
+  [{ routes: ["DELETE /carts/:id"] }, "shop/views.py:2 route-search"],
+  [{ routes: ["PUT /api/teams/:id"] }, "app/api/teams/[team]/route.ts:1 route-search"],
+])("%j points at %s", (clues, place) => {
+  expect(places(clues)).toEqual([place]);
+});
+
+test("what is nowhere, everywhere or outside the project points at nothing", () => {
+  const statements = ["delete from carts", "select id from users"];
+  expect(places({ statements, routes: ["POST /carts"], logs: ["at /usr/lib/other.js:3"] })).toEqual([]);
+});
+
+test("no text makes the search throw", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."ab /\\*'\"(:[$%2.1\n") });
+  const property = fc.property(text, text, (a, b) => {
+    expect(places({ statements: [a], routes: [`POST /zz${b}`, `${b}`.replace(/^/, "NONE")], logs: [a + b] })).toEqual(
+      [],
+    );
+  });
+  fc.assert(property, { seed: 1 });
+});
