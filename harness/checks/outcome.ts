@@ -25,6 +25,8 @@ export interface CheckOutcome {
   /** The counts in words: `3 of 40 rows differ in total_cents; 1 is missing`. */
   summary: string;
   samples: Sample[];
+  /** Set when the break may be intended: the yes-or-no question that settles it. */
+  question?: string;
   /** Identifies each wrong row and the way in which it is wrong, up to a limit, so that two outcomes can be compared. */
   wrongRows: Set<string>;
   /** For a shadow, the `from` rows behind the wrong rows, up to a limit. */

@@ -9,23 +9,32 @@ import { shardFileName } from "../sweep/shard/shard-file.ts";
 import { sweep as sweepWhole } from "../sweep/sweep.ts";
 import { attended, printJson, printSummary } from "./attended.ts";
 
-export interface SweepFlags extends Omit<SweepOptions, "journey" | "stations" | "budgetMs"> {
+export interface SweepFlags extends Omit<SweepOptions, "journey" | "stations" | "steps" | "budgetMs"> {
   journey?: string;
   station?: string[];
+  step?: string[];
   budget?: number;
   json?: boolean;
 }
 
-export async function sweep({ journey, station, budget, json, ...flags }: SweepFlags): Promise<number> {
+export async function sweep({ journey, station, step, budget, json, ...flags }: SweepFlags): Promise<number> {
   const deadline = performance.now() + (budget ?? Number.POSITIVE_INFINITY);
   const results: Result[] = [];
   await attended(async ({ progress, signal }) => {
-    const { journeys, sweep: sweepJourney } = await workOf(journey, { ...flags, stations: station });
+    const { journeys, sweep: sweepJourney } = await workOf(journey, { ...flags, stations: station, steps: step });
     for (const [index, name] of journeys.entries()) {
       if (signal.aborted || results.at(-1)?.restore.status === "incomplete") break;
       // What is left of the budget is shared among the journeys that are left.
       const budgetMs = (deadline - performance.now()) / (journeys.length - index);
-      const result = await sweepJourney({ ...flags, journey: name, stations: station, budgetMs, progress, signal });
+      const result = await sweepJourney({
+        ...flags,
+        journey: name,
+        stations: station,
+        steps: step,
+        budgetMs,
+        progress,
+        signal,
+      });
       results.push(result);
       progress.stop();
       if (!json) printSummary(result);

@@ -31,6 +31,8 @@ export async function attribute(walk: Walk, recording: Recording): Promise<void>
   const causes = new Causes(steps, events);
   await attributeWrites(walk, causes);
   attributeEvents(events, causes);
+  const { scratch, registry } = walk.rig;
+  scratch.learn(steps, walk.rig.shapes(), (table) => registry.ownersOf(table).some(({ definition }) => definition));
   for (const at of recording.leftOutAt) (causes.stepAt(at) as PlayedStep).eventsLeftOut++;
 }
 

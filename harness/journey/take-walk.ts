@@ -1,4 +1,4 @@
-import { isWrite } from "../model/route.ts";
+import { isWriteRequest } from "../model/route.ts";
 import { attribute } from "./attribute.ts";
 import { type PlayOptions, play } from "./play.ts";
 import type { Rig } from "./rig/rig.ts";
@@ -11,7 +11,7 @@ export async function playAndAttribute(walk: Walk, options: PlayOptions): Promis
   try {
     await play(walk, options);
     const lastWriting = steps.findLast(
-      ({ changes, calls }) => changes.length > 0 || calls.some(({ event }) => isWrite(event.method)),
+      ({ changes, calls }) => changes.length > 0 || calls.some(({ event }) => isWriteRequest(event)),
     );
     rig.progress.say("Waiting for late writes");
     await rig.drain(lastWriting?.endedAt ?? 0);

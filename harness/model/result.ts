@@ -1,5 +1,7 @@
 /** The result of one journey, as stored in result.json. Every report is a view of it. */
+
 import type { HistoryEvent } from "./events.ts";
+import type { Guess } from "./name-hints.ts";
 import type { TableChange } from "./tables.ts";
 
 export const RESULT_FORMAT = 1;
@@ -140,7 +142,38 @@ export interface CheckResult {
   notes?: string[];
 }
 
-export type TrialKind = "race" | "rivals" | "double-tap" | "retry" | "broken-handoff" | "provider-fault";
+/** These are stored in repros, so none is ever renamed. */
+export const TRIAL_KINDS = ["race", "rivals", "double-tap", "retry", "broken-handoff", "provider-fault"] as const;
+export type TrialKind = (typeof TRIAL_KINDS)[number];
+
+export type TrialReason =
+  // Held
+  | "added-nothing"
+  | "repeat-refused"
+  | "checks-held"
+  | "serial-outcome"
+  | "nothing-left"
+  | "made-up-for"
+  | "no-second-request"
+  // Broken
+  | "crashed"
+  | "check-broke"
+  | "hidden-error"
+  | "not-serial"
+  | "lost-update"
+  | "paid-twice"
+  // Broken where harm shows, and otherwise unverified
+  | "second-effect"
+  | "half-done"
+  // Unverified
+  | "wrote-nothing"
+  | "nothing-to-compare"
+  | "rate-limited"
+  | "no-overlap"
+  | "fault-never-fired"
+  | "job-never-ran"
+  | "no-second-actor"
+  | "not-set-up";
 
 export interface TrialResult {
   kind: TrialKind;
@@ -148,6 +181,8 @@ export interface TrialResult {
   /** What was done: `failed the write to order_lines`. */
   what: string;
   verdict: Verdict;
+  /** Why it got that verdict. Results from release 0.1.0 have none. */
+  reason?: TrialReason;
   /** What came of it, or why it is unverified. */
   outcome?: string;
   /** What the app answered. */
@@ -269,6 +304,10 @@ export interface Coverage {
   /** Deep actions that came in by a road that the journey never used. */
   sideDoors: Gap[];
   sources: Source[];
+  /** The tables whose rows the trials did not compare. */
+  scratch?: string[];
+  /** The names that were taken as hints. */
+  guesses?: Guess[];
   /** The weakest check at any station that was reached. */
   weakest: Strength;
 }

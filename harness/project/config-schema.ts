@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DEFAULT_HINTS } from "../model/name-hints.ts";
 import type { BrowserConfig } from "./config.ts";
 import { exactly } from "./validate.ts";
 
@@ -30,6 +31,7 @@ const database = exactly({
   url: z.string().optional(),
   exclusive: z.boolean().optional(),
   actors: z.union([column, z.array(column)], 'Write it as "table.column", or a list of those.').optional(),
+  scratch: z.array(text).optional(),
   counters: z.array(column).optional(),
   links: z.record(column, column).optional(),
 }).refine(
@@ -103,6 +105,9 @@ const context = exactly({
 
 export const configSchema = exactly({
   targets: z.record(text, target).refine((all) => Object.keys(all).length > 0, "Add a target, such as `local`."),
+  hints: exactly(
+    Object.fromEntries(Object.keys(DEFAULT_HINTS).map((hint) => [hint, z.array(text).optional()])),
+  ).optional(),
   browser: exactly({
     name: z.enum(["chromium", "firefox", "webkit"]).optional(),
     device: text.optional(),

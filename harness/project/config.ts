@@ -1,11 +1,15 @@
 /** What a user writes in `gauntlet.config.ts`. Commands run in that file's folder and inherit the environment. */
+
 import type { BrowserContextOptions } from "playwright";
+import type { Hint } from "../model/name-hints.ts";
 
 export interface Config {
   /** The first target is the default. */
   targets: Record<string, TargetConfig>;
   browser?: BrowserConfig;
   secrets?: SecretsConfig;
+  /** Replaces a list of words that Gauntlet takes as a hint in a name. */
+  hints?: Partial<Record<Hint, string[]>>;
   /** `keep` is how many runs keep their screenshots and reports. Older runs keep only their diary. Default: all. */
   reports?: { keep?: number };
 }
@@ -67,6 +71,8 @@ export interface DatabaseConfig {
   exclusive?: boolean;
   /** The column, or columns, where an actor's email or name lands: `"users.email"`. */
   actors?: string | string[];
+  /** Tables whose rows never matter, such as a cache. Trials do not compare them. */
+  scratch?: string[];
   /** Columns that others change too. They are moved back by the run's own delta. */
   counters?: string[];
   /** References that have no foreign key: `{ "orders.user_id": "users.id" }`. */

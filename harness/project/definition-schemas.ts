@@ -98,6 +98,7 @@ export const stepSchema = exactly({
   options: exactly({
     once: z.boolean().optional(),
     by: z.enum(["actor", "world"]).optional(),
+    trials: z.boolean().optional(),
     global: z.boolean().optional(),
     bypasses: text.optional(),
     until: z.union([text, exactly({ text, values: z.array(z.unknown()) })], "Give it a query.").optional(),

@@ -42,6 +42,8 @@ export interface StepOptions {
   once?: boolean;
   /** `"world"` is not the actor: a clock, a cron job, a feed, other people. */
   by?: "actor" | "world";
+  /** False leaves the step out of the trials on purpose. Coverage says so. */
+  trials?: boolean;
   /** It moves other people's state, so a shared target must allow it. */
   global?: boolean;
   /** The real road that this step goes around. Coverage lists it as not walked. */

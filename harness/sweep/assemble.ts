@@ -33,7 +33,7 @@ export function assemble(run: Run): Findings {
   const findings = suspectsOf(run).map(({ finding }) => finding);
   if (run.ranking.length === 0) run.rank(findings);
   const steps = run.walk?.steps ?? [];
-  const computed = computedColumns(steps, run.rig.shapes());
+  const computed = computedColumns(steps, run.rig.shapes(), run.rig.hints);
   const plantings = run.board.checks
     .filter((check) => run.board.resultOf(check, true).verdict === "held")
     .flatMap((check) => run.board.plantingOf(check) ?? []);
@@ -131,7 +131,7 @@ function coverageOf(run: Run, stations: StationResult[], handoffs: Handoff[], re
     routes: routeCoverage({
       steps,
       declared,
-      walkedByCrowds: deep?.crowdRoutes ?? new Set(),
+      walkedByCrowds: deep?.crowds.routes ?? new Set(),
       isIdentity: (text) => rig.actors.isIdentity(text),
     }),
     handoffs: { total: handoffs.length, tried: handoffs.filter(({ tried }) => tried).length },
@@ -144,8 +144,10 @@ function coverageOf(run: Run, stations: StationResult[], handoffs: Handoff[], re
       })),
       ...(deep?.gaps ?? []),
     ],
-    sideDoors: deep?.sideDoors ?? [],
+    sideDoors: deep?.crowds.sideDoors ?? [],
     sources: [{ name: "rows", observed: true }, { name: "requests", observed: true }, ...rig.observers.sources()],
+    scratch: rig.scratch.all,
+    guesses: rig.hints.used,
     weakest: weakestReached(stations),
   };
 }

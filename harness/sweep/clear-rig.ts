@@ -5,10 +5,10 @@ import { failedWrites } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import { brokenCheckFinding } from "../checks/stations/station-check.ts";
 import { OWN_CONTROL } from "../findings/app-errors.ts";
-import { type Control, triage } from "../findings/finding.ts";
+import { type Again, type Candidate, classed, confirm, SEEN_BEFORE } from "../findings/candidate.ts";
+import type { Control } from "../findings/finding.ts";
 import { journeyErrors, journeyStop } from "../findings/journey-errors.ts";
 import { loggedErrors } from "../findings/logged-errors.ts";
-import { foldIntoCauses } from "../findings/one-cause.ts";
 import { actorCollision, replayedRound } from "../findings/rig-faults.ts";
 import { beginAgain } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
@@ -21,15 +21,9 @@ const MAY_BE_ANOTHERS: Control = {
     "The log also shows it while the actor is idle, so it may be somebody else's. A sweep of a throwaway target would settle it.",
 };
 
-/** Something that a walk met, with what its control says. */
-export interface Met {
-  finding: Finding;
-  control: Control;
-  /** A check broke. Otherwise the app gave an error, or a step failed. */
-  isCheck: boolean;
-}
-
-export async function whatWasMet({ rig, steps }: Walk, board: Scoreboard): Promise<Met[]> {
+export async function whatWasMet({ rig, steps, casting }: Walk, board: Scoreboard): Promise<Candidate[]> {
+  const candidate = (finding: Finding, control: Control): Candidate =>
+    classed({ finding, control, seed: casting.seed, recipe: { how: "journey" } });
   const stationAt = (title: string | null): string | null => {
     const step = steps.find((candidate) => candidate.title === title);
     const owners = step
@@ -42,75 +36,67 @@ export async function whatWasMet({ rig, steps }: Walk, board: Scoreboard): Promi
     return owners[0]?.name ?? null;
   };
   const logged = rig.canRewind ? undefined : loggedErrors(steps);
-  const met = journeyErrors(steps).flatMap((error): Met[] => {
+  const met = journeyErrors(steps).flatMap((error): Candidate[] => {
     const comesAlone = logged?.alone.has(error.fingerprint);
     if (comesAlone && !logged?.withRequests.has(error.fingerprint)) return [];
     const control = comesAlone ? MAY_BE_ANOTHERS : OWN_CONTROL;
-    return [{ finding: { ...error, station: stationAt(error.step) }, control, isCheck: false }];
+    return [candidate({ ...error, station: stationAt(error.step) }, control)];
   });
 
   const changes = steps.flatMap((step) => step.changes);
   for (const [check, { step, outcome, heldBefore }] of board.breaks) {
     const rigFault =
-      actorCollision(changes, outcome.samples, (text) => rig.actors.isIdentity(text)) ?? replayedRound(steps, step);
+      actorCollision(changes, outcome.samples, (text) => rig.actors.isIdentity(text), rig.hints) ??
+      replayedRound(steps, step, rig.hints);
     const control: Control = rigFault
       ? { verdict: "rig", explanation: rigFault }
       : await controlOf(check.check, outcome, heldBefore);
-    met.push({ finding: { ...brokenCheckFinding(check, outcome), step }, control, isCheck: true });
+    met.push(candidate({ ...brokenCheckFinding(check, outcome), step }, control));
   }
 
   const stop = journeyStop(steps);
   const verdict = stop?.class === "rig" ? "rig" : "unsettled";
-  if (stop)
-    met.push({
-      finding: { ...stop, station: stationAt(stop.step) },
-      control: { verdict, explanation: stop.control },
-      isCheck: false,
-    });
+  if (stop) met.push(candidate({ ...stop, station: stationAt(stop.step) }, { verdict, explanation: stop.control }));
   return met;
 }
 
-/** What the journey met, and how often each came back. */
-export class Clearing {
-  readonly #walk: Walk;
-  readonly #recurrences: Map<Met, Finding["recurrence"]>;
+/** Plays the journey again for whatever has not come back yet: up to the last step in question, or with a restart, whole. */
+export async function confirmInJourney(
+  walk: Walk,
+  met: Candidate[],
+  options: { restart: boolean },
+): Promise<Candidate[]> {
+  const { rig, steps } = walk;
+  // A shared database cannot be rewound. There, a check is broken only if a second snapshot has shown it too.
+  const wasSeenTwice = ({ finding }: Candidate): boolean => !rig.canRewind && finding.check !== null;
+  const open = met.filter(
+    (one) => !wasSeenTwice(one) && one.finding.class !== "rig" && one.finding.recurrence.seen === 0,
+  );
+  const wouldMoveOthers = !rig.canRewind && steps.some((step) => step.options.global);
+  // Among other people, an error that comes at another step each time is not the actor's.
+  const keyOf = ({ finding: { fingerprint, step } }: Candidate): string =>
+    rig.canRewind ? fingerprint : `${fingerprint} ${step}`;
+  const again = open.length > 0 && !wouldMoveOthers ? (await playAgain(walk, open, options)).map(keyOf) : undefined;
+  const triesOf = (one: Candidate): Again[] => {
+    if (wasSeenTwice(one)) return [SEEN_BEFORE];
+    return again ? [async () => again.includes(keyOf(one))] : [];
+  };
+  return Promise.all(met.map((one) => confirm(one, triesOf(one))));
+}
 
-  constructor(walk: Walk, met: Met[]) {
-    this.#walk = walk;
-    // A shared database cannot be rewound. There, a check is broken only if a second snapshot has shown it too.
-    const timesSeen = (one: Met): number => (!walk.rig.canRewind && one.isCheck ? 1 : 0);
-    this.#recurrences = new Map(met.map((one) => [one, { tries: timesSeen(one), seen: timesSeen(one) }]));
-  }
-
-  /** They are unconfirmed until they have come back. */
-  get findings(): Finding[] {
-    return foldIntoCauses(
-      [...this.#recurrences].map(([{ finding, control }, recurrence]) => triage(finding, control, recurrence)),
-    );
-  }
-
-  /** Plays the journey again for whatever has not come back yet: up to the last step in question, or with a restart, whole. */
-  async tryAgain(options: { restart: boolean }): Promise<void> {
-    const { rig, steps, casting } = this.#walk;
-    const open = [...this.#recurrences].filter(([{ control }, { seen }]) => control.verdict !== "rig" && seen === 0);
-    const wouldMoveOthers = !rig.canRewind && steps.some((step) => step.options.global);
-    if (open.length === 0 || wouldMoveOthers) return;
-
-    rig.progress.say("Playing the journey again, to see whether it comes back");
-    const titles = new Set(open.map(([{ finding }]) => finding.step));
-    const until = options.restart ? undefined : (steps.findLast(({ title }) => titles.has(title)) ?? steps[0])?.title;
-    const names = new Set(open.filter(([{ isCheck }]) => isCheck).map(([{ finding }]) => finding.station));
-    const { board } = openScoreboard(rig.registry.stations.filter(({ name }) => names.has(name)));
-    const again = await beginAgain(rig, casting, options);
-    await surfacePass(again, board, { until, plants: false });
-    // Among other people, an error that comes at another step each time is not the actor's.
-    const keyOf = ({ fingerprint, step }: Finding): string => (rig.canRewind ? fingerprint : `${fingerprint} ${step}`);
-    const metAgain = (await whatWasMet(again, board)).filter(({ control }) => control !== MAY_BE_ANOTHERS);
-    const cameBack = new Set(metAgain.map(({ finding }) => keyOf(finding)));
-    await again.close();
-    for (const [{ finding }, recurrence] of open) {
-      recurrence.tries++;
-      if (cameBack.has(keyOf(finding))) recurrence.seen++;
-    }
-  }
+async function playAgain(
+  { rig, steps, casting }: Walk,
+  open: Candidate[],
+  options: { restart: boolean },
+): Promise<Candidate[]> {
+  rig.progress.say("Playing the journey again, to see whether it comes back");
+  const titles = new Set(open.map(({ finding }) => finding.step));
+  const until = options.restart ? undefined : (steps.findLast(({ title }) => titles.has(title)) ?? steps[0])?.title;
+  const names = new Set(open.filter(({ finding }) => finding.check !== null).map(({ finding }) => finding.station));
+  const { board } = openScoreboard(rig.registry.stations.filter(({ name }) => names.has(name)));
+  const again = await beginAgain(rig, casting, options);
+  await surfacePass(again, board, { until, plants: false });
+  const met = await whatWasMet(again, board);
+  await again.close();
+  return met.filter(({ control }) => control !== MAY_BE_ANOTHERS);
 }

@@ -50,10 +50,16 @@ export function refuseUnknownStations(project: Project, asked: string[], tables:
     });
 }
 
-/** With several journeys, `deep.after` may name a step of another one. */
-export function refuseUnknownSteps({ stations, journeys }: Project, steps: PlayedStep[]): void {
+/** With several journeys, `deep.after` and `--step` may name a step of another one. */
+export function refuseUnknownSteps({ stations, journeys }: Project, steps: PlayedStep[], asked: string[]): void {
   if (journeys.length > 1 || steps.at(-1)?.failure) return;
   const titles = steps.map(({ title }) => title);
+  const unknown = asked.find((title) => !titles.includes(title));
+  if (unknown !== undefined)
+    throw new UsageError({
+      seen: `--step names "${unknown}", which is no step of the journey.`,
+      fix: suggest(unknown, titles),
+    });
   for (const { file, deep } of stations) {
     if (deep?.after === undefined || titles.includes(deep.after)) continue;
     throw new UsageError({

@@ -16,13 +16,15 @@ export interface CommonOptions {
 
 export interface SweepOptions extends CommonOptions {
   journey: string;
-  /** `auto`, the default, sweeps the five riskiest stations deeply, and every `once` step. */
+  /** `auto`, the default, tries every step that writes, and brings the crowds of the five riskiest stations. */
   depth?: Depth;
   /** Sweeps these stations deeply, whatever their rank, and no others. */
   stations?: string[];
+  /** Tries these steps, by title, and no others. */
+  steps?: string[];
   /** Default: a new one. */
   seed?: number;
-  /** No deep work starts once the run has taken this long. */
+  /** No deep work starts once the run has taken this long. Default: ten minutes, and no limit with `depth: "all"`. */
   budgetMs?: number;
   failOn?: FailOn;
   /** False leaves AUDIT.md and repros/ as they are. */
@@ -38,18 +40,21 @@ export interface Plan {
   seed: number;
   depth: Depth;
   stations: string[];
+  steps: string[];
   shard?: SweepOptions["shard"];
   /** The fingerprints that AUDIT.md records as intended. A learned rule whose finding is among them is not used. */
   dismissed: ReadonlySet<string>;
   hasTime(): boolean;
 }
 
+const DEFAULT_BUDGET_MS = 10 * 60_000;
+
 export const SILENT: Progress = { say() {}, done() {}, stop() {} };
 
 export function planOf(
-  { seed = randomInt(1, 1_000_000), depth = "auto", stations = [], shard, budgetMs }: Partial<SweepOptions>,
+  { seed = randomInt(1, 1_000_000), depth = "auto", stations = [], steps = [], shard, budgetMs }: Partial<SweepOptions>,
   dismissed: Plan["dismissed"] = new Set(),
 ): Plan {
-  const deadline = performance.now() + (budgetMs ?? Number.POSITIVE_INFINITY);
-  return { seed, depth, stations, shard, dismissed, hasTime: () => performance.now() < deadline };
+  const deadline = performance.now() + (budgetMs ?? (depth === "all" ? Number.POSITIVE_INFINITY : DEFAULT_BUDGET_MS));
+  return { seed, depth, stations, steps, shard, dismissed, hasTime: () => performance.now() < deadline };
 }

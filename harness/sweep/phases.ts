@@ -5,6 +5,8 @@ import { handoffsOf } from "../checks/stations/handoffs.ts";
 import { deepPassOf, type Ranked, rankStations, wholeStation, whyNotDeep } from "../checks/stations/rank.ts";
 import { failedWrites } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
+import type { Candidate } from "../findings/candidate.ts";
+import { foldIntoCauses } from "../findings/one-cause.ts";
 import type { Suspect } from "../findings/repro/recipe.ts";
 import type { Repro } from "../findings/repro/repro-file.ts";
 import { unseenWriteDoubts } from "../journey/confirm-database.ts";
@@ -16,7 +18,7 @@ import type { Journey } from "../project/journey.ts";
 import type { Loaded, Project } from "../project/load-project.ts";
 import { clip } from "../support/text/words.ts";
 import { describeEffect } from "../trials/effects/effect.ts";
-import { Clearing, whatWasMet } from "./clear-rig.ts";
+import { confirmInJourney, whatWasMet } from "./clear-rig.ts";
 import { DeepPass } from "./deep.ts";
 import { missingTableDoubts, refuseMisspeltTables, refuseUnknownStations, refuseUnknownSteps } from "./mistakes.ts";
 import type { Plan } from "./options.ts";
@@ -37,7 +39,8 @@ export class Run {
   readonly doubts: string[] = [];
   readonly #project: Project;
   readonly #rigFaults: Finding[];
-  #clearing: Clearing | undefined;
+  /** What the journey met. */
+  #met: Candidate[] = [];
 
   constructor(rig: Rig, project: Project, plan: Plan) {
     this.rig = rig;
@@ -50,12 +53,12 @@ export class Run {
 
   /** All that has been found so far. */
   get suspects(): Suspect[] {
-    const inJourney = [...this.#rigFaults, ...(this.#clearing?.findings ?? [])];
+    const inJourney = [...this.#rigFaults, ...foldIntoCauses(this.#met.map(({ finding }) => finding))];
     const isReplayed = ({ finding }: Suspect): boolean =>
       this.reruns.some(({ alias }) => alias === finding.fingerprint);
     return [
       ...inJourney.map((finding): Suspect => ({ finding, seed: this.plan.seed, recipe: { how: "journey" } })),
-      ...(this.deep?.suspects ?? []).filter((suspect) => !isReplayed(suspect)),
+      ...(this.deep?.candidates ?? []).filter((suspect) => !isReplayed(suspect)),
       ...this.reruns.flatMap(({ suspect }) => suspect ?? []),
     ];
   }
@@ -67,29 +70,28 @@ export class Run {
     for (const { id, outcome } of this.reruns) rig.progress.done(`Replayed ${id}: ${outcome.replace("-", " ")}`);
 
     const walk = await beginAgain(rig, { journey, seed: plan.seed, troupe: JOURNEY_TROUPE });
-    const clearing = await this.survey(walk, (step) => rig.progress.done(lineFor(step)));
-    refuseUnknownSteps(this.#project, walk.steps);
+    await this.survey(walk, (step) => rig.progress.done(lineFor(step)));
+    refuseUnknownSteps(this.#project, walk.steps, plan.steps);
 
     this.deep = new DeepPass(walk, board, plan);
-    await this.deep.run(this.#chooseDeep(walk));
+    await this.deep.run(this.#chooseDeep(walk), this.ranking);
+    this.doubts.push(...this.deep.doubts);
     // A restart comes last, since an app that does not survive one would take the rest of the run with it.
-    await clearing.tryAgain({ restart: false });
-    await this.deep.proveLeads();
-    await clearing.tryAgain({ restart: true });
+    this.#met = await confirmInJourney(walk, this.#met, { restart: false });
+    await this.deep.confirmCrowds();
+    this.#met = await confirmInJourney(walk, this.#met, { restart: true });
   }
 
   /** The journey, the surface pass and the ranking. */
-  async survey(walk: Walk, onStep?: (step: WalkedStep) => void): Promise<Clearing> {
+  async survey(walk: Walk, onStep?: (step: WalkedStep) => void): Promise<void> {
     this.walk = walk;
     await surfacePass(walk, this.board, { plants: true, photographs: true, onStep });
     this.doubts.push(...missingTableDoubts(this.#project, [...this.rig.shapes().keys()]));
     this.doubts.push(...unseenWriteDoubts(walk));
 
     this.#discoverStations(walk);
-    const met = await whatWasMet(walk, this.board);
-    this.rank(met.map(({ finding }) => finding));
-    this.#clearing = new Clearing(walk, met);
-    return this.#clearing;
+    this.#met = await whatWasMet(walk, this.board);
+    this.rank(this.#met.map(({ finding }) => finding));
   }
 
   rank(findings: Finding[]): void {
@@ -129,6 +131,8 @@ export class Run {
       else this.gaps.push({ what: ranked.steps.length > 0 ? deepPassOf(name) : wholeStation(name), why });
     }
     const reached = this.ranking.filter((ranked) => ranked.steps.length > 0).map(({ station }) => station.name);
+    for (const title of this.plan.steps.filter((asked) => !steps.some((step) => step.title === asked)))
+      this.doubts.push(`--step names "${title}", which this journey did not take.`);
     for (const name of this.plan.stations)
       if (!reached.includes(name)) this.doubts.push(`--station names ${name}, which no step reached as a station.`);
     return chosen;

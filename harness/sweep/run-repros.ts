@@ -8,8 +8,8 @@ import { openScoreboard } from "../checks/open-scoreboard.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { StationCheck } from "../checks/stations/station-check.ts";
 import { OWN_CONTROL } from "../findings/app-errors.ts";
-import { fingerprintOf, triage } from "../findings/finding.ts";
-import type { Recipe, Suspect } from "../findings/repro/recipe.ts";
+import { type Candidate, confirm, SEEN_BEFORE } from "../findings/candidate.ts";
+import type { Recipe, Suspect, TrialRecipe } from "../findings/repro/recipe.ts";
 import type { Repro } from "../findings/repro/repro-file.ts";
 import type { Rig } from "../journey/rig/rig.ts";
 import { beginAgain } from "../journey/take-walk.ts";
@@ -22,20 +22,20 @@ import { wroteRows } from "../record/attribution/causes.ts";
 import { groupBy } from "../support/group.ts";
 import { Crowd } from "../trials/crowd/crowd.ts";
 import { idempotenceOf } from "../trials/crowd/performance.ts";
-import { trialSuspects } from "../trials/outcomes.ts";
-import { defectOf, type Report } from "../trials/report.ts";
-import { type Tap, tapsOf } from "../trials/tap.ts";
-import { Trials } from "../trials/trials.ts";
-import { type Met, whatWasMet } from "./clear-rig.ts";
+import { formerFingerprint } from "../trials/defects.ts";
+import { TRIALS } from "../trials/kinds/index.ts";
+import { type WriteRequest, writeRequestsOf } from "../trials/requests/write-request.ts";
+import { candidatesOf } from "../trials/results.ts";
+import { TrialRunner } from "../trials/runner.ts";
+import type { Report } from "../trials/trial.ts";
+import { whatWasMet } from "./clear-rig.ts";
 import { surfacePass } from "./surface.ts";
 
 export const JOURNEY_TROUPE = "journey";
-/** It was seen in an earlier run, and again now. */
-const CAME_BACK = { tries: 1, seen: 1 };
 
 export interface Rerun extends Replay {
   suspect?: Suspect;
-  /** The fingerprint that this run would give it, where the request has come to write other tables since. */
+  /** The fingerprint that this run would give it, where that has changed since. */
   alias?: string;
 }
 
@@ -47,8 +47,8 @@ type CrowdRecipe = Extract<Recipe, { how: "crowd" }>;
 interface Ground {
   walk: Walk;
   board: Scoreboard;
-  met: Met[];
-  taps: Tap[];
+  met: Candidate[];
+  requests: WriteRequest[];
 }
 
 const PASSED: Outcome = { outcome: "passed" };
@@ -62,7 +62,12 @@ export async function runRepros(rig: Rig, journey: Loaded<Journey>, repros: Repr
     const wanted = new Set(alike.map(({ station }) => station));
     const { board } = openScoreboard(rig.registry.stations.filter(({ name }) => wanted.has(name)));
     await surfacePass(walk, board, { plants: true });
-    const ground = { walk, board, met: await whatWasMet(walk, board), taps: rig.canRewind ? await tapsOf(walk) : [] };
+    const ground = {
+      walk,
+      board,
+      met: await whatWasMet(walk, board),
+      requests: rig.canRewind ? await writeRequestsOf(walk) : [],
+    };
     // A crowd's repro restarts the app, which may end the sessions that a trial replays.
     const restarts = ({ recipe }: Repro): number => Number(recipe.how === "crowd" && !recipe.lastTwoAtOnce);
     for (const repro of alike.toSorted((left, right) => restarts(left) - restarts(right))) {
@@ -75,11 +80,10 @@ export async function runRepros(rig: Rig, journey: Loaded<Journey>, repros: Repr
 }
 
 async function runRepro(repro: Repro, ground: Ground): Promise<Outcome> {
-  const { recipe, seed } = repro;
+  const { recipe } = repro;
   const met = ground.met.find(({ finding }) => finding.fingerprint === repro.fingerprint);
   if (met?.control.verdict === "rig") return notRun(met.control.explanation);
-  if (met)
-    return reproduced({ finding: triage(met.finding, met.control, CAME_BACK), seed, recipe: { how: "journey" } });
+  if (met) return reproduced(await confirm(met, [SEEN_BEFORE]));
 
   const { steps } = ground.walk;
   const stop = steps.at(-1);
@@ -125,55 +129,61 @@ function errorsWereWatched({ kind, process }: Repro, { walk }: Ground): Outcome 
     : PASSED;
 }
 
-async function runTrial(
-  repro: Repro,
-  recipe: Extract<Recipe, { how: "trial" }>,
-  { walk, board, taps }: Ground,
-): Promise<Outcome> {
+async function runTrial(repro: Repro, recipe: TrialRecipe, { walk, board, requests }: Ground): Promise<Outcome> {
   if (!walk.rig.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
-  const matching = taps.filter(
+  const matching = requests.filter(
     ({ step, route }) => step.title === repro.step && [route, withoutOperation(route)].includes(recipe.route),
   );
   if (matching.length === 0) return notRun(`"${repro.step}" no longer writes through ${recipe.route}.`);
 
-  const trials = new Trials({
+  const trials = TRIALS.filter(({ kind }) => kind === recipe.trial);
+  const runner = new TrialRunner({
     walk,
+    trials,
+    recipe,
     checks: () => board.checks,
     isThorough: true,
-    only: recipe.trial,
     hasTime: () => true,
   });
   // One route may serve several of a step's requests, each with a defect of its own.
-  const exact = matching.filter((tap) => fingerprintOf(defectOf(tap, repro.kind)) === repro.fingerprint);
-  for (const tap of exact.length > 0 ? exact : matching) await trials.begin(tap);
-  await trials.finish();
-  const reports = [...trials.reports.values()].flat();
-  if (reports.length === 0) return notRun(trials.gaps[0]?.why ?? "The trial no longer applies to the step.");
-  return outcomeOfTrials(repro, recipe.lastOf, reports, trialSuspects(trials, walk.rig.registry, repro.seed));
+  const exact = matching.filter((request) => formerFingerprint(request, repro.kind) === repro.fingerprint);
+  await runner.run(exact.length > 0 ? exact : matching);
+  const reports = runner.tried.flatMap((tried) => tried.reports);
+  if (reports.length === 0) return notRun(runner.gaps[0]?.why ?? "The trial no longer applies to the step.");
+  return outcomeOfTrials(repro, recipe, reports, runner.tried.flatMap(candidatesOf));
 }
 
-/** The same trial of the same request is the same defect, whatever else the request has come to write. */
-function outcomeOfTrials(repro: Repro, lastOf: string | undefined, reports: Report[], suspects: Suspect[]): Outcome {
-  const { fingerprint } = repro;
-  const suspect = suspects.find(({ finding }) => finding.fingerprint === fingerprint) ?? suspects[0];
-  if (suspect) {
-    const alias = suspect.finding.fingerprint === fingerprint ? undefined : suspect.finding.fingerprint;
-    return { ...reproduced({ ...suspect, finding: { ...suspect.finding, fingerprint } }), alias };
+/** The same trial of the same request is the same defect while it leaves one of the same tables wrong. */
+function outcomeOfTrials(
+  { fingerprint }: Repro,
+  { lastOf, tables = [] }: Pick<TrialRecipe, "lastOf" | "tables">,
+  reports: Report[],
+  candidates: Candidate[],
+): Outcome {
+  const isAlike = ({ recipe }: Candidate): boolean =>
+    tables.length === 0 || (recipe.how === "trial" && tables.some((table) => recipe.tables?.includes(table)));
+  const met = candidates.find(({ finding }) => finding.fingerprint === fingerprint) ?? candidates.find(isAlike);
+  if (met) {
+    const alias = met.finding.fingerprint === fingerprint ? undefined : met.finding.fingerprint;
+    return {
+      ...reproduced({ ...met, finding: { ...met.finding, fingerprint, formerFingerprints: undefined } }),
+      alias,
+    };
   }
-  const telling = reports.filter((report) => lastOf === undefined || report.lastOf !== undefined);
-  if (telling.some(({ verdict }) => verdict === "held")) return PASSED;
+  const telling = reports.filter((report) => lastOf === undefined || report.recipe?.lastOf !== undefined);
+  if (telling.some(({ verdict }) => verdict !== "unverified")) return PASSED;
   return notRun(telling[0]?.outcome ?? `The two requests no longer compete for the last of ${lastOf}.`);
 }
 
-async function runDuel(repro: Repro, recipe: CrowdRecipe, crowd: Crowd, { rig }: Walk): Promise<Outcome> {
+async function runRacedMove(repro: Repro, recipe: CrowdRecipe, crowd: Crowd, { rig }: Walk): Promise<Outcome> {
   if (!rig.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
   const moves = recipe.moves.filter(({ actor }) => actor === 1);
-  const [duel] = await crowd.race({ isWanted: ({ index }) => index === moves.length - 1, hasTime: () => true }, moves);
-  if (!duel) return notRun("The action that was raced no longer changes a row.");
-  return outcomeOfTrials(repro, recipe.lastOf, duel.reports, duel.suspect ? [duel.suspect] : []);
+  const [raced] = await crowd.race({ isWanted: ({ index }) => index === moves.length - 1, hasTime: () => true }, moves);
+  if (!raced) return notRun("The action that was raced no longer changes a row.");
+  return outcomeOfTrials(repro, recipe, raced.reports, raced.candidates);
 }
 
-async function runCrowd(repro: Repro, recipe: CrowdRecipe, { walk, board, taps }: Ground): Promise<Outcome> {
+async function runCrowd(repro: Repro, recipe: CrowdRecipe, { walk, board, requests }: Ground): Promise<Outcome> {
   const station = walk.rig.registry.stations.find(({ name }) => name === recipe.station);
   const deep = station?.definition?.deep;
   const step = walk.steps.find(({ title }) => title === repro.step);
@@ -182,8 +192,8 @@ async function runCrowd(repro: Repro, recipe: CrowdRecipe, { walk, board, taps }
   if (unknown) return notRun(`The station ${recipe.station} has no action "${unknown.action}".`);
 
   const check = checkOf(repro, board);
-  const crowd = new Crowd({ walk, station: { ...station, deep }, step, board, taps });
-  if (recipe.lastTwoAtOnce) return runDuel(repro, recipe, crowd, walk);
+  const crowd = new Crowd({ walk, station: { ...station, deep }, step, board, requests });
+  if (recipe.lastTwoAtOnce) return runRacedMove(repro, recipe, crowd, walk);
   const performed = await crowd.replay(recipe.moves, check ? [check] : []);
   if (!performed) return notRun(`The journey did not reach "${step.title}" a second time.`);
   const trouble = performed.troubles.get(repro.fingerprint);
@@ -191,7 +201,7 @@ async function runCrowd(repro: Repro, recipe: CrowdRecipe, { walk, board, taps }
     const control = trouble.broken
       ? await controlOf(trouble.broken.check.check, trouble.broken.outcome, board.hasHeld(trouble.broken.check))
       : OWN_CONTROL;
-    return reproduced(crowd.suspectOf(triage(trouble.finding, control, CAME_BACK), recipe.moves));
+    return reproduced(await confirm(crowd.candidateOf(trouble.finding, control, recipe.moves), [SEEN_BEFORE]));
   }
 
   const threw = [...performed.performance.tallies.values()].find((tally) => tally.threw)?.threw;

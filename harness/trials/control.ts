@@ -1,59 +1,75 @@
-/** The control: a rewound tap, sent once, must do what it did in the journey. Otherwise no trial of it means anything. */
-
+/**
+ * The control: a rewound request, sent once, must do what it did in the journey. Otherwise no trial of it means anything.
+ */
 import type { StationCheck } from "../checks/stations/station-check.ts";
-import { type Attempt, Bench, type BenchOptions } from "./bench.ts";
+import { isNumberType } from "../model/values.ts";
+import { asSeen, commitsTo } from "../record/attribution/jobs.ts";
 import { describeEffect, type Effect } from "./effects/effect.ts";
-import { asSeen, commitsTo } from "./effects/jobs.ts";
+import { type Attempt, Replayer, type ReplayerOptions } from "./replayer.ts";
 import { toldBy } from "./told.ts";
 
-/** A bench whose control has passed. */
 export interface Controlled {
-  bench: Bench;
-  /** The tap, sent once. */
+  replayer: Replayer;
+  /** The request, sent once. */
   once: Attempt;
+  /** Checks that held in the journey and not after this, so that they cannot judge its trials. */
+  setAside: StationCheck[];
 }
 
-export type Control =
+export type ControlResult =
   | ({ status: "passed" } & Controlled)
-  /** It wrote the same rows with other numbers in them: the app remembers something, or the numbers are random. */
+  /** The same rows with other numbers in them: the app remembers something, or the numbers are random. */
   | ({ status: "drifted"; why: string } & Controlled)
-  | { status: "failed"; why: string };
+  /** The request did its part, and its job did not follow. */
+  | ({ status: "job-never-ran"; why: string } & Controlled)
+  | { status: "failed"; why: string; once: Attempt };
 
-const AMOUNT_TYPE = /^(smallint|integer|bigint|numeric|boolean)$/;
-
-export async function runControl(options: BenchOptions, checks: StationCheck[]): Promise<Control> {
-  const bench = new Bench(options);
-  const { exchange, prompt, promptTables } = bench.tap;
-  await bench.walk.resumeAt(bench.tap.step);
-  const once = await bench.attempt(bench.inTurn(exchange.request));
-
-  // A job may add to a table that the request wrote, or take its own row out again. So those need only have been written.
-  const isSettled = bench.tap.tailMs === 0;
-  const countsIn = (effect: Effect, table: string): string =>
-    describeEffect(effect.filter((change) => change.table === table));
-  const isAlike = promptTables.every((table) =>
-    isSettled ? countsIn(prompt, table) === countsIn(once.effect, table) : commitsTo(table, once.commits) > 0,
-  );
-  if (!isAlike || once.effect.length === 0) {
-    const answer = once.answers[0] ? toldBy(bench, once.answers[0]) : "";
-    const usual = prompt.length > 0 ? describeEffect(prompt) : `to ${bench.tap.tables.join(", ")}`;
-    return {
-      status: "failed",
-      why: `After a rewind it wrote ${describeEffect(once.effect)}, not ${usual}. The answer: ${answer}`,
-    };
+export async function runControl(options: ReplayerOptions, checks: StationCheck[]): Promise<ControlResult> {
+  const replayer = new Replayer(options);
+  const { request, walk } = options;
+  const order = [request.exchange.request];
+  replayer.checks = checks;
+  await walk.resumeAt(request.step);
+  const once = await replayer.serial(order);
+  if (!wroteAsUsual(replayer, once)) {
+    const answer = once.answers[0] ? toldBy(request.exchange, once.answers[0]) : "";
+    const usual = request.prompt.length > 0 ? describeEffect(request.prompt) : `to ${request.tables.join(", ")}`;
+    const why = `After a rewind it wrote ${describeEffect(once.effect)}, not ${usual}. The answer: ${answer}`;
+    return { status: "failed", why, once };
   }
 
-  const drifted = isSettled ? promptTables.flatMap((table) => driftedAmounts(bench, table, once.effect)) : [];
-  await bench.keepChecksThatHold(checks);
+  const { outcomes } = once;
+  // One with no row to judge yet may get some from a trial.
+  replayer.checks = checks.filter((check) => outcomes.get(check)?.verdict !== "broken" && !outcomes.get(check)?.threw);
+  const controlled = { replayer, once, setAside: checks.filter((check) => outcomes.get(check)?.verdict === "broken") };
+  const drifted = replayer.hasJobs
+    ? []
+    : request.promptTables.flatMap((table) => driftIn(table, replayer, once.effect));
   // The journey's jobs may have done more, for an earlier click. Later attempts do not wait for that.
-  bench.tap.workload = asSeen(bench.tap.workload, once.commits);
-  await bench.learnFrom([exchange.request], once);
-  if (drifted.length === 0) return { status: "passed", bench, once };
-  return { status: "drifted", why: `After a rewind it wrote other values to ${drifted.join(", ")}.`, bench, once };
+  replayer.pace.workload = asSeen(request.workload, once.commits);
+  await replayer.learnFrom(order);
+
+  if (request.workload.late.length > 0 && replayer.pace.workload.late.length === 0) {
+    const tables = [...new Set(request.workload.late.flat())].join(", ");
+    return { status: "job-never-ran", why: `After a rewind, its job did not write ${tables}.`, ...controlled };
+  }
+  if (drifted.length === 0) return { status: "passed", ...controlled };
+  return { status: "drifted", why: `After a rewind it wrote other values to ${drifted.join(", ")}.`, ...controlled };
 }
 
-function driftedAmounts({ lens, tap }: Bench, table: string, effect: Effect): string[] {
-  const amounts = lens.columnsOf(table).filter(({ type }) => AMOUNT_TYPE.test(type));
-  const differing = lens.differingColumns(table, tap.prompt, effect);
-  return amounts.filter(({ name }) => differing.includes(name)).map(({ name }) => `${table}.${name}`);
+/** A job may add to a table that the request wrote, or take its own row out again. So those need only have been written. */
+function wroteAsUsual({ request, hasJobs }: Replayer, { effect, commits }: Attempt): boolean {
+  const countsIn = (some: Effect, table: string): string =>
+    describeEffect(some.filter((change) => change.table === table));
+  const isAlike = (table: string): boolean =>
+    hasJobs ? commitsTo(table, commits) > 0 : countsIn(request.prompt, table) === countsIn(effect, table);
+  return commits.length > 0 && request.promptTables.every(isAlike);
+}
+
+function driftIn(table: string, { comparer, request }: Replayer, effect: Effect): string[] {
+  const differing = comparer.differingColumns(table, request.prompt, effect);
+  return comparer
+    .columnsOf(table)
+    .filter(({ name, type }) => differing.includes(name) && (isNumberType(type) || type === "boolean"))
+    .map(({ name }) => `${table}.${name}`);
 }

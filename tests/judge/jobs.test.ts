@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { asSeen, jobsAreDone } from "../../harness/trials/effects/jobs.ts";
+import { asSeen, jobsAreDone } from "../../harness/record/attribution/jobs.ts";
 
 const workload = { prompt: [["orders", "outbox"]], late: [["outbox"], ["outbox", "letters"]] };
 

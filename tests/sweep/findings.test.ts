@@ -40,10 +40,10 @@ test("a wrong state that the next action heals is met, and told of as the shrunk
   expect(findings[0].actions).toHaveLength(6);
 });
 
-test("a half-done write that no check objects to is no finding, and is on the screen", async () => {
-  const { all } = await library().gauntlet(["sweep", "--journey", "visit", "--station", "books"], { BUG: "torn" });
-  expect(all).not.toContain("Made write 2 (to loans) fail:");
-  expect(all).toMatch(/Half-done +1 step did not get over a fault.*Borrow: Made write 2/s);
+test("with no check, a half-done write is torn when the user's retry moves an amount twice", async () => {
+  const { findings } = await library().sweep(["--step", "Borrow"], { BUG: "torn" });
+  const torn = findings.find(({ kind }) => kind === "torn-write");
+  expect(torn).toMatchObject({ class: "confirmed", check: null, samples: [{ actual: { on_shelf: "898" } }] });
 });
 
 test("a `once` step is tried although an earlier one took the same road", async () => {
@@ -63,7 +63,8 @@ test("a race is found with no station, and its repro passes once it is fixed", a
   const race = result.findings.find(({ kind }) => kind === "race");
   expect(race).toMatchObject({ class: "confirmed", step: "Borrow", recurrence: { tries: 2, seen: 2 } });
   expect(new Set(race.interleaving.map(({ side }) => side))).toEqual(new Set(["first", "second"]));
-  expect(result.findings).toEqual([race]);
+  // One missing lock shows in two ways, and neither hides the other.
+  expect(result.findings.map(({ station }) => station).sort()).toEqual(["books", "loans"]);
   expect((await project.gauntlet(["replay", race.id])).exitCode).toBe(0);
 });
 

@@ -7,8 +7,8 @@ import { beginAgain, playAndAttribute } from "../../../harness/journey/take-walk
 import { named } from "../../../harness/project/load-project.ts";
 import { freePort } from "../../../harness/support/process/ports.ts";
 import { inSetting, openProject } from "../../../harness/sweep/setting.ts";
-import { Bench } from "../../../harness/trials/bench.ts";
-import { tapsOf } from "../../../harness/trials/tap.ts";
+import { Replayer, inTurn as sendInTurn } from "../../../harness/trials/replayer.ts";
+import { writeRequestsOf } from "../../../harness/trials/requests/write-request.ts";
 import { testBrowserPath } from "../../../tests/support/browser.ts";
 import { type Figure, slowDown, speedUp } from "../figure.ts";
 import { EMPTY_DATABASE_MB, gauntlet, type Lab, REPO } from "../lab.ts";
@@ -51,9 +51,9 @@ export async function* trials(lab: Lab): AsyncGenerator<Figure> {
   const peer = async (): Promise<number> =>
     Number(/trials took ([\d.]+)/.exec((await playwrightTest(cwd, "trials", env)).stdout)?.[1]);
 
-  const ms = await onBench(lab, cwd, (bench) => {
+  const ms = await onReplayer(lab, cwd, (replayer) => {
     const trial = async (): Promise<void> => {
-      const { effect } = await bench.attempt(bench.inTurn(bench.tap.exchange.request));
+      const { effect } = await replayer.attempt(sendInTurn(replayer.request.exchange.request));
       confirm(effect[0]?.table === "notes" && effect[0].inserted === 1, "each trial writes one note");
     };
     return inTurn(ROUNDS, { gauntlet: () => timeMs(() => repeat(count, trial)), peer });
@@ -62,8 +62,8 @@ export async function* trials(lab: Lab): AsyncGenerator<Figure> {
   yield speedUp({ work, gauntletMs: ms.gauntlet, peer: "Playwright Test with a template reset", peerMs: ms.peer }, 10);
 }
 
-/** Plays the journey as a sweep does, and lends out the bench of its middle step. */
-async function onBench<T>(lab: Lab, root: string, use: (bench: Bench) => Promise<T>): Promise<T> {
+/** Plays the journey as a sweep does, and lends out the replayer of its middle step. */
+async function onReplayer<T>(lab: Lab, root: string, use: (replayer: Replayer) => Promise<T>): Promise<T> {
   process.env.BENCH_STEPS = "3";
   lab.teardown.add(() => delete process.env.BENCH_STEPS);
   const project = await openProject(root);
@@ -71,9 +71,9 @@ async function onBench<T>(lab: Lab, root: string, use: (bench: Bench) => Promise
     const walk = await beginAgain(rig, { journey: named(project.journeys, "journey", "notes"), seed: 1, troupe: "" });
     await playAndAttribute(walk, {});
     await walk.leave();
-    const [, tap] = await tapsOf(walk);
-    confirm(tap !== undefined, "the middle step can be sent again");
-    return use(new Bench({ walk, tap, restarts: false }));
+    const [, request] = await writeRequestsOf(walk);
+    confirm(request !== undefined, "the middle step can be sent again");
+    return use(new Replayer({ walk, request, restarts: false }));
   };
   const ending = await inSetting(project, {}, (setting) => withRig(setting, play));
   if (!ending.finished) throw ending.error;

@@ -1,15 +1,18 @@
+import type { NameHints } from "../../model/name-hints.ts";
 import { targetOf } from "../../model/references.ts";
 import type { ColumnShape, RowChange, TableShape } from "../../model/tables.ts";
+import { isEpoch, isNumberType } from "../../model/values.ts";
 import type { PlayedStep } from "../../record/attribution/played-step.ts";
-import { isEpoch } from "../../trials/effects/lens.ts";
-
-const NUMBER_TYPE = /^(smallint|integer|bigint|numeric|real|double precision|money)$/;
 
 /**
  * `table.column` for each column that the app worked out: a number that the step did not send, or a value that it
  * changed in place. Ids, references and times are left out.
  */
-export function computedColumns(steps: PlayedStep[], shapes: Map<string, TableShape>): Map<string, Set<string>> {
+export function computedColumns(
+  steps: PlayedStep[],
+  shapes: Map<string, TableShape>,
+  hints: NameHints,
+): Map<string, Set<string>> {
   const computed = new Map<string, Set<string>>();
   for (const step of steps) {
     const sent = [
@@ -23,7 +26,7 @@ export function computedColumns(steps: PlayedStep[], shapes: Map<string, TableSh
         ({ name, serial }) => !serial && !shape.key.includes(name) && !targetOf(shape, name, shapes),
       );
       for (const column of plain ?? []) {
-        if (!rows.some((row) => isComputed(column, row, inputs))) continue;
+        if (!rows.some((row) => isComputed(column, row, inputs, hints))) continue;
         computed.set(table, (computed.get(table) ?? new Set<string>()).add(`${table}.${column.name}`));
       }
     }
@@ -31,10 +34,15 @@ export function computedColumns(steps: PlayedStep[], shapes: Map<string, TableSh
   return computed;
 }
 
-function isComputed({ name, type }: ColumnShape, { before, after }: RowChange, inputs: Set<string>): boolean {
+function isComputed(
+  { name, type }: ColumnShape,
+  { before, after }: RowChange,
+  inputs: Set<string>,
+  hints: NameHints,
+): boolean {
   const value = after?.[name];
   if (value === null || value === undefined || value === before?.[name] || inputs.has(value) || isEpoch(value))
     return false;
-  if (NUMBER_TYPE.test(type)) return !/(_id|Id)$/.test(name);
-  return before !== null && (type === "boolean" || /status|state/i.test(name));
+  if (isNumberType(type)) return true;
+  return before !== null && (type === "boolean" || hints.suggests("status", name));
 }

@@ -7,7 +7,7 @@ import { groupBy, uniqueBy } from "../../support/group.ts";
 import type { Registered, Registry } from "./registry.ts";
 import { riskOf } from "./risk.ts";
 
-const DEEP_BY_DEFAULT = 5;
+const CROWDS_BY_DEFAULT = 5;
 export const IN_ANOTHER_SHARD = "It belongs to another shard.";
 
 export interface Ranked {
@@ -54,13 +54,13 @@ export function rankStations(
 export interface Steering {
   depth: Depth;
   stations: string[];
+  steps: string[];
   shard?: { index: number; total: number };
 }
 
 /** Why a station gets no deep pass, or nothing if it gets one. */
 export function whyNotDeep(ranking: Ranked[], { depth, stations, shard }: Steering): Map<Ranked, string | undefined> {
   const reached = ranking.filter(({ steps }) => steps.length > 0);
-  const favoured = favouredOf(reached);
   // Ranks can differ between shards, and names do not.
   const byName = reached.map(({ station }) => station.name).sort();
   const reasonFor = (ranked: Ranked): string | undefined => {
@@ -68,17 +68,28 @@ export function whyNotDeep(ranking: Ranked[], { depth, stations, shard }: Steeri
     if (ranked.steps.length === 0) return "No step touched it.";
     if (stations.length > 0 && !stations.includes(name)) return "--station names others.";
     if (stations.length === 0 && depth === "surface") return "--depth is surface.";
-    if (stations.length === 0 && depth === "auto" && !favoured.includes(ranked))
-      return `It ranks below the top ${DEEP_BY_DEFAULT}.`;
     if (shard && (byName.indexOf(name) % shard.total) + 1 !== shard.index) return IN_ANOTHER_SHARD;
     return undefined;
   };
   return new Map(ranking.map((ranked) => [ranked, reasonFor(ranked)]));
 }
 
+/** Trials are tried at every station, and by default only the riskiest few get their crowd. */
+export function whyNoCrowd(
+  ranked: Ranked,
+  ranking: Ranked[],
+  { depth, stations, steps }: Steering,
+): string | undefined {
+  if (steps.length > 0) return "--step asks for trials only.";
+  const isFavoured = favouredOf(ranking.filter((one) => one.steps.length > 0)).includes(ranked);
+  return isFavoured || depth === "all" || stations.length > 0
+    ? undefined
+    : `It ranks below the top ${CROWDS_BY_DEFAULT}.`;
+}
+
 /** The riskiest few. A step marked `once` is a claim of the user's, so one of its stations is added if none is there. */
 function favouredOf(reached: Ranked[]): Ranked[] {
-  const favoured = reached.slice(0, DEEP_BY_DEFAULT);
+  const favoured = reached.slice(0, CROWDS_BY_DEFAULT);
   const isUntriedClaim = (step: PlayedStep): boolean =>
     step.options.once === true && !favoured.some(({ steps }) => steps.includes(step));
   for (const ranked of reached) if (ranked.steps.some(isUntriedClaim)) favoured.push(ranked);

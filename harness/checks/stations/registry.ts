@@ -1,11 +1,11 @@
 /** The registry maps tables and routes to stations. A written table that no station claims becomes one of its own. */
 import type { RequestEvent } from "../../model/events.ts";
+import { NameHints } from "../../model/name-hints.ts";
 import type { Stakes } from "../../model/result.ts";
 import { isServerError, matchesRoute } from "../../model/route.ts";
 import type { Station } from "../../project/station.ts";
 import type { Call, PlayedStep } from "../../record/attribution/played-step.ts";
 import { tablesWrittenBy } from "../../record/sql/statement-facts.ts";
-import { isBookkeeping } from "../../trials/effects/effect.ts";
 
 export interface Registered {
   name: string;
@@ -16,8 +16,6 @@ export interface Registered {
   definition?: Station;
 }
 
-const HOLDS_MONEY = /pay|order|charge|invoice|refund|ledger|balance|wallet|stock|inventor|booking|credit|transfer/i;
-
 /** A table's name as the journal gives it. */
 export function tableName(typed: string): string {
   return typed.replaceAll('"', "").replace(/^public\./, "");
@@ -27,7 +25,10 @@ export class Registry {
   readonly stations: Registered[];
   readonly #byTable = new Map<string, Registered[]>();
 
-  constructor(definitions: Station[]) {
+  readonly #hints: NameHints;
+
+  constructor(definitions: Station[], hints: NameHints = new NameHints()) {
+    this.#hints = hints;
     this.stations = [];
     for (const definition of definitions) {
       const { name, stakes = "medium", tables = [], routes = [] } = definition;
@@ -39,7 +40,11 @@ export class Registry {
     for (const table of tables) {
       if (this.#byTable.has(table)) continue;
       const name = this.stations.some((station) => station.name === table) ? `${table} (table)` : table;
-      const stakes = isBookkeeping(table) ? "low" : HOLDS_MONEY.test(table) ? "high" : "medium";
+      const stakes = this.#hints.suggests("money", table)
+        ? "high"
+        : this.#hints.suggests("bookkeeping", table)
+          ? "low"
+          : "medium";
       this.#add({ name, stakes, tables: [table], routes: [] });
     }
   }

@@ -14,8 +14,18 @@ export interface Move {
  */
 export type Recipe =
   | { how: "journey" }
-  | { how: "trial"; trial: TrialKind; route: string; body?: string; lastOf?: string }
+  | TrialRecipe
   | { how: "crowd"; station: string; moves: Move[]; lastTwoAtOnce?: boolean; lastOf?: string };
+
+export interface TrialRecipe {
+  how: "trial";
+  trial: TrialKind;
+  route: string;
+  body?: string;
+  /** The tables that came out wrong. */
+  tables?: string[];
+  lastOf?: string;
+}
 
 /** A finding, with the way to it. */
 export interface Suspect {

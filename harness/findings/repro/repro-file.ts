@@ -1,17 +1,20 @@
 /** A repro is a small YAML file under repros/, meant to be committed. It holds all that `gauntlet replay` needs. */
+
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writeFile } from "atomically";
 import { Document, parseDocument, visit } from "yaml";
 import { z } from "zod";
+import { TRIAL_KINDS } from "../../model/result.ts";
 import { exactly, validate } from "../../project/validate.ts";
 import { UsageError } from "../../support/errors.ts";
 import { suggest } from "../../support/text/words.ts";
 import { decodeInput, encodeInput } from "./inputs.ts";
 import type { Recipe, Suspect } from "./recipe.ts";
 
-const REPRO_FORMAT = 1;
+/** Format 2 only adds fields, so format 1 reads as it is. */
+const REPRO_FORMAT = 2;
 export const REPRO_FOLDER = "repros";
 
 export interface Repro {
@@ -33,9 +36,8 @@ export interface Repro {
 
 const move = exactly({ actor: z.int().min(1), action: z.string(), input: z.unknown() });
 const lastOf = z.string().optional();
-const trials = ["race", "rivals", "double-tap", "retry", "broken-handoff", "provider-fault"] as const;
 const reproSchema = exactly({
-  format: z.literal(REPRO_FORMAT),
+  format: z.literal([1, REPRO_FORMAT]),
   id: z.string(),
   fingerprint: z.string(),
   kind: z.string(),
@@ -50,7 +52,14 @@ const reproSchema = exactly({
   process: z.string().optional(),
   recipe: z.discriminatedUnion("how", [
     exactly({ how: z.literal("journey") }),
-    exactly({ how: z.literal("trial"), trial: z.enum(trials), route: z.string(), body: z.string().optional(), lastOf }),
+    exactly({
+      how: z.literal("trial"),
+      trial: z.enum(TRIAL_KINDS),
+      route: z.string(),
+      body: z.string().optional(),
+      tables: z.array(z.string()).optional(),
+      lastOf,
+    }),
     exactly({
       how: z.literal("crowd"),
       station: z.string(),

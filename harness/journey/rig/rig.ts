@@ -2,12 +2,14 @@
 
 import type { Browser, BrowserContextOptions } from "playwright";
 import type { Checkpoint, Sandbox } from "../../app/sandbox.ts";
-import type { Registry } from "../../checks/stations/registry.ts";
+import { type Registry, tableName } from "../../checks/stations/registry.ts";
 import { now } from "../../model/clock.ts";
+import type { NameHints } from "../../model/name-hints.ts";
 import type { Progress } from "../../model/progress.ts";
-import { isWrite } from "../../model/route.ts";
+import { isWriteRequest } from "../../model/route.ts";
 import type { TableChange, TableShape } from "../../model/tables.ts";
 import { lateWriteMsOf, type Target } from "../../project/target.ts";
+import { ScratchTables } from "../../record/attribution/scratch.ts";
 import type { Traffic } from "../../record/http/traffic.ts";
 import type { Observers } from "../../record/observers.ts";
 import { Postbox, type Sent } from "../../record/postbox.ts";
@@ -31,6 +33,7 @@ const WRITES_TO_BE_BACKGROUND = 2;
 export interface RigParts {
   target: Target;
   registry: Registry;
+  hints: NameHints;
   sandbox: Sandbox;
   observers: Observers;
   browser: Browser;
@@ -53,6 +56,8 @@ export interface Moment {
 export class Rig {
   readonly target: Target;
   readonly registry: Registry;
+  readonly hints: NameHints;
+  readonly scratch: ScratchTables;
   readonly sandbox: Sandbox;
   readonly observers: Observers;
   readonly traffic: Traffic;
@@ -85,6 +90,8 @@ export class Rig {
     this.#workers = parts.workers;
     this.target = parts.target;
     this.registry = parts.registry;
+    this.hints = parts.hints;
+    this.scratch = new ScratchTables(parts.target.database.scratch?.map(tableName));
     this.sandbox = parts.sandbox;
     this.observers = parts.observers;
     this.traffic = parts.traffic;
@@ -96,14 +103,14 @@ export class Rig {
     this.lateWriteMs = lateWriteMsOf(parts.target);
     this.timeoutMs = parts.target.settle?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.#settler = new Settler({
-      requests: () => [...parts.traffic.inFlight].map(({ event }) => ({ event, writes: isWrite(event.method) })),
+      requests: () => [...parts.traffic.inFlight].map(({ event }) => ({ event, writes: isWriteRequest(event) })),
       work: () => parts.observers.inFlight(),
       signal: parts.signal,
     });
     parts.events.listen((event) => {
       this.#settler.notice(event);
       this.postbox.notice(event);
-      if (event.kind === "request" && isWrite(event.method)) this.#lastWriteRequestAt = now();
+      if (event.kind === "request" && isWriteRequest(event)) this.#lastWriteRequestAt = now();
     });
   }
 
@@ -228,7 +235,7 @@ export class Rig {
 
   /** Stops all traffic. An app that Gauntlet cannot stop gets time to finish its writes, or they would outlive the restore. */
   async wrapUp(): Promise<void> {
-    const writing = (): boolean => [...this.traffic.inFlight].some(({ event }) => isWrite(event.method));
+    const writing = (): boolean => [...this.traffic.inFlight].some(({ event }) => isWriteRequest(event));
     const regardless = new AbortController().signal;
     for (const { proxy } of this.#open) proxy.shut();
     if (!this.sandbox.ownsApp) {

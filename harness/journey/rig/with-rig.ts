@@ -2,6 +2,7 @@
 
 import { openSandbox } from "../../app/open-sandbox.ts";
 import { Registry } from "../../checks/stations/registry.ts";
+import { NameHints } from "../../model/name-hints.ts";
 import type { Progress } from "../../model/progress.ts";
 import type { Restore } from "../../model/result.ts";
 import type { Project } from "../../project/load-project.ts";
@@ -75,10 +76,12 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
       teardown.add(() => traffic.close());
       const storageState = await storageStateFor(given.storageState, { root: project.root, appUrl: sandbox.appUrl });
       const contextOptions = { ...given, storageState, baseURL: sandbox.appUrl };
-      const registry = new Registry(project.stations);
+      const hints = new NameHints(project.config.hints);
+      const registry = new Registry(project.stations, hints);
       rig = new Rig({
         target,
         registry,
+        hints,
         sandbox,
         observers,
         browser,

@@ -24,8 +24,7 @@ export class Causes {
   readonly #traces = new Map<string, PlayedStep>();
   readonly #flights: Intervals<PlayedStep>;
   readonly #tracedSpans: Intervals<PlayedStep>;
-  readonly #workerTransactions: Intervals<true>;
-  readonly #appWrites: Intervals<true>;
+  readonly #isWorkersWrite: (at: number) => boolean;
   readonly #windows: Intervals<PlayedStep>;
   readonly #statements: SqlEvent[];
   readonly #inBursts = new Map<HistoryEvent, PlayedStep>();
@@ -44,11 +43,7 @@ export class Causes {
         return step && event.kind === "span" ? [during(event, step)] : [];
       }),
     );
-    const byWorkers = [...groupBy(this.#statements.filter(isWorkers), ({ transaction }) => transaction).values()];
-    this.#workerTransactions = new Intervals(byWorkers.filter((all) => all.some(wroteRows)).map(extentOf));
-    // A SELECT may write too, through a function or a WITH.
-    const byApp = this.#statements.filter((event) => !isWorkers(event) && (wroteRows(event) || mayWrite(event.text)));
-    this.#appWrites = new Intervals(byApp.map((event) => during(event, true)));
+    this.#isWorkersWrite = workersWritesIn(events);
     this.#windows = new Intervals(
       steps.map((step, index) => ({ from: index ? step.startedAt : 0, to: Infinity, value: step })),
     );
@@ -57,10 +52,6 @@ export class Causes {
   /** The step that had a request in flight when a transaction first wrote, unless a worker made that write. */
   promptStep(at: number): PlayedStep | undefined {
     return this.#isWorkersWrite(at) ? undefined : this.#flights.at(at);
-  }
-
-  #isWorkersWrite(at: number): boolean {
-    return this.#workerTransactions.at(at) !== undefined && this.#appWrites.at(at) === undefined;
   }
 
   /**
@@ -129,6 +120,17 @@ export class Causes {
   }
 }
 
+/** Tells whether the write at some moment was a worker's: one was writing then, and the app was not. */
+export function workersWritesIn(events: HistoryEvent[]): (at: number) => boolean {
+  const statements = events.filter((event) => event.kind === "sql");
+  const byWorkers = [...groupBy(statements.filter(isWorkers), ({ transaction }) => transaction).values()];
+  const workerTransactions = new Intervals(byWorkers.filter((all) => all.some(wroteRows)).map(extentOf));
+  // A SELECT may write too, through a function or a WITH.
+  const byApp = statements.filter((event) => !isWorkers(event) && (wroteRows(event) || mayWrite(event.text)));
+  const appWrites = new Intervals(byApp.map((event) => during(event, true)));
+  return (at) => workerTransactions.at(at) !== undefined && appWrites.at(at) === undefined;
+}
+
 /** Statements that one connection ran in one transaction, or without a pause. */
 function jobsIn(statements: SqlEvent[]): SqlEvent[][] {
   const jobs: SqlEvent[][] = [];
@@ -171,9 +173,8 @@ function extentOf(statements: SqlEvent[]): Interval<true> {
   return during({ at: first.at, durationMs: last.at + last.durationMs - first.at }, true);
 }
 
-export function wasInFlight(request: Timed, at: number): boolean {
-  const { from, to } = during(request, undefined);
-  return from <= at && at <= to;
+export function wasInFlight(request: Timed, at: number, slackMs: number = SLACK_MS): boolean {
+  return request.at - slackMs <= at && at <= request.at + request.durationMs + slackMs;
 }
 
 function flightsOf(step: PlayedStep): Interval<PlayedStep>[] {

@@ -1,9 +1,9 @@
 /** What one request sets off: the tables that it and its jobs write, and how long the jobs take. */
 import type { HistoryEvent, RequestEvent } from "../../model/events.ts";
-import { tablesThatMatter } from "../../trials/effects/effect.ts";
-import type { Workload } from "../../trials/effects/jobs.ts";
-import { wasInFlight, wroteRows } from "./causes.ts";
+import { wasInFlight, workersWritesIn } from "./causes.ts";
+import type { Workload } from "./jobs.ts";
 import type { Transaction } from "./played-step.ts";
+import type { ScratchTables } from "./scratch.ts";
 
 export interface Work {
   /** The tables that it wrote before it answered, in order. */
@@ -17,17 +17,26 @@ export interface Work {
   silenceMs: number;
 }
 
-/** `commits` are all that the request caused, in order, and `prompt` those of them that it made itself. */
+/** The transactions that a request made itself. A worker may get to its job before the answer is out. */
+export function promptOf(request: RequestEvent, commits: Transaction[], events: HistoryEvent[]): Transaction[] {
+  const isWorkersWrite = workersWritesIn(events);
+  return commits.filter(({ at }) => wasInFlight(request, at) && !isWorkersWrite(at));
+}
+
+/** `commits` are all that the request caused, in order. */
 export function workOf(
   request: RequestEvent,
   commits: Transaction[],
-  prompt: Transaction[],
   events: HistoryEvent[],
+  scratch: ScratchTables,
 ): Work {
-  const tables = tablesThatMatter(tablesOf(commits));
-  const late = commits.filter((commit) => !isPrompt(commit, request, events));
+  const tables = scratch.without(tablesOf(commits));
+  const prompt = promptOf(request, commits, events);
+  const late = commits.filter(
+    (commit) => !prompt.includes(commit) && commit.tables.some((table) => tables.includes(table)),
+  );
   const answeredAt = request.at + request.durationMs;
-  const doneAt = commits.at(-1)?.at ?? answeredAt;
+  const doneAt = late.at(-1)?.at ?? answeredAt;
   return {
     promptTables: tablesOf(prompt).filter((table) => tables.includes(table)),
     tables,
@@ -35,15 +44,6 @@ export function workOf(
     tailMs: Math.max(late.length > 0 ? 1 : 0, doneAt - answeredAt),
     silenceMs: longestSilence(events, commits, answeredAt, doneAt),
   };
-}
-
-/** The request's own write. A worker may get to its job before the answer is out, and will not be as quick next time. */
-export function isPrompt({ at }: Transaction, request: RequestEvent, events: HistoryEvent[]): boolean {
-  if (!wasInFlight(request, at)) return false;
-  const writers = events.flatMap((event) =>
-    event.kind === "sql" && wroteRows(event) && wasInFlight(event, at) ? [event.process] : [],
-  );
-  return writers.length === 0 || writers.includes("app");
 }
 
 function writesTo(tables: string[], commits: Transaction[]): string[][] {

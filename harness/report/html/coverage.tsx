@@ -43,6 +43,8 @@ export function Coverage({ result }: { result: Result }): VNode {
             "Routes not walked": names(routes.notWalked),
             "Routes walked": names(routes.walked),
             "Tables checked": names(tables.checked),
+            "Scratch tables, not compared": names(result.coverage.scratch ?? []),
+            "Names taken as hints": names((result.coverage.guesses ?? []).map(({ hint, name }) => `${name} (${hint})`)),
             Sources: sources.length > 0 && <Sources sources={sources} />,
           }}
         />

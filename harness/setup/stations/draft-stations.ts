@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { openDatabase } from "../../app/open-database.ts";
 import { Registry } from "../../checks/stations/registry.ts";
+import { NameHints } from "../../model/name-hints.ts";
 import type { Result, StationResult } from "../../model/result.ts";
 import { isWriteRequest, routePerOperation } from "../../model/route.ts";
 import type { RowImage } from "../../model/tables.ts";
@@ -13,7 +14,6 @@ import { comment, indent, literal } from "../../support/text/code.ts";
 import { count } from "../../support/text/words.ts";
 import type { CommonOptions } from "../../sweep/options.ts";
 import { inSetting, type Setting } from "../../sweep/setting.ts";
-import { isBookkeeping } from "../../trials/effects/effect.ts";
 import { createFile } from "../create-file.ts";
 import { rehearse } from "../rehearse.ts";
 import { type CatalogTable, readCatalog } from "./catalog.ts";
@@ -31,7 +31,7 @@ export async function draftStations(options: CommonOptions): Promise<string[]> {
   const result = await lastWalk(project.root);
   const registry = new Registry(project.stations);
   const isUnclaimed = ({ name, tables }: StationResult): boolean =>
-    tables.every((table) => !isBookkeeping(table) && registry.ownersOf(table).length === 0) &&
+    tables.every((table) => !new NameHints().suggests("bookkeeping", table) && registry.ownersOf(table).length === 0) &&
     !project.stations.some((station) => station.name === name);
   const stations = result.stations.filter((station) => station.discovered && isUnclaimed(station));
   if (stations.length === 0) return [`Nothing to draft: the run ${result.run} wrote no table that lacks a station.`];

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Walk } from "../../journey/walk.ts";
+import { NameHints } from "../../model/name-hints.ts";
 import type { Project } from "../../project/load-project.ts";
 import { UsageError } from "../../support/errors.ts";
-import { isBookkeeping } from "../../trials/effects/effect.ts";
 import { createFile } from "../create-file.ts";
 import { journeySource } from "./journey-source.ts";
 import type { Turn } from "./moves.ts";
@@ -45,7 +45,9 @@ export function chooseName({ root, journeys }: Project, wanted: string | undefin
 }
 
 export async function saveJourney({ rig, steps }: Walk, wanted: string, turns: Turn[]): Promise<SavedJourney> {
-  const changes = steps.flatMap((step) => step.changes).filter(({ table }) => !isBookkeeping(table));
+  const changes = steps
+    .flatMap((step) => step.changes)
+    .filter(({ table }) => !new NameHints().suggests("bookkeeping", table));
   const written = changes
     .flatMap(({ rows }) => rows)
     .flatMap(({ before, after }) =>

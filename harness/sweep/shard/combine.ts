@@ -114,6 +114,8 @@ function combineCoverage(
     notWalked: gaps,
     sideDoors: distinctGaps(all.flatMap(({ sideDoors }) => sideDoors)),
     sources: first.sources,
+    scratch: first.scratch,
+    guesses: first.guesses,
     weakest: weakestReached(stations),
   };
 }

@@ -1,20 +1,22 @@
 /** One station's crowd: where it starts from, what it found, and the proof of each finding. */
+
 import { controlOf } from "../../checks/control.ts";
 import type { Scoreboard } from "../../checks/stations/scoreboard.ts";
 import type { StationCheck } from "../../checks/stations/station-check.ts";
 import { OWN_CONTROL } from "../../findings/app-errors.ts";
-import { type Control, triage } from "../../findings/finding.ts";
-import type { Move, Suspect } from "../../findings/repro/recipe.ts";
+import { type Again, type Candidate, confirm, SEEN_BEFORE } from "../../findings/candidate.ts";
+import type { Control } from "../../findings/finding.ts";
+import type { Move } from "../../findings/repro/recipe.ts";
 import { actorCollision } from "../../findings/rig-faults.ts";
 import { beginAgain, revisit } from "../../journey/take-walk.ts";
 import type { Walk, WalkedStep } from "../../journey/walk.ts";
 import type { Finding } from "../../model/result.ts";
 import { count } from "../../support/text/words.ts";
-import type { Tap } from "../tap.ts";
+import type { WriteRequest } from "../requests/write-request.ts";
 import { crowdSize, listMoves, planMoves } from "./moves.ts";
 import { type Performed, perform, placesIn, type Staging, type Trouble } from "./perform.ts";
 import type { DeepStation } from "./performance.ts";
-import { type Duel, type RivalryOptions, raceMembers } from "./rivalry.ts";
+import { type RacedMove, type RivalryOptions, raceMembers } from "./rivalry.ts";
 import { shrinkMoves } from "./shrink.ts";
 
 /** Two members go through this many of the crowd's moves, to find those that can be raced. */
@@ -28,7 +30,7 @@ export interface CrowdOptions {
   /** The step after which the crowd arrives. */
   step: WalkedStep;
   board: Scoreboard;
-  taps: Tap[];
+  requests: WriteRequest[];
 }
 
 /** A trouble, with the fewest moves that were seen to cause it. */
@@ -73,7 +75,7 @@ export class Crowd {
   }
 
   /** Races two members on the moves that `isWanted` picks. It needs a rewind. */
-  async race(choice: Pick<RivalryOptions, "isWanted" | "hasTime">, moves?: Move[]): Promise<Duel[]> {
+  async race(choice: Pick<RivalryOptions, "isWanted" | "hasTime">, moves?: Move[]): Promise<RacedMove[]> {
     await this.#returnToStep();
     const checks = this.#soundChecks();
     return raceMembers({
@@ -89,7 +91,7 @@ export class Crowd {
     const { walk, board } = this.#options;
     const { rig } = walk;
     const { broken, finding } = trouble;
-    const collision = actorCollision(changes, finding.samples, (text) => rig.actors.isIdentity(text));
+    const collision = actorCollision(changes, finding.samples, (text) => rig.actors.isIdentity(text), rig.hints);
     const control: Control = collision
       ? { verdict: "rig", explanation: collision }
       : broken
@@ -123,32 +125,30 @@ export class Crowd {
    * The proof is the repro itself: a restarted app, the journey, the moves. Nothing comes back when the trouble shows
    * only after a rewind, since that is the app's memory disagreeing with the rewound rows, and no bug.
    */
-  async prove({ trouble, control, moves, returnsAfterRewind }: Lead): Promise<Suspect | undefined> {
+  async confirm({ trouble, control, moves, returnsAfterRewind }: Lead): Promise<Candidate | undefined> {
     const { rig } = this.#options.walk;
-    const recurrence = { tries: 0, seen: 0 };
     let proven = moves;
-    let { finding } = trouble;
-    if (!rig.canRewind && trouble.broken) {
-      // It was still there in a second snapshot.
-      Object.assign(recurrence, { tries: 1, seen: 1 });
-    } else if (control.verdict !== "rig") {
-      for (const candidate of [moves, this.moves.slice(0, trouble.afterMoves)]) {
-        if (recurrence.seen > 0) break;
-        recurrence.tries++;
-        proven = candidate;
-        const again = await this.replay(candidate, trouble.broken ? [trouble.broken.check] : []);
-        const met = again?.troubles.get(finding.fingerprint);
-        if (!met) continue;
-        recurrence.seen++;
+    const replaying =
+      (some: Move[]): Again =>
+      async () => {
+        proven = some;
+        const again = await this.replay(some, trouble.broken ? [trouble.broken.check] : []);
+        const met = again?.troubles.get(trouble.finding.fingerprint);
         // Its counts and rows are then those of the few moves that it names.
-        finding = met.finding;
-      }
-      if (recurrence.seen === 0 && returnsAfterRewind && rig.sandbox.ownsApp) return undefined;
-    }
-    return this.suspectOf(triage(finding, control, recurrence), proven);
+        return met ? this.candidateOf(met.finding, control, some).finding : false;
+      };
+    // With no rewind, a broken check has been seen in a second snapshot already.
+    const tries =
+      !rig.canRewind && trouble.broken
+        ? [SEEN_BEFORE]
+        : [moves, this.moves.slice(0, trouble.afterMoves)].map(replaying);
+    const candidate = await confirm(this.candidateOf(trouble.finding, control, moves), tries);
+    const isMemory = candidate.finding.class === "unconfirmed" && candidate.finding.recurrence.seen === 0;
+    if (isMemory && returnsAfterRewind && rig.sandbox.ownsApp) return undefined;
+    return { ...candidate, recipe: { how: "crowd", station: this.station.name, moves: proven } };
   }
 
-  suspectOf(finding: Finding, moves: Move[]): Suspect {
+  candidateOf(finding: Finding, control: Control, moves: Move[]): Candidate {
     const actions = listMoves(moves);
     const cause =
       moves.length > 0 && moves.length <= MAX_NAMED_MOVES ? actions.join("; ") : count(moves.length, "action");
@@ -160,6 +160,7 @@ export class Crowd {
         step: this.step.title,
         actions,
       },
+      control,
       seed: this.#options.walk.casting.seed,
       recipe: { how: "crowd", station: this.station.name, moves },
     };
@@ -194,7 +195,7 @@ export class Crowd {
       moves,
       places: placesIn(moves),
       checks,
-      taps: this.#options.taps,
+      requests: this.#options.requests,
       isPatient: true,
     };
   }

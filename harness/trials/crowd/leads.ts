@@ -1,9 +1,8 @@
 /** The troubles that all the crowds met. Each is followed once, and those with one cause come to one finding. */
 
 import type { Scoreboard } from "../../checks/stations/scoreboard.ts";
-import { triage } from "../../findings/finding.ts";
+import { type Candidate, classed } from "../../findings/candidate.ts";
 import { brokeWithIt } from "../../findings/one-cause.ts";
-import type { Suspect } from "../../findings/repro/recipe.ts";
 import type { Gap } from "../../model/result.ts";
 import type { Crowd, Lead } from "./crowd.ts";
 import type { Performed, Trouble } from "./perform.ts";
@@ -17,7 +16,7 @@ interface Cause {
 
 export class Leads {
   readonly #causes: Cause[] = [];
-  readonly #proved: Suspect[] = [];
+  readonly #proved: Candidate[] = [];
   readonly #followed = new Set<string>();
 
   /** The app's errors and repeats come before the broken checks, so a cause is met before its effects. */
@@ -35,29 +34,30 @@ export class Leads {
   }
 
   /** What a crowd met stays unconfirmed until it has been proved. */
-  get suspects(): Suspect[] {
+  get candidates(): Candidate[] {
     const unproved = this.#causes.map(({ crowd, lead }) =>
-      crowd.suspectOf(triage(lead.trouble.finding, lead.control, { tries: 0, seen: 0 }), lead.moves),
+      classed(crowd.candidateOf(lead.trouble.finding, lead.control, lead.moves)),
     );
     return [...this.#proved, ...unproved];
   }
 
   /** What a trial has confirmed needs no second proof. Gives the leads that came to nothing. */
-  async prove(board: Scoreboard, ofTrials: Suspect[]): Promise<Gap[]> {
+  async confirm(board: Scoreboard, ofTrials: Candidate[]): Promise<Gap[]> {
     const gaps: Gap[] = [];
     for (const { crowd, lead, effects } of [...this.#causes]) {
-      const isSame = ({ finding }: Suspect): boolean =>
-        finding.fingerprint === lead.trouble.finding.fingerprint && finding.class === "confirmed";
-      const suspect = ofTrials.find(isSame) ?? (await crowd.prove(lead));
+      const isSame = ({ finding }: Candidate): boolean =>
+        [finding.fingerprint, ...(finding.formerFingerprints ?? [])].includes(lead.trouble.finding.fingerprint) &&
+        finding.class === "confirmed";
+      const candidate = ofTrials.find(isSame) ?? (await crowd.confirm(lead));
       this.#causes.shift();
-      if (!suspect) {
+      if (!candidate) {
         const why =
           "What it met after a rewind does not happen from a fresh start, so the app keeps state that a rewind does not reach.";
         gaps.push({ what: `The crowd at ${crowd.station.name}, as a proof`, why });
         continue;
       }
-      const blast = `${suspect.finding.blast} ${brokeWithIt(effects.map(({ finding }) => finding))}`.trim();
-      this.#proved.push({ ...suspect, finding: { ...suspect.finding, blast } });
+      const blast = `${candidate.finding.blast} ${brokeWithIt(effects.map(({ finding }) => finding))}`.trim();
+      this.#proved.push({ ...candidate, finding: { ...candidate.finding, blast } });
       for (const { broken } of [lead.trouble, ...effects])
         if (broken) board.noteBreak(broken.check, broken.outcome, crowd.step.title);
     }

@@ -6,7 +6,7 @@ import type { Outcomes } from "../../journey/inspector.ts";
 import type { Walk } from "../../journey/walk.ts";
 import type { Finding } from "../../model/result.ts";
 import type { TableChange } from "../../model/tables.ts";
-import type { Tap } from "../tap.ts";
+import type { WriteRequest } from "../requests/write-request.ts";
 import { CheckSchedule } from "./check-schedule.ts";
 import { type DeepStation, Performance } from "./performance.ts";
 
@@ -19,8 +19,8 @@ export interface Staging {
   /** The places of the actors that join. */
   places: number[];
   checks: StationCheck[];
-  /** The journey's taps. A crowd sets off the same jobs, and waits for them as long as the journey had to. */
-  taps: Tap[];
+  /** The journey's requests. A crowd sets off the same jobs, and waits for them as long as the journey had to. */
+  requests: WriteRequest[];
   /** Also runs the station's checks along the way, and waits for late writes before it calls one broken. */
   isPatient: boolean;
   hasTime?(): boolean;
@@ -45,7 +45,7 @@ export async function perform(staging: Staging): Promise<Performed> {
   const { walk, station, moves, checks } = staging;
   const { rig, inspector } = walk;
   const members = await rig.openMembers();
-  const performance = new Performance(walk, station, members, staging.taps);
+  const performance = new Performance(walk, station, members, staging.requests);
   const breaks = new Map<StationCheck, Trouble>();
   const reconcile = async (some: StationCheck[]): Promise<Outcomes> => {
     const outcomes = await inspector.runSettled(some, (check) => !staging.isPatient || breaks.has(check));

@@ -13,18 +13,19 @@ import { directDb } from "../../journey/rig/direct-db.ts";
 import type { Walk } from "../../journey/walk.ts";
 import type { HistoryEvent } from "../../model/events.ts";
 import type { Finding } from "../../model/result.ts";
-import { isOnRoute, isWrite } from "../../model/route.ts";
+import { isOnRoute, isWriteRequest } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
 import type { Member } from "../../project/journey.ts";
 import type { Action, CrowdContext, Deep } from "../../project/station.ts";
 import type { Exchange } from "../../record/http/exchange.ts";
 import type { Position } from "../../stores/postgres/journal/journal.ts";
 import { abortable } from "../../support/process/abortable.ts";
-import { describeEffect, isBookkeeping, tablesThatMatter } from "../effects/effect.ts";
-import { Lens } from "../effects/lens.ts";
+import { identityOf } from "../defects.ts";
+import { EffectComparer } from "../effects/comparer.ts";
+import { describeEffect } from "../effects/effect.ts";
 import type { Planted } from "../effects/plant.ts";
-import { defectOn } from "../report.ts";
-import { quietMsAfter, type Tap } from "../tap.ts";
+import { quietMsAfter } from "../requests/pace.ts";
+import type { WriteRequest } from "../requests/write-request.ts";
 
 const REPEATS_PER_ACTION = 10;
 const SAMPLE_ROWS = 50;
@@ -44,7 +45,7 @@ export interface Tally {
   /** One repeat that writes is the finding, so no more are made. */
   repeatWrote?: boolean;
   /** Whether that comparison would notice the action's own effect, were it to come a second time. */
-  measured?: Planted;
+  measured?: Omit<Planted, "table">;
   /** The first error that its own code threw while the app was healthy. */
   threw?: string;
   /** How the app answered its latest write request. */
@@ -61,14 +62,14 @@ export class Performance {
   readonly #walk: Walk;
   readonly #station: DeepStation;
   readonly #members: Members;
-  readonly #taps: Tap[];
+  readonly #requests: WriteRequest[];
   readonly #cast = new Map<number, Member>();
 
-  constructor(walk: Walk, station: DeepStation, members: Members, taps: Tap[]) {
+  constructor(walk: Walk, station: DeepStation, members: Members, requests: WriteRequest[]) {
     this.#walk = walk;
     this.#station = station;
     this.#members = members;
-    this.#taps = taps;
+    this.#requests = requests;
   }
 
   get actors(): number {
@@ -110,10 +111,10 @@ export class Performance {
     const { planted = 0, caught = 0 } = tally.measured ?? {};
     tally.measured = {
       planted: planted + 1,
-      caught: caught + (this.#lensOn(changes).areAlike([], changes) ? 0 : 1),
+      caught: caught + (this.#comparerOn(changes).areAlike([], changes) ? 0 : 1),
     };
-    const route = calls.findLast(({ event }) => isWrite(event.method))?.event.route ?? name;
-    const identity = defectOn("duplicate", route, tablesThatMatter(changes.map(({ table }) => table)));
+    const route = calls.findLast(({ event }) => isWriteRequest(event))?.event.route ?? name;
+    const identity = identityOf("duplicate", route, this.#walk.rig.scratch.without(changes.map(({ table }) => table)));
     await this.#repeat(name, member, perform, identity);
   }
 
@@ -133,23 +134,23 @@ export class Performance {
   }
 
   settle(): Promise<unknown> {
-    return this.#walk.rig.settle(quietMsAfter(this.#tapsSoFar));
+    return this.#walk.rig.settle(quietMsAfter(this.#requestsSoFar));
   }
 
   get setsOffJobs(): boolean {
-    return this.#tapsSoFar.some(({ tailMs }) => tailMs > 0);
+    return this.#requestsSoFar.some(({ tailMs }) => tailMs > 0);
   }
 
-  get #tapsSoFar(): Tap[] {
-    return this.tapsLike([...this.tallies.values()].flatMap((tally) => [...tally.routes]));
+  get #requestsSoFar(): WriteRequest[] {
+    return this.requestsLike([...this.tallies.values()].flatMap((tally) => [...tally.routes]));
   }
 
-  /** The journey's taps that show which jobs these routes may set off. */
-  tapsLike(routes: string[]): Tap[] {
-    const known = this.#taps.filter((tap) => routes.some((route) => isOnRoute(tap.route, route)));
+  /** The journey's requests that show which jobs these routes may set off. */
+  requestsLike(routes: string[]): WriteRequest[] {
+    const known = this.#requests.filter((request) => routes.some((route) => isOnRoute(request.route, route)));
     // A road that the journey never took may set off any of the station's jobs.
-    const allAreKnown = routes.every((route) => known.some((tap) => isOnRoute(tap.route, route)));
-    const atStation = this.#taps.filter(({ stations }) => stations.some(({ name }) => name === this.#station.name));
+    const allAreKnown = routes.every((route) => known.some((request) => isOnRoute(request.route, route)));
+    const atStation = this.#requests.filter(({ stations }) => stations.some(({ name }) => name === this.#station.name));
     return allAreKnown ? known : [...known, ...atStation];
   }
 
@@ -166,8 +167,8 @@ export class Performance {
     await this.settle();
     this.#tallyOf(name).repeats++;
     const changes = await this.changesSince(from);
-    const lens = this.#lensOn(changes);
-    if (lens.areAlike([], changes)) return;
+    const comparer = this.#comparerOn(changes);
+    if (comparer.areAlike([], changes)) return;
     this.#tallyOf(name).repeatWrote = true;
     this.#note(
       draftFinding(identity, {
@@ -176,7 +177,7 @@ export class Performance {
         claim: `Doing "${name}" again straight away changes nothing.`,
         reality: `The repeat wrote ${describeEffect(changes)}.`,
         blast: "Anyone whose request is sent twice.",
-        samples: lens.samples([], changes),
+        samples: comparer.samples([], changes),
       }),
     );
   }
@@ -201,7 +202,7 @@ export class Performance {
     let failure: string | undefined;
     try {
       await abortable(perform({ ...member, db, lead }), rig.signal);
-      for (const { event } of calls) if (isWrite(event.method)) tally.routes.add(event.route);
+      for (const { event } of calls) if (isWriteRequest(event)) tally.routes.add(event.route);
       if (name === "finish") await this.settle();
     } catch (error) {
       rig.signal.throwIfAborted();
@@ -212,7 +213,7 @@ export class Performance {
     }
 
     tally.calls += counts;
-    const write = calls.findLast(({ event }) => isWrite(event.method));
+    const write = calls.findLast(({ event }) => isWriteRequest(event));
     if (write)
       tally.answered = `${write.event.route} answered ${write.event.status}${write.location ? `, on to ${write.location}` : ""}`;
     // A crowd always has a request in flight, so timing cannot tell its lines in a shared log from other people's.
@@ -229,7 +230,7 @@ export class Performance {
     const { rig } = this.#walk;
     const changes = await rig.changes({ from, rowLimit });
     return changes.filter(
-      ({ table }) => this.#station.tables.includes(table) || !(isBookkeeping(table) || rig.noisyTables.has(table)),
+      ({ table }) => this.#station.tables.includes(table) || !(rig.scratch.has(table) || rig.noisyTables.has(table)),
     );
   }
 
@@ -238,8 +239,8 @@ export class Performance {
     return (await request.storageState()).cookies.length > 0;
   }
 
-  #lensOn(changes: TableChange[]): Lens {
-    return new Lens(
+  #comparerOn(changes: TableChange[]): EffectComparer {
+    return new EffectComparer(
       this.#walk.rig.shapes(),
       changes.map(({ table }) => table),
     );

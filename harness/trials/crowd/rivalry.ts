@@ -1,20 +1,21 @@
 /**
  * Two members of a crowd go for one thing. They make the same moves in turn, which shows the request that each would
- * send from the state before. Those two requests then go on the trials' bench, to be raced like the journey's own.
+ * send from the state before. The trial runner then races those two requests like the journey's own.
  */
-
 import type { StationCheck } from "../../checks/stations/station-check.ts";
-import type { Move, Suspect } from "../../findings/repro/recipe.ts";
+import type { Candidate } from "../../findings/candidate.ts";
+import type { Move } from "../../findings/repro/recipe.ts";
 import type { Moment } from "../../journey/rig/rig.ts";
 import type { Walk, WalkedStep } from "../../journey/walk.ts";
-import { isOnRoute, isWrite } from "../../model/route.ts";
+import { isOnRoute, isWriteRequest } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
 import type { Exchange } from "../../record/http/exchange.ts";
-import { runControl } from "../control.ts";
-import { tablesThatMatter } from "../effects/effect.ts";
-import { orUnverified, type Report, suspectOf } from "../report.ts";
-import { raceRival } from "../rivals.ts";
-import { ROWS_PER_TRIAL, type Tap } from "../tap.ts";
+import { rivals } from "../kinds/rivals.ts";
+import { sayReason } from "../reasons.ts";
+import { ROWS_PER_TRIAL, type WriteRequest } from "../requests/write-request.ts";
+import { candidatesOf } from "../results.ts";
+import { TrialRunner, type Tried } from "../runner.ts";
+import type { Report } from "../trial.ts";
 import { listMoves } from "./moves.ts";
 import { type DeepStation, Performance } from "./performance.ts";
 
@@ -23,8 +24,8 @@ export interface RivalryOptions {
   walk: Walk;
   station: DeepStation;
   step: WalkedStep;
-  /** The journey's taps. */
-  taps: Tap[];
+  /** The journey's own. */
+  requests: WriteRequest[];
   checks: StationCheck[];
   /** Both members make each of these, whoever it was planned for. */
   moves: Move[];
@@ -42,77 +43,75 @@ export interface Meeting {
 }
 
 /** One move, raced. */
-export interface Duel {
-  tap: Tap;
-  reports: Report[];
-  suspect?: Suspect;
+export interface RacedMove extends Tried {
+  candidates: Candidate[];
 }
 
-interface Deed {
+interface MadeMove {
   writes: Exchange[];
   changes: TableChange[];
 }
 
-export async function raceMembers(options: RivalryOptions): Promise<Duel[]> {
+export async function raceMembers(options: RivalryOptions): Promise<RacedMove[]> {
   const { walk, station, moves } = options;
   const { rig } = walk;
   const members = await rig.openMembers();
-  const performance = new Performance(walk, station, members, options.taps);
-  const deedOf = async (move: Move, actor: number): Promise<Deed> => {
+  const performance = new Performance(walk, station, members, options.requests);
+  const make = async (move: Move, actor: number): Promise<MadeMove> => {
     const from = await rig.sandbox.journal.position();
     const calls = await performance.moveOnce({ ...move, actor });
     const changes = await performance.changesSince(from, ROWS_PER_TRIAL);
     await performance.settle();
-    return { writes: calls.filter(({ event }) => isWrite(event.method)), changes };
+    return { writes: calls.filter(({ event }) => isWriteRequest(event)), changes };
   };
 
-  const duels: Duel[] = [];
+  const raced: RacedMove[] = [];
   const effective: Move[] = [];
   try {
     await performance.join([1, 2]);
     for (const [index, move] of moves.entries()) {
       if (!rig.sandbox.appIsRunning() || !options.hasTime()) break;
       const before = await rig.moment();
-      const [first, second] = [await deedOf(move, 1), await deedOf(move, 2)];
+      const [first, second] = [await make(move, 1), await make(move, 2)];
       if (first.changes.length + second.changes.length > 0) effective.push(move);
       const [ours, theirs] = [first.writes[0], second.writes[0]];
       if (!ours || !theirs || first.changes.length === 0) continue;
       if (!options.isWanted({ action: move.action, index, isExclusive: second.changes.length === 0 })) continue;
 
-      const tap = tapOf(options, ours, first.changes, before, performance.tapsLike([ours.event.route]));
-      const what = `Two of the crowd did "${move.action}" at once`;
-      rig.progress.say(what);
-      const obstacle = await obstacleTo(options, tap, first);
+      const request = requestOf(options, ours, first.changes, before, performance.requestsLike([ours.event.route]));
+      let obstacle = await obstacleTo(options, request, first);
       const after = await rig.moment();
-      if (!obstacle && performance.setsOffJobs) tap.before = await rig.afterJobs(before);
-      const reports: Report[] = obstacle
-        ? [{ kind: "rivals", what, verdict: "unverified", outcome: obstacle }]
-        : await orUnverified("rivals", what, () => raceOnBench(options, tap, theirs, what));
-      duels.push({ tap, reports, suspect: suspectAmong(reports, tap, options, effective) });
+      let reports: Report[] = [];
+      if (!obstacle) {
+        const start = performance.setsOffJobs ? await rig.afterJobs(before) : before;
+        ({ reports, obstacle } = await race(options, { ...request, before: start }, theirs));
+      }
+      if (obstacle) reports = [untried(move, obstacle)];
+      raced.push({ request, reports, candidates: candidatesAmong({ request, reports }, station, effective) });
       await rig.rewind(after);
     }
-    return duels;
+    return raced;
   } finally {
     await rig.dismiss(members);
   }
 }
 
-/** The request is given as long for its jobs as the journey's requests on the same road took. */
-function tapOf(
-  { walk, step, taps }: RivalryOptions,
+/** The request is given as long for its jobs as the journey's requests on the same route took. */
+function requestOf(
+  { walk, step, requests }: RivalryOptions,
   exchange: Exchange,
   changes: TableChange[],
   before: Moment,
-  alike: Tap[],
-): Tap {
+  alike: WriteRequest[],
+): WriteRequest {
   const twin = alike.find(({ route }) => isOnRoute(route, exchange.event.route));
   // An earlier move's job may have run meanwhile.
   const isAnothersJob = (table: string): boolean =>
-    twin?.tables.includes(table) === false && taps.some(({ workload }) => workload.late.flat().includes(table));
+    twin?.tables.includes(table) === false && requests.some(({ workload }) => workload.late.flat().includes(table));
   const prompt = changes.filter(({ table }) => !isAnothersJob(table));
-  const tables = tablesThatMatter(prompt.map(({ table }) => table));
+  const tables = walk.rig.scratch.without(prompt.map(({ table }) => table));
   return {
-    step,
+    step: { ...step, options: {} },
     exchange,
     route: twin?.route ?? exchange.event.route,
     before,
@@ -123,38 +122,55 @@ function tapOf(
     tailMs: Math.max(0, ...alike.map(({ tailMs }) => tailMs)),
     silenceMs: Math.max(0, ...alike.map(({ silenceMs }) => silenceMs)),
     stations: walk.rig.registry.touchedBy(tables, [exchange.event]),
-    mayBeBystander: false,
+    isEntangled: false,
   };
 }
 
-async function obstacleTo({ walk: { rig }, taps }: RivalryOptions, tap: Tap, deed: Deed): Promise<string | undefined> {
-  if (deed.writes.length > 1) return "The action makes more than one write request.";
-  if (taps.some(({ route }) => route === tap.route)) return undefined;
+async function obstacleTo(
+  { walk: { rig }, requests }: RivalryOptions,
+  request: WriteRequest,
+  made: MadeMove,
+): Promise<string | undefined> {
+  if (made.writes.length > 1) return "The action makes more than one write request.";
+  if (requests.some(({ route }) => route === request.route)) return undefined;
   // A job that nobody has timed would write into a later attempt, and look like a race there.
   const from = await rig.sandbox.journal.position();
   await rig.drain();
   const late = await rig.changes({ from, rowLimit: 1 });
   return late.some(({ table }) => !rig.noisyTables.has(table))
-    ? "It writes after its answer, on a road that the journey never took."
+    ? "It writes after its answer, on a route that the journey never took."
     : undefined;
 }
 
-async function raceOnBench(options: RivalryOptions, tap: Tap, theirs: Exchange, what: string): Promise<Report[]> {
-  const checks = options.checks.filter(({ station }) => tap.stations.includes(station));
-  const control = await runControl({ walk: options.walk, tap, restarts: false }, checks);
-  if (control.status !== "passed") return [{ kind: "rivals", what, verdict: "unverified", outcome: control.why }];
-  return raceRival(control, { request: theirs.request, before: tap.before }, what);
+async function race({ walk, checks }: RivalryOptions, request: WriteRequest, theirs: Exchange): Promise<Tried> {
+  const runner = new TrialRunner({
+    walk,
+    trials: [rivals],
+    checks: () => checks,
+    isThorough: true,
+    hasTime: () => true,
+    secondActor: { request: theirs.request, before: request.before },
+  });
+  await runner.run([request]);
+  return runner.tried[0] as Tried;
 }
 
-function suspectAmong(reports: Report[], tap: Tap, options: RivalryOptions, moves: Move[]): Suspect | undefined {
-  const { walk, station } = options;
-  const [suspect] = reports.flatMap((report) => suspectOf(tap, report, walk.rig.registry, walk.casting.seed) ?? []);
-  if (!suspect) return undefined;
-  const lastOf = reports.find(({ sighting }) => sighting)?.lastOf;
+function untried({ action }: Move, why: string): Report {
+  const what = `Two of the crowd did "${action}" at once`;
+  return { kind: "rivals", what, verdict: "unverified", reason: "not-set-up", outcome: sayReason("not-set-up", why) };
+}
+
+function candidatesAmong(tried: Tried, station: DeepStation, moves: Move[]): Candidate[] {
   const inTurn = moves.flatMap((move) => [1, 2].map((actor) => ({ ...move, actor })));
-  return {
-    ...suspect,
-    finding: { ...suspect.finding, actions: [...listMoves(inTurn), "the last two at once"] },
-    recipe: { how: "crowd", station: station.name, moves: inTurn, lastTwoAtOnce: true, lastOf },
-  };
+  return candidatesOf(tried).map(({ finding, recipe, ...rest }) => ({
+    ...rest,
+    finding: { ...finding, actions: [...listMoves(inTurn), "the last two at once"] },
+    recipe: {
+      how: "crowd",
+      station: station.name,
+      moves: inTurn,
+      lastTwoAtOnce: true,
+      lastOf: recipe.how === "trial" ? recipe.lastOf : undefined,
+    },
+  }));
 }

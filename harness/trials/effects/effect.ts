@@ -1,31 +1,28 @@
 /** An effect is what one or more requests left behind: rows, and acts at providers. */
 import type { OutboundEvent } from "../../model/events.ts";
+import type { NameHints } from "../../model/name-hints.ts";
 import { isWrite } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
 import { uniqueBy } from "../../support/group.ts";
 
 export type Effect = TableChange[];
 
-/** Tables that note that a request was made, whatever came of it. */
-const BOOKKEEPING =
-  /(^|[._])(sessions?|logs?|audits?|attempts|rate_?limits?|throttles?|flash(es)?|cache|heartbeats?)($|_(logs?|trail|entries|store|events)$)/i;
-/** Providers take questions by POST too, such as a tax quote. Only these are taken to do something. */
-const ACTS = /charge|pay|refund|capture|transfer|order|send|message|sms|mail|ship|book|subscri|invoice/i;
+const RECEIPT = /"(?:id|(?:charge|payment|payout|transaction|refund|transfer)_?id)"\s*:\s*"?([^",}\s]+)/i;
+const MIN_RECEIPT_CHARS = 4;
 
-export function isBookkeeping(table: string): boolean {
-  return BOOKKEEPING.test(table);
-}
-
-/** The tables that say what a click did: all but the bookkeeping, unless that is all there is. */
-export function tablesThatMatter(tables: string[]): string[] {
-  const rest = tables.filter((table) => !isBookkeeping(table));
-  return rest.length > 0 ? rest : tables;
-}
-
-/** Each provider's acts, as inserts into a table named after it. Calls that share an idempotency key are one act. */
-export function providerActs(calls: OutboundEvent[]): Effect {
-  const accepted = calls.filter((call) => isAccepted(call) && ACTS.test(call.path));
-  const acts = uniqueBy(accepted, (call) => idempotencyKeyOf(call) ?? call);
+/**
+ * Each provider's acts, as inserts into a table named after it. Providers take questions by POST too, such as a tax
+ * quote. A call is an act when the app stores its receipt or its path names one. Calls that share an idempotency key
+ * are one act.
+ */
+export function providerActs(calls: OutboundEvent[], rows: Effect, hints: NameHints): Effect {
+  const accepted = calls.filter(isAccepted);
+  const stored = new Set(accepted.filter((call) => isReceiptStored(call, rows)).map(pathOf));
+  const isAct = (call: OutboundEvent): boolean =>
+    stored.has(pathOf(call)) ||
+    hints.suggests("providerPayment", pathOf(call)) ||
+    hints.suggests("providerAct", pathOf(call));
+  const acts = uniqueBy(accepted.filter(isAct), (call) => idempotencyKeyOf(call) ?? call);
   return [...new Set(acts.map(({ provider }) => provider))].map((provider) => {
     const rows = acts
       .filter((act) => act.provider === provider)
@@ -43,13 +40,43 @@ export function providerTable(provider: string): string {
   return `provider ${provider}`;
 }
 
+export function isProviderTable(table: string): boolean {
+  return table.startsWith(providerTable(""));
+}
+
+export function pathOf({ path }: OutboundEvent): string {
+  return path.replace(/\?.*/s, "");
+}
+
+/** The id in a provider's answer. */
+export function receiptOf({ response }: OutboundEvent): string | undefined {
+  return RECEIPT.exec(response)?.[1];
+}
+
+function isReceiptStored(call: OutboundEvent, effect: Effect): boolean {
+  const receipt = receiptOf(call) ?? "";
+  return receipt.length >= MIN_RECEIPT_CHARS && valuesIn(effect).has(receipt);
+}
+
+/** Every value that an effect put into a row. */
+export function valuesIn(effect: Effect): Set<string> {
+  const written = effect.flatMap(({ rows }) =>
+    rows.flatMap(({ before, after }) =>
+      Object.entries(after ?? {}).flatMap(([column, value]) =>
+        value !== null && value !== before?.[column] ? value : [],
+      ),
+    ),
+  );
+  return new Set(written);
+}
+
 function idempotencyKeyOf({ provider, path, headers, body }: OutboundEvent): string | undefined {
   const inHeader = Object.entries(headers).find(([name]) => /idempoten/i.test(name))?.[1];
   const key = inHeader ?? /idempoten\w*["']?\s*[:=]\s*["']?([^"'&,}\s]+)/i.exec(body)?.[1];
   return key && `${provider} ${path} ${key}`;
 }
 
-/** `+2 orders, ~1 products` */
+/** `orders (2 inserted), products (1 updated)` */
 export function describeEffect(effect: Effect): string {
   const parts = effect.map(({ table, inserted, updated, deleted }) => {
     const counts = Object.entries({ inserted, updated, deleted }).filter(([, amount]) => amount > 0);

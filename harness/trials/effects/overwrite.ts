@@ -2,13 +2,10 @@
  * A lost update can hide behind rows that look serial. Two people claim one seat, both are told yes, and the second
  * write replaces the first: the rows are just those of the second claim alone. Who committed what tells the two apart.
  */
-import { isNumberType } from "./amounts.ts";
-import type { Effect } from "./effect.ts";
-import { type Commits, commitsTo } from "./jobs.ts";
-import type { Lens } from "./lens.ts";
 
-/** Counts of requests. Nobody is harmed when two copies of one request raise them by one. */
-const TALLY = /version|revision|(sign|log)_?in|attempt|visit|view|hits/i;
+import { type Commits, commitsTo } from "../../record/attribution/jobs.ts";
+import type { EffectComparer } from "./comparer.ts";
+import type { Effect } from "./effect.ts";
 
 export interface Outcome {
   effect: Effect;
@@ -24,12 +21,16 @@ export interface SerialOutcomes {
 }
 
 /** The request whose work is gone, although both committed all that they do alone and were answered as usual. */
-export function overwrittenIn(raced: Outcome, { alone, inTurn }: SerialOutcomes, lens: Lens): Outcome | undefined {
+export function overwrittenIn(
+  raced: Outcome,
+  { alone, inTurn }: SerialOutcomes,
+  comparer: EffectComparer,
+): Outcome | undefined {
   const [first, second] = alone;
-  const isLike = ({ effect }: Outcome): boolean => lens.areAlike(effect, raced.effect);
+  const isLike = ({ effect }: Outcome): boolean => comparer.areAlike(effect, raced.effect);
   const sum = [...first.commits, ...second.commits];
   const bothWrote = ({ commits }: Outcome): boolean =>
-    lens.tables.every((table) => commitsTo(table, commits) === commitsTo(table, sum));
+    comparer.tables.every((table) => commitsTo(table, commits) === commitsTo(table, sum));
   const bothWereAccepted = alone.every(
     ({ answers }, side) => answers[0]?.event.status === raced.answers[side]?.event.status,
   );
@@ -39,14 +40,4 @@ export function overwrittenIn(raced: Outcome, { alone, inTurn }: SerialOutcomes,
   const lastWriterAlwaysWins = inTurn.some((pair) => isLike(pair) && bothWrote(pair));
   if (hadNothingToLose || lastWriterAlwaysWins) return undefined;
   return isLike(second) ? first : second;
-}
-
-/** Whether a repeat adds to some amount. One that flips a switch back, say, is better lost. */
-export function addsUp(once: Effect, twice: Effect, lens: Lens): boolean {
-  return lens.differences(once, twice).some((table) => {
-    const differing = lens.differingColumns(table, once, twice);
-    return lens
-      .columnsOf(table)
-      .some(({ name, type }) => differing.includes(name) && isNumberType(type) && !TALLY.test(name));
-  });
 }

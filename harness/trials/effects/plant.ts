@@ -3,12 +3,13 @@ import type { RowChange, TableChange } from "../../model/tables.ts";
 import type { Effect } from "./effect.ts";
 
 export interface Planted {
+  table: string;
   planted: number;
   caught: number;
 }
 
 /** One count for each table of the effect. */
-export function plantInEffect(effect: Effect, passes: (effect: Effect) => boolean): (Planted & { table: string })[] {
+export function plantInEffect(effect: Effect, passes: (effect: Effect) => boolean): Planted[] {
   return effect.map((change) => {
     const spoiled = spoilings(change).map((rows) =>
       effect.map((other) => (other === change ? withRows(change, rows) : other)),

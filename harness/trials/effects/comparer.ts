@@ -1,22 +1,22 @@
 /**
- * A lens compares effects while looking past what differs between any two runs: new ids, times and tokens. It knows
+ * A comparer compares effects while looking past what differs between any two runs: new ids, times and tokens. It knows
  * times by their type or their look, and learns the rest from runs that ought to be alike. Counters stay in view.
  */
 
+import { parentsOf } from "../../model/references.ts";
 import type { Sample } from "../../model/result.ts";
 import type { ColumnShape, RowChange, RowImage, TableChange, TableShape } from "../../model/tables.ts";
+import { isEpoch, isTimeType, numberColumns } from "../../model/values.ts";
 import type { Effect } from "./effect.ts";
 
 const VOLATILE = "(varies)";
-const TIME_TYPE = /^(timestamp|time|date|interval)/;
 const TIME_IN_TEXT = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?/g;
-const YEAR_S = 365 * 24 * 3600;
 const MAX_SAMPLES = 5;
 
-export class Lens {
+export class EffectComparer {
   readonly #shapes: Map<string, TableShape>;
   readonly #tables: Set<string>;
-  readonly #volatile = new Map<string, ReadonlySet<string>>();
+  readonly #volatile = new Map<string, ReadonlyMap<string, { evenIfNull: boolean }>>();
   /** The same rows are compared many times over. Learning makes what is kept here stale. */
   #lines = new WeakMap<RowChange, string | undefined>();
   #views = new WeakMap<TableChange, string>();
@@ -35,15 +35,30 @@ export class Lens {
     return this.#shapes.get(table)?.columns ?? [];
   }
 
+  /** The columns in view that may hold a quantity. */
+  numbersOf(table: string): string[] {
+    const shape = this.#shapes.get(table);
+    const names = shape ? numberColumns(shape, this.#shapes).map(({ name }) => name) : [];
+    return names.filter((name) => !this.#volatile.get(table)?.has(name));
+  }
+
+  keyOf(table: string, row: RowImage): RowImage {
+    return pick(row, this.#shapes.get(table)?.key ?? []);
+  }
+
+  isPointedAt(table: string): boolean {
+    return [...this.#shapes.keys()].some((other) => parentsOf(other, this.#shapes).includes(table));
+  }
+
   /** One that knows what this one has learned so far, and goes on by itself. */
-  copy(): Lens {
-    const copy = new Lens(this.#shapes, this.#tables);
+  copy(): EffectComparer {
+    const copy = new EffectComparer(this.#shapes, this.#tables);
     for (const [table, columns] of this.#volatile) copy.#volatile.set(table, columns);
     return copy;
   }
 
-  ignore(table: string, column: string): void {
-    this.#volatile.set(table, new Set(this.#volatile.get(table)).add(column));
+  ignore(table: string, column: string, how = { evenIfNull: false }): void {
+    this.#volatile.set(table, new Map(this.#volatile.get(table)).set(column, how));
     this.#lines = new WeakMap();
     this.#views = new WeakMap();
   }
@@ -89,7 +104,7 @@ export class Lens {
   }
 
   #samplesIn(table: string, expected: RowChange[], actual: RowChange[]): Sample[] {
-    const keyOf = (row: RowChange): RowImage => pick(row.after ?? row.before ?? {}, this.#shapes.get(table)?.key ?? []);
+    const keyOf = (row: RowChange): RowImage => this.keyOf(table, row.after ?? row.before ?? {});
     const missing = new Set(expected.filter((row) => this.#line(table, row) !== undefined));
     const take = (matches: (row: RowChange) => boolean): RowChange | undefined => {
       const found = [...missing].find(matches);
@@ -111,7 +126,7 @@ export class Lens {
       const wanted = twin ? twin.after : row.before;
       if (!wanted) return { problem: "extra", table, key, expected: null, actual: row.after };
       if (!row.after) return { problem: "missing", table, key, expected: wanted, actual: null };
-      const columns = this.#columnsBetween(table, wanted, row.after);
+      const columns = this.columnsBetween(table, wanted, row.after);
       return { problem: "differs", table, key, expected: pick(wanted, columns), actual: pick(row.after, columns) };
     });
     const lacking = [...missing].map(
@@ -127,11 +142,12 @@ export class Lens {
   }
 
   #likestInsert(table: string, { after }: RowChange, candidates: RowChange[]): RowChange | undefined {
-    const distance = (other: RowChange): number => this.#columnsBetween(table, other.after ?? {}, after ?? {}).length;
+    const distance = (other: RowChange): number => this.columnsBetween(table, other.after ?? {}, after ?? {}).length;
     return candidates.filter(({ before }) => !before).sort((left, right) => distance(left) - distance(right))[0];
   }
 
-  #columnsBetween(table: string, one: RowImage, other: RowImage): string[] {
+  /** The columns in view in which two rows differ. */
+  columnsBetween(table: string, one: RowImage, other: RowImage): string[] {
     const [left, right] = [this.#mask(table, one), this.#mask(table, other)];
     return Object.keys(left).filter((column) => left[column] !== right[column]);
   }
@@ -164,18 +180,13 @@ export class Lens {
     const masked: RowImage = { ...row };
     for (const { name, type, serial } of this.columnsOf(table)) {
       const value = row[name];
+      if (this.#volatile.get(table)?.get(name)?.evenIfNull) masked[name] = VOLATILE;
       if (value === null || value === undefined) continue;
-      const varies = serial || TIME_TYPE.test(type) || isEpoch(value) || this.#volatile.get(table)?.has(name);
+      const varies = serial || isTimeType(type) || isEpoch(value) || this.#volatile.get(table)?.has(name);
       masked[name] = varies ? VOLATILE : value.replace(TIME_IN_TEXT, VOLATILE);
     }
     return masked;
   }
-}
-
-/** A number of seconds, milliseconds, microseconds or nanoseconds since 1970 that lies within a year of today. */
-export function isEpoch(value: string): boolean {
-  if (!/^(\d{10}|\d{13}|\d{16}|\d{19})(\.\d+)?$/.test(value)) return false;
-  return Math.abs(Number(value.slice(0, 10)) - Date.now() / 1000) < YEAR_S;
 }
 
 function isSample({ inserted, updated, deleted, rows }: TableChange): boolean {

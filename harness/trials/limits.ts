@@ -5,18 +5,18 @@
 import pg from "pg";
 import { targetOf } from "../model/references.ts";
 import type { RowImage, TableShape } from "../model/tables.ts";
+import { isEpoch, isWholeNumberType, numberColumns } from "../model/values.ts";
+import type { RawRequest } from "../record/http/exchange.ts";
 import { type Place, readRow, setAmount } from "../stores/postgres/faults/nudge.ts";
 import { uniqueBy } from "../support/group.ts";
-import type { Bench } from "./bench.ts";
-import { loweredColumns, possibleLimits } from "./effects/amounts.ts";
 import type { Effect } from "./effects/effect.ts";
-import type { Serial, Serials } from "./serials.ts";
+import { inTurn, type Replayer, type Serial } from "./replayer.ts";
 
 const MAX_PLACES = 12;
-const MAX_LIMITS_TRIED = 4;
-const MAX_SCARCITIES = 3;
+const MAX_LIMITS_TRIED = 10;
+const MAX_TIGHT_LIMITS = 3;
 
-export interface Scarcity {
+export interface TightLimit {
   /** `table.column` */
   name: string;
   /** Leaves room for just one of the two requests. */
@@ -30,30 +30,35 @@ interface Limit {
 }
 
 /** Those of the rows that both requests write or point at, and of these rows' parents. */
-export async function scarcitiesOf(
-  bench: Bench,
-  serials: Serials,
+export async function tightLimitsOf(
+  replayer: Replayer,
+  [first, second]: readonly [RawRequest, RawRequest],
   isWanted: (table: string) => boolean = () => true,
-): Promise<Scarcity[]> {
-  const shapes = bench.rig.shapes();
-  const { effect } = serials.alone[0].attempt;
-  const theirs = new Set(placesOf(serials.alone[1].attempt.effect, shapes).map(nameOf));
-  const common = placesOf(effect, shapes)
-    .filter((place) => theirs.has(nameOf(place)) && isWanted(place.table.name))
+): Promise<TightLimit[]> {
+  const { rig, comparer } = replayer;
+  const shapes = rig.shapes();
+  const [alone, theirs] = [await replayer.serial([first]), await replayer.serial([second])];
+  const both = await replayer.serial([first, second]);
+  // Where the second adds nothing, there is room for only one already.
+  if (comparer.areAlike(alone.effect, both.effect)) return [];
+  const reached = new Set(placesOf(theirs.effect, shapes).map(nameOf));
+  const common = placesOf(alone.effect, shapes)
+    .filter((place) => reached.has(nameOf(place)) && isWanted(place.table.name))
     .slice(0, MAX_PLACES);
 
-  const scarcities = common.flatMap((place) => suppliesAt(bench, place, effect));
-  const limits = (await limitsAround(bench, common)).filter((limit) => !isWritten(limit, effect));
-  for (const { place, column, value } of limits.slice(0, MAX_LIMITS_TRIED)) {
-    const lowerTo = (amount: number) => () => setAmount(bench.rig.sandbox.pool, place, column, String(amount));
+  const tight = common.flatMap((place) => suppliesAt(replayer, place, alone.effect));
+  const limits = (await limitsAround(replayer, common)).filter((limit) => !isWritten(limit, alone.effect));
+  const isHinted = ({ column }: Limit): number => Number(rig.hints.suggests("limit", column));
+  const likeliest = limits.toSorted((left, right) => isHinted(right) - isHinted(left)).slice(0, MAX_LIMITS_TRIED);
+  for (const { place, column, value } of likeliest) {
+    const lowerTo = (amount: number) => () => setAmount(rig.sandbox.pool, place, column, String(amount));
     const lastPlace = await findLastPlace(value, {
-      fitsOne: (amount) => goesAsUsual(bench, serials.alone[0], { place, column }, lowerTo(amount)),
-      fitsBoth: (amount) => goesAsUsual(bench, serials.inTurn[0], { place, column }, lowerTo(amount)),
+      fitsOne: (amount) => goesAsUsual(replayer, alone, { place, column }, lowerTo(amount)),
+      fitsBoth: (amount) => goesAsUsual(replayer, both, { place, column }, lowerTo(amount)),
     });
-    if (lastPlace !== undefined)
-      scarcities.push({ name: `${place.table.name}.${column}`, prepare: lowerTo(lastPlace) });
+    if (lastPlace !== undefined) tight.push({ name: `${place.table.name}.${column}`, prepare: lowerTo(lastPlace) });
   }
-  return uniqueBy(scarcities, ({ name }) => name).slice(0, MAX_SCARCITIES);
+  return uniqueBy(tight, ({ name }) => name).slice(0, MAX_TIGHT_LIMITS);
 }
 
 /** The value of a limit at which one request fits and two do not. The app is asked, since only it knows what counts. */
@@ -61,7 +66,8 @@ export async function findLastPlace(
   value: number,
   { fitsOne, fitsBoth }: Record<"fitsOne" | "fitsBoth", (amount: number) => Promise<boolean>>,
 ): Promise<number | undefined> {
-  if (await fitsBoth(1)) return undefined;
+  // A number that nothing depends on bears any value, and one that goes into the outcome, as a price does, bears none.
+  if ((await fitsBoth(1)) || !(await fitsOne(value - 1))) return undefined;
   let [tight, roomy] = [1, value];
   while (roomy - tight > 1) {
     // The last place usually lies near the bottom, however high the limit is.
@@ -74,15 +80,15 @@ export async function findLastPlace(
 
 /** A constraint may refuse the lower limit, and then nothing fits under it. */
 async function goesAsUsual(
-  bench: Bench,
+  replayer: Replayer,
   usual: Serial,
   { place, column }: Omit<Limit, "value">,
   prepare: () => Promise<void>,
 ): Promise<boolean> {
-  const lowered = bench.variant({ prepare });
-  lowered.lens.ignore(place.table.name, column);
-  const attempt = await unlessRefused(lowered.attempt(lowered.inTurn(...usual.order)));
-  return attempt !== undefined && lowered.lens.areAlike(usual.attempt.effect, attempt.effect);
+  const lowered = replayer.variant({ prepare });
+  lowered.comparer.ignore(place.table.name, column);
+  const attempt = await unlessRefused(lowered.attempt(inTurn(...usual.order)));
+  return attempt !== undefined && lowered.comparer.areAlike(usual.effect, attempt.effect);
 }
 
 /** Nothing where the database says no, as it may to a guess. */
@@ -93,27 +99,42 @@ function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
   });
 }
 
-function suppliesAt({ rig }: Bench, place: Place, effect: Effect): Scarcity[] {
+/** The numbers that the request took from without emptying them, such as a stock or a balance. */
+function suppliesAt({ rig, comparer }: Replayer, place: Place, effect: Effect): TightLimit[] {
   const { before, after } = updateAt(place, effect) ?? {};
   if (!before || !after) return [];
-  return loweredColumns(place.table, before, after).map((column) => ({
-    name: `${place.table.name}.${column}`,
-    prepare: () => setAmount(rig.sandbox.pool, place, column, before[column] as string, after[column] as string),
-  }));
+  const wasLowered = (column: string): boolean =>
+    Number(after[column]) > 0 && Number(after[column]) < Number(before[column]);
+  return comparer
+    .numbersOf(place.table.name)
+    .filter(wasLowered)
+    .map((column) => ({
+      name: `${place.table.name}.${column}`,
+      prepare: () => setAmount(rig.sandbox.pool, place, column, before[column] as string, after[column] as string),
+    }));
 }
 
 /** A limit may lie a step further off: a booking points at a slot, and the slot's room has the capacity. */
-async function limitsAround(bench: Bench, places: Place[]): Promise<Limit[]> {
-  const { pool } = bench.rig.sandbox;
-  const shapes = bench.rig.shapes();
-  await bench.rewind();
+async function limitsAround(replayer: Replayer, places: Place[]): Promise<Limit[]> {
+  const { pool } = replayer.rig.sandbox;
+  const shapes = replayer.rig.shapes();
+  await replayer.rewind();
   const read = async (some: Place[]): Promise<{ place: Place; row: RowImage }[]> =>
     Promise.all(some.map(async (place) => ({ place, row: (await unlessRefused(readRow(pool, place))) ?? {} })));
   const near = await read(places);
-  const far = await read(near.flatMap(({ place, row }) => parentsOf(place.table, row, shapes)).slice(0, MAX_PLACES));
+  const far = await read(near.flatMap(({ place, row }) => parentRowsOf(place.table, row, shapes)).slice(0, MAX_PLACES));
   return uniqueBy([...near, ...far], ({ place }) => nameOf(place)).flatMap(({ place, row }) =>
-    possibleLimits(place.table, row).map((column) => ({ place, column, value: Number(row[column]) })),
+    possibleLimits(place.table, row, shapes).map((column) => ({ place, column, value: Number(row[column]) })),
   );
+}
+
+/** The whole numbers that leave room to be lowered. Only trying them can tell which is a limit. */
+export function possibleLimits(table: TableShape, row: RowImage, shapes: Map<string, TableShape>): string[] {
+  const hasRoom = (value: string): boolean =>
+    Number.isSafeInteger(Number(value)) && Number(value) > 1 && !isEpoch(value);
+  return numberColumns(table, shapes)
+    .filter(({ name, type }) => isWholeNumberType(type) && hasRoom(row[name] ?? ""))
+    .map(({ name }) => name);
 }
 
 function isWritten({ place, column }: Limit, effect: Effect): boolean {
@@ -135,10 +156,10 @@ function placesOf(effect: Effect, shapes: Map<string, TableShape>): Place[] {
   const updated = written.flatMap(({ table, before }) =>
     before && table.key.length > 0 ? placeOf(table, before) : [],
   );
-  return uniqueBy([...updated, ...written.flatMap(({ table, after }) => parentsOf(table, after, shapes))], nameOf);
+  return uniqueBy([...updated, ...written.flatMap(({ table, after }) => parentRowsOf(table, after, shapes))], nameOf);
 }
 
-function parentsOf(table: TableShape, row: RowImage, shapes: Map<string, TableShape>): Place[] {
+function parentRowsOf(table: TableShape, row: RowImage, shapes: Map<string, TableShape>): Place[] {
   return table.columns.flatMap(({ name, type }) => {
     const parent = shapes.get(targetOf(table, name, shapes) ?? "");
     const keyType = parent?.columns.find((column) => column.name === parent.key[0])?.type ?? "";

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isBookkeeping, providerActs } from "../../harness/trials/effects/effect.ts";
-import { Lens } from "../../harness/trials/effects/lens.ts";
+import { NameHints } from "../../harness/model/name-hints.ts";
+import { EffectComparer } from "../../harness/trials/effects/comparer.ts";
+import { providerActs } from "../../harness/trials/effects/effect.ts";
 
 const column = (name: string, type: string, serial = false) => ({ name, type, serial, references: null });
 const columns = [
@@ -10,7 +11,7 @@ const columns = [
   column("amount", "integer"),
   column("at", "timestamp with time zone"),
 ];
-const lens = () => new Lens(new Map([["t", { name: "t", sqlName: "t", key: ["id"], columns }]]), ["t"]);
+const comparer = () => new EffectComparer(new Map([["t", { name: "t", sqlName: "t", key: ["id"], columns }]]), ["t"]);
 const inserts = (rows) => [
   { table: "t", inserted: rows.length, updated: 0, deleted: 0, rows: rows.map((after) => ({ before: null, after })) },
 ];
@@ -28,7 +29,7 @@ test("ids, times, learned tokens and row order are looked past, and an amount or
   const amounts = fc.array(fc.integer({ min: -999, max: 999 }), { minLength: 1, maxLength: 6 });
   fc.assert(
     fc.property(amounts, (values) => {
-      const seeing = lens();
+      const seeing = comparer();
       seeing.learn(run(values, "a"), run(values, "bb"));
       const differs = (other: number[]) => seeing.differences(run(values, "a"), run(other, "ccc"));
       expect(differs(values.toReversed())).toEqual([]);
@@ -41,11 +42,13 @@ test("ids, times, learned tokens and row order are looked past, and an amount or
 
 test("a time that was set differs from one that was not", () => {
   const row = { id: "1", token: "a", amount: "1" };
-  expect(lens().differences(inserts([{ ...row, at: null }]), inserts([{ ...row, at: "2027-01-01" }]))).toEqual(["t"]);
+  expect(comparer().differences(inserts([{ ...row, at: null }]), inserts([{ ...row, at: "2027-01-01" }]))).toEqual([
+    "t",
+  ]);
 });
 
 test("a table whose row count varies by itself is dropped from view", () => {
-  const seeing = lens();
+  const seeing = comparer();
   seeing.learn(run([1], "a"), run([1, 1], "a"));
   expect(seeing.tables).toEqual([]);
 });
@@ -57,6 +60,7 @@ test("a provider's acts are counted once for each idempotency key, and questions
     path,
     status,
     body: "",
+    response: JSON.stringify({ id: `${path}-id` }),
     headers: key ? { "idempotency-key": key } : {},
   });
   const calls = [
@@ -66,10 +70,9 @@ test("a provider's acts are counted once for each idempotency key, and questions
     call("/charges", "z", 402),
     call("/tax-quote"),
   ];
-  expect(providerActs(calls)).toMatchObject([{ table: "provider pay", inserted: 2 }]);
-});
-
-test("bookkeeping is told by whole words", () => {
-  expect(["sessions", "django_session", "audit_log", "login_attempts"].every(isBookkeeping)).toBe(true);
-  expect(["blogs", "catalog", "orders", "session_bookings"].filter(isBookkeeping)).toEqual([]);
+  expect(providerActs(calls, [], new NameHints())).toMatchObject([{ table: "provider pay", inserted: 2 }]);
+  const stored = inserts([{ token: "/abbuchung-id" }]);
+  expect(providerActs([call("/abbuchung")], [], new NameHints())).toEqual([]);
+  expect(providerActs([call("/abbuchung")], stored, new NameHints())).toMatchObject([{ inserted: 1 }]);
+  expect(providerActs([call("/v1/debits")], [], new NameHints())).toMatchObject([{ inserted: 1 }]);
 });

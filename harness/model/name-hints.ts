@@ -1,0 +1,62 @@
+/**
+ * Every guess that Gauntlet makes from a name. A hint orders the work or backs up other evidence, and never drops any.
+ * It matches whole words, the config's `hints` replaces its list, and the report lists each one that was used.
+ */
+import { split } from "change-case";
+import pluralize from "pluralize";
+
+export const DEFAULT_HINTS = {
+  /** Tables that are swept first. */
+  money:
+    "payment payout order charge invoice refund ledger balance wallet stock inventory booking credit transfer".split(
+      " ",
+    ),
+  /** Tables that are swept last, and get no drafted station. */
+  bookkeeping: "session log audit attempt throttle flash cache heartbeat".split(" "),
+  /** Columns that are tried first as the limit that two requests compete for. */
+  limit: "cap capacity max maximum limit quota allowance seat slot place spot size stock copy ticket".split(" "),
+  /** Provider paths that do something, where others only answer a question. */
+  providerAct: "order send message sms mail email ship shipment book booking subscribe subscription invoice".split(" "),
+  /** Provider paths that move money. */
+  providerPayment: "charge pay payment payout capture refund transfer debit".split(" "),
+  /** Provider paths that only prepare a payment. */
+  providerPreparation: "quote estimate verify verification status search token method intent session".split(" "),
+  /** Columns that name a person, for telling that two actors were given one name. */
+  identity: "name username nickname email login handle".split(" "),
+  /** Text columns whose changes a check ought to defend. */
+  status: "status state".split(" "),
+  /** Words for a stretch of time that the world settles once. */
+  period: "round week day period batch month cycle".split(" "),
+};
+
+export type Hint = keyof typeof DEFAULT_HINTS;
+
+/** A name that was taken as a hint. */
+export interface Guess {
+  hint: Hint;
+  name: string;
+}
+
+export class NameHints {
+  readonly #words: Record<Hint, string[]>;
+  readonly #used = new Map<string, Guess>();
+
+  constructor(overrides: Partial<Record<Hint, string[]>> = {}) {
+    this.#words = { ...DEFAULT_HINTS, ...overrides };
+  }
+
+  suggests(hint: Hint, name: string): boolean {
+    const words = wordsIn(name);
+    const matches = this.#words[hint].some((word) => wordsIn(word).every((part) => words.includes(part)));
+    if (matches) this.#used.set(`${hint} ${name}`, { hint, name });
+    return matches;
+  }
+
+  get used(): Guess[] {
+    return [...this.#used.values()];
+  }
+}
+
+function wordsIn(name: string): string[] {
+  return split(name).map((word) => pluralize.singular(word.toLowerCase()));
+}

@@ -1,0 +1,62 @@
+/** On a `once` step any second effect is wrong. Elsewhere it takes a check to say so. */
+import { wasRefused } from "../../record/http/exchange.ts";
+import { isAmount, movesIn, timesMade } from "../effects/amounts.ts";
+import { describeEffect, type Effect, isProviderTable } from "../effects/effect.ts";
+import { plantInEffect } from "../effects/plant.ts";
+import type { Attempt } from "../replayer.ts";
+import type { Evidence, Judgement, TrialCase } from "../trial.ts";
+
+export const ADDS_NOTHING = "a repeat adds nothing";
+
+/** Its one clean run is the request, sent once. */
+export interface RepeatCase extends TrialCase {
+  /** A second effect may be meant, and this question settles it. */
+  question?: string;
+}
+
+export function judgeRepeat(evidence: Evidence, { question }: Pick<RepeatCase, "question">): Judgement {
+  const { attempt, comparer, request, checksHeld } = evidence;
+  const once = evidence.serials[0] as Attempt;
+  const addsNothing = (effect: Effect): boolean => comparer.areAlike(once.effect, effect);
+  if (attempt.commits.length === 0) return { verdict: "unverified", reason: "wrote-nothing" };
+
+  if (addsNothing(attempt.effect)) {
+    if (!request.step.options.once) return { verdict: "held", reason: "added-nothing" };
+    const measured = plantInEffect(once.effect, addsNothing);
+    return measured.some(({ caught }) => caught > 0)
+      ? { verdict: "held", reason: "added-nothing", measured }
+      : { verdict: "unverified", reason: "nothing-to-compare" };
+  }
+  if (!request.step.options.once) {
+    return checksHeld
+      ? { verdict: "held", reason: "checks-held", detail: "It had a second effect." }
+      : { verdict: "unverified", reason: "second-effect" };
+  }
+
+  const tables = comparer.differences(once.effect, attempt.effect);
+  if (isNoteOfRefusal(evidence, once, tables)) return { verdict: "held", reason: "repeat-refused" };
+  const within = (whole: Effect): string => describeEffect(whole.filter(({ table }) => tables.includes(table)));
+  const left =
+    within(attempt.effect) === within(once.effect)
+      ? `other values in ${tables.join(", ")} than one does`
+      : `${within(attempt.effect)}, where one leaves ${within(once.effect)}`;
+  const samples = comparer.samples(once.effect, attempt.effect);
+  return {
+    verdict: "broken",
+    reason: "second-effect",
+    symptom: { reality: `the two left ${left}.`, samples, tables, question },
+  };
+}
+
+/**
+ * The app said no, did not do the main part again, moved no amount, and made nothing that other rows could hang from.
+ * What it wrote is then a note of the attempt.
+ */
+function isNoteOfRefusal({ attempt, comparer }: Evidence, once: Attempt, tables: string[]): boolean {
+  const repeat = attempt.answers.at(-1);
+  if (!repeat || !wasRefused(repeat) || (repeat.event.status ?? 500) >= 500) return false;
+  const moves = movesIn(attempt.effect, comparer);
+  const movedAgain = movesIn(once.effect, comparer).some((usual) => isAmount(usual) && timesMade(usual, moves) !== 1);
+  const didAllAgain = comparer.inView(once.effect).every(({ table }) => tables.includes(table));
+  return !movedAgain && !didAllAgain && !tables.some((table) => isProviderTable(table) || comparer.isPointedAt(table));
+}

@@ -1,0 +1,60 @@
+/** Two different actors go for one thing: one after the other, and then at once. */
+import { parentsOf } from "../../model/references.ts";
+import { changesOlderRows } from "../../record/attribution/row-links.ts";
+import { RACE } from "../defects.ts";
+import { IS_SERIAL, judgeRace, type RaceCase } from "../judges/race.ts";
+import { racePair } from "../schedule/race-pair.ts";
+import type { Subject, Trial } from "../trial.ts";
+
+/** A second actor replays the journey up to the request, which is cheap this early on. */
+const EARLY_STEPS = 4;
+
+export const rivals: Trial<RaceCase> = {
+  kind: "rivals",
+  name: "rivals",
+  round: "second actor",
+  defect: RACE,
+  trigger: "person",
+  property: IS_SERIAL,
+
+  applies(subject) {
+    const { title, options } = subject.request.step;
+    if (options.by === "world") return false;
+    if (subject.isThorough || mayBeContested(subject)) return true;
+    return {
+      what: `Two actors at once on "${title}"`,
+      why: "It writes only under the actor's own rows. --depth all tries it.",
+    };
+  },
+
+  async play({ request, replayer: alone, secondActor }, run) {
+    const what = `Two actors sent ${request.route} at once`;
+    const second = await secondActor();
+    if (typeof second === "string") return run.untried(what, "no-second-actor", second);
+
+    const replayer = alone.variant({ from: second.before });
+    const requests = [request.exchange.request, second.request] as const;
+    await replayer.options.walk.resumeAt(request.step);
+    await replayer.learnFrom([...requests]);
+    if (replayer.comparer.areAlike([], (await replayer.serial([second.request])).effect))
+      return run.untried(what, "no-second-actor", "Their request wrote nothing.");
+    return racePair(run, { what, replayer, requests });
+  },
+
+  judge: judgeRace,
+};
+
+/** It changes or builds on rows that were there before the journey, which a second actor would meet too. */
+function mayBeContested({ request, replayer }: Subject): boolean {
+  const { steps, rig } = replayer.options.walk;
+  const index = steps.indexOf(request.step);
+  const changes = steps.slice(0, index + 1).flatMap((step) => step.changes);
+  const made = new Set(changes.filter(({ inserted }) => inserted > 0).map(({ table }) => table));
+  const shapes = rig.shapes();
+  const isCommon = (table: string): boolean => !made.has(table);
+  const written = request.prompt.map(({ table }) => table);
+  const writesCommon = written.some(isCommon) || changesOlderRows(request.prompt, changes, shapes);
+  const buildsOnCommon = written.some((table) => parentsOf(table, shapes).some(isCommon));
+  const wasSetUpByWorld = steps.slice(0, index).some(({ options }) => options.by === "world");
+  return index < EARLY_STEPS || writesCommon || (buildsOnCommon && !wasSetUpByWorld);
+}

@@ -1,0 +1,26 @@
+import type { TrialReason } from "../model/result.ts";
+
+/** What each reason says to a reader. A broken trial gives its symptom instead. */
+const SENTENCES: Partial<Record<TrialReason, string>> = {
+  "added-nothing": "It added nothing.",
+  "repeat-refused": "The repeat was refused, and only a note of it was kept.",
+  "checks-held": "The checks held.",
+  "serial-outcome": "The outcome was a serial one.",
+  "nothing-left": "Nothing was left.",
+  "made-up-for": "It was made up for.",
+  "no-second-request": "The page sent no second request.",
+  "second-effect": "It had a second effect. Mark the step `once` if that is wrong.",
+  "half-done": "No check says whether it matters.",
+  "wrote-nothing": "Not even the first request wrote this time.",
+  "nothing-to-compare": "All that it writes varies from run to run, so nothing could be compared.",
+  "rate-limited": "The app answered 429, so nothing was tested. Raise its rate limit on this target.",
+  "no-overlap": "The two requests could not be made to overlap.",
+  "fault-never-fired": "The fault never fired.",
+  "job-never-ran": "The step's job did not run when the request was sent again.",
+  "no-second-actor": "No second actor could send this request.",
+  "not-set-up": "It could not be set up.",
+};
+
+export function sayReason(reason: TrialReason, detail?: string): string {
+  return [SENTENCES[reason], detail].filter(Boolean).join(" ");
+}

@@ -1,0 +1,221 @@
+/**
+ * A replayer sends one recorded request again and again from one state: rewind, play, settle, look. What a clean run of
+ * some requests leaves is played once and kept, so that every trial of the request shares it.
+ */
+
+import type { StationCheck } from "../checks/stations/station-check.ts";
+import type { Outcomes } from "../journey/inspector.ts";
+import type { Moment, Rig } from "../journey/rig/rig.ts";
+import type { Walk } from "../journey/walk.ts";
+import type { HistoryEvent } from "../model/events.ts";
+import { type Commits, jobsAreDone, tellingTables } from "../record/attribution/jobs.ts";
+import type { Exchange, RawRequest } from "../record/http/exchange.ts";
+import { skipIds } from "../stores/postgres/faults/nudge.ts";
+import type { Commit, Position } from "../stores/postgres/journal/journal.ts";
+import { poll } from "../support/process/poll.ts";
+import { EffectComparer } from "./effects/comparer.ts";
+import { type Effect, providerActs, providerTable } from "./effects/effect.ts";
+import { JOB_QUIET_MS, type Pace, quietMsAfter } from "./requests/pace.ts";
+import { ROWS_PER_TRIAL, type WriteRequest } from "./requests/write-request.ts";
+
+const MIN_ANSWER_WAIT_MS = 5_000;
+const JOB_POLL_MS = 10;
+
+/** What some requests left behind, and how. */
+export interface Attempt {
+  effect: Effect;
+  commits: Commits;
+  answers: Exchange[];
+  events: HistoryEvent[];
+  /** After a fault: what the user is told once their browser has followed the first answer. */
+  told?: Told;
+}
+
+/** A clean run of some requests, one after another. */
+export interface Serial extends Attempt {
+  order: RawRequest[];
+  /** What the checks said of it. */
+  outcomes: Outcomes;
+}
+
+/** `success` is just what they are told when it works. `other` has the usual status, and words of its own. */
+export interface Told {
+  tone: "success" | "failure" | "other";
+  text: string;
+}
+
+/** What a case does between the rewind and the look. The runner may hand it a more patient replayer than its own. */
+export type Play = (replayer: Replayer) => Promise<Exchange[]>;
+
+export function inTurn(...requests: RawRequest[]): Play {
+  return async (replayer) => {
+    const answers: Exchange[] = [];
+    for (const request of requests) answers.push(await replayer.sendAndWait(await replayer.ready(request)));
+    return answers;
+  };
+}
+
+export interface ReplayerOptions {
+  walk: Walk;
+  request: WriteRequest;
+  /** The app keeps state in memory, so each rewind restarts it. */
+  restarts?: boolean;
+  /** Gives a request the one-time tokens that it needs this time. */
+  renew?(request: RawRequest, replayer: Replayer): Promise<RawRequest>;
+  /** Where each attempt starts from. Default: just before the request. */
+  from?: Moment;
+  /** Changes the rewound state before each attempt. */
+  prepare?(): Promise<void>;
+  /** Waits for jobs as long as any write may be late, whatever has been written. */
+  isPatient?: boolean;
+}
+
+export class Replayer {
+  readonly options: ReplayerOptions;
+  readonly rig: Rig;
+  readonly request: WriteRequest;
+  readonly comparer: EffectComparer;
+  /** What replays have shown of the request's jobs. Its variants share it. */
+  readonly pace: Pace;
+  /** The checks that can judge an attempt from this state. */
+  checks: StationCheck[];
+  readonly #serials: Serial[] = [];
+  #start: { from: Position; calls: number } | undefined;
+  /** All the jobs that are due have been seen to commit, so their long silences need not be sat out. */
+  #isWorkedOff = false;
+  #hasSent = false;
+
+  constructor(options: ReplayerOptions, parent?: Replayer) {
+    const { walk, request } = options;
+    const { workload, tailMs, silenceMs } = request;
+    this.options = options;
+    this.rig = walk.rig;
+    this.request = request;
+    const providers = Object.keys(this.rig.target.providers ?? {}).map(providerTable);
+    this.comparer = parent?.comparer.copy() ?? new EffectComparer(this.rig.shapes(), [...request.tables, ...providers]);
+    this.pace = parent?.pace ?? { workload, tailMs, silenceMs, strays: [] };
+    this.checks = parent?.checks ?? [];
+  }
+
+  /** The same request from another state. What it learns, and the checks that it sets aside, stay with it. */
+  variant(changes: Pick<ReplayerOptions, "from" | "prepare" | "isPatient">): Replayer {
+    return new Replayer({ ...this.options, ...changes }, this);
+  }
+
+  get hasJobs(): boolean {
+    return this.pace.tailMs > 0;
+  }
+
+  /** How long a request may take before it is given up. */
+  get answerWaitMs(): number {
+    return Math.max(MIN_ANSWER_WAIT_MS, this.request.exchange.event.durationMs * 4);
+  }
+
+  async rewind(): Promise<void> {
+    const { from = this.request.before, restarts, prepare } = this.options;
+    await this.rig.rewind(from, { restart: restarts });
+    await prepare?.();
+  }
+
+  async attempt(play: Play): Promise<Attempt> {
+    const { rig } = this;
+    await this.rewind();
+    this.#start = { from: await rig.sandbox.journal.position(), calls: rig.postbox.outbound.calls().length };
+    this.#hasSent = false;
+    const recording = rig.events.startRecording();
+    try {
+      const answers = await play(this);
+      await this.settle();
+      return { ...(await this.look()), answers, events: recording.events };
+    } finally {
+      recording.stop();
+    }
+  }
+
+  async serial(order: RawRequest[]): Promise<Serial> {
+    const isSame = (other: RawRequest[]): boolean =>
+      other.length === order.length && other.every((request, index) => request === order[index]);
+    const known = this.#serials.find((serial) => isSame(serial.order));
+    if (known) return known;
+    const attempt = await this.attempt(inTurn(...order));
+    const serial = { ...attempt, order, outcomes: await this.options.walk.inspector.run(this.checks) };
+    this.#serials.push(serial);
+    return serial;
+  }
+
+  /** Plays `order` once more with new ids, and teaches the comparer what varies by itself. */
+  async learnFrom(order: RawRequest[]): Promise<void> {
+    const earlier = await this.serial(order);
+    const again = await this.attempt(async () => {
+      await skipIds(this.rig.sandbox.pool);
+      return inTurn(...order)(this);
+    });
+    this.comparer.learn(earlier.effect, again.effect);
+  }
+
+  /** Call it before `send`, and before anything is held: it may have to ask the app for a token. */
+  async ready(request: RawRequest = this.request.exchange.request): Promise<RawRequest> {
+    return (await this.options.renew?.(request, this)) ?? request;
+  }
+
+  send(request: RawRequest): Promise<Exchange> {
+    this.#isWorkedOff = false;
+    const giveUp = new AbortController();
+    const timer = setTimeout(() => giveUp.abort(), this.answerWaitMs);
+    const onInterrupt = (): void => giveUp.abort();
+    this.rig.signal.addEventListener("abort", onInterrupt);
+    return this.rig.traffic.replay(request, giveUp.signal).finally(() => {
+      clearTimeout(timer);
+      this.rig.signal.removeEventListener("abort", onInterrupt);
+    });
+  }
+
+  /** Sends a request once the one before it has been worked off, and waits for its jobs. */
+  async sendAndWait(request: RawRequest): Promise<Exchange> {
+    if (this.#hasSent && this.hasJobs) await this.settle();
+    this.#hasSent = true;
+    const answer = await this.send(request);
+    await this.awaitJobs();
+    return answer;
+  }
+
+  /** What the latest attempt has left so far. */
+  async look(): Promise<Pick<Attempt, "effect" | "commits">> {
+    const { from, calls } = this.#start as { from: Position; calls: number };
+    const { rig } = this;
+    const [rows, commits] = await Promise.all([rig.changes({ from, rowLimit: ROWS_PER_TRIAL }), this.#commits()]);
+    return { effect: [...rows, ...providerActs(rig.postbox.outbound.calls().slice(calls), rows, rig.hints)], commits };
+  }
+
+  /** Those that the latest attempt has committed so far. */
+  transactions(): Promise<Commit[]> {
+    return this.rig.sandbox.journal.commits((this.#start as { from: Position }).from);
+  }
+
+  /** Waits until the request's jobs have written what they usually do, or `isMoot`. */
+  async awaitJobs(isMoot: () => boolean | Promise<boolean> = () => false): Promise<void> {
+    const { rig, pace } = this;
+    if (this.options.isPatient) {
+      await rig.drain();
+      this.#isWorkedOff = true;
+      return;
+    }
+    if (pace.workload.late.length === 0) return;
+    const isOver = async (): Promise<boolean> => {
+      const commits = await this.#commits();
+      const [areDone, moot] = [jobsAreDone(pace.workload, commits), await isMoot()];
+      const areCounted = tellingTables(pace.workload).length > 0 && pace.strays.length === 0;
+      this.#isWorkedOff = areDone && areCounted && (!moot || commits.length === 0);
+      return areDone || moot || !rig.sandbox.appIsRunning();
+    };
+    await poll(isOver, { timeoutMs: rig.lateWriteMs + pace.tailMs, everyMs: JOB_POLL_MS, signal: rig.signal });
+  }
+
+  settle(): Promise<unknown> {
+    return this.rig.settle(this.#isWorkedOff ? JOB_QUIET_MS : quietMsAfter([this.pace]), this.answerWaitMs);
+  }
+
+  async #commits(): Promise<Commits> {
+    return (await this.transactions()).map(({ tables }) => tables);
+  }
+}

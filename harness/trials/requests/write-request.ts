@@ -1,0 +1,104 @@
+/** A write request is one request of the journey that wrote, with the state just before it. Nothing ever changes one. */
+import type { Registered } from "../../checks/stations/registry.ts";
+import type { Moment } from "../../journey/rig/rig.ts";
+import type { Walk, WalkedStep } from "../../journey/walk.ts";
+import { isWriteRequest, namesIn, withoutOwnNames } from "../../model/route.ts";
+import type { TableChange } from "../../model/tables.ts";
+import { wasInFlight } from "../../record/attribution/causes.ts";
+import { promptOf, type Work, workOf } from "../../record/attribution/work.ts";
+import type { Exchange } from "../../record/http/exchange.ts";
+
+export const ROWS_PER_TRIAL = 2_000;
+
+export interface WriteRequest extends Readonly<Work> {
+  readonly step: WalkedStep;
+  readonly exchange: Exchange;
+  /** The same in every run, and for every actor. */
+  readonly route: string;
+  readonly before: Moment;
+  /** What it wrote before it answered. */
+  readonly prompt: TableChange[];
+  readonly stations: Registered[];
+  /** Timing cannot tell its writes from those of another request or of a job, so it has to be sent alone to see. */
+  readonly isEntangled: boolean;
+}
+
+export async function writeRequestsOf(walk: Walk): Promise<WriteRequest[]> {
+  const { rig } = walk;
+  const requests: WriteRequest[] = [];
+  const ownNames = new Set<string>();
+  for (const step of walk.steps) {
+    const made = step.changes.flatMap(({ rows }) =>
+      rows.flatMap(({ before, after }) => (after && !before ? [after] : [])),
+    );
+    for (const name of made.flatMap(namesIn)) ownNames.add(name);
+    const sends = writingSends(step, walk);
+    for (const [index, { exchange, before }] of sends.entries()) {
+      const { event } = exchange;
+      const nextAt = sends[index + 1]?.exchange.event.at ?? Number.POSITIVE_INFINITY;
+      // Clocks differ a little, which only the step's first request can be allowed for.
+      const hasBegun = (at: number): boolean => at > event.at || (index === 0 && wasInFlight(event, at));
+      const own = step.commits.filter(({ at }) => hasBegun(at) && (at < nextAt || wasInFlight(event, at, 0)));
+      const prompt = promptOf(event, own, step.events);
+      const work = workOf(event, own, step.events, rig.scratch);
+      const others = sends.map((send) => send.exchange).filter((other) => other !== exchange);
+      const isEntangled = sharesItsStep(step, exchange, others) || sharesJobs(walk.steps, step, exchange, work);
+      if (work.tables.length === 0 || !before) continue;
+      const transactions = prompt.map(({ transaction }) => transaction);
+      requests.push({
+        step,
+        exchange,
+        route: withoutOwnNames(event.route, ownNames),
+        before,
+        prompt: await rig.changes({ from: walk.start.checkpoint.journal, transactions, rowLimit: ROWS_PER_TRIAL }),
+        ...work,
+        stations: rig.registry.touchedBy(work.tables, [event]),
+        isEntangled,
+      });
+    }
+  }
+  return requests;
+}
+
+/** A clock does not click twice. Settling a round again would be the rig's doing, unless the step says it must be safe. */
+export function mayBeRepeated({ step: { options } }: WriteRequest): boolean {
+  return options.by !== "world" || options.once === true;
+}
+
+/** Requests of one kind run the same code, so trying one stands for the others. A `once` step stands for itself. */
+export function kindOf({ route, prompt, promptTables, step }: WriteRequest): string {
+  const writes = prompt
+    .filter(({ table }) => promptTables.includes(table))
+    .map(({ table, inserted, updated, deleted }) => [table, inserted > 0, updated > 0, deleted > 0]);
+  return JSON.stringify([route, step.options.once ? step.title : null, writes.sort()]);
+}
+
+/** A step's write requests or, where it has none, a read that wrote, such as a link in a mail. */
+function writingSends(step: WalkedStep, { rig }: Walk): WalkedStep["sends"] {
+  const sends = step.sends.filter(({ exchange: { event } }) => !event.background && event.status !== null);
+  const writes = sends.filter(({ exchange }) => isWriteRequest(exchange.event));
+  if (writes.length > 0) return writes;
+  const wrote = ({ event }: Exchange): boolean =>
+    step.commits.some(({ at, tables }) => wasInFlight(event, at) && !tables.every((table) => rig.scratch.has(table)));
+  const read = sends.find(({ exchange }) => wrote(exchange));
+  return read ? [{ ...read, before: step.before }] : [];
+}
+
+/** Another write request was in flight at one of its writes, or may have queued the step's late ones. */
+function sharesItsStep({ commits }: WalkedStep, { event }: Exchange, others: Exchange[]): boolean {
+  const isInOthersFlight = (at: number): boolean => others.some((other) => wasInFlight(other.event, at, 0));
+  return commits.some(({ at }) =>
+    wasInFlight(event, at) ? isInOthersFlight(at) : others.length > 0 && at > event.at && !isInOthersFlight(at),
+  );
+}
+
+/** A journey does not wait for a queue that gives no sign of life, so one step's job may run during the next. */
+function sharesJobs(steps: WalkedStep[], step: WalkedStep, { event }: Exchange, { tables }: Work): boolean {
+  const index = steps.indexOf(step);
+  const doubtfulTables = (some: WalkedStep[]): string[] =>
+    some.flatMap(({ lateWrites }) => lateWrites.flatMap((late) => (late.certain ? [] : late.tables)));
+  const startsWithAJob = steps.slice(0, index).some(({ commits }) => commits.some(({ at }) => at > event.at));
+  const mayHaveAnothersJob = doubtfulTables([step]).length > 0;
+  const mayLackItsJob = doubtfulTables(steps.slice(index + 1)).some((table) => tables.includes(table));
+  return startsWithAJob || mayHaveAnothersJob || mayLackItsJob;
+}

@@ -1,0 +1,202 @@
+/**
+ * The one runner of trials, for a sweep, a crowd and a replay alike. Each request first has to pass its control. The
+ * trials then go in rounds, so that every request has had the first of them before any has the last.
+ */
+import pg from "pg";
+import type { StationCheck } from "../checks/stations/station-check.ts";
+import type { TrialRecipe } from "../findings/repro/recipe.ts";
+import type { Walk } from "../journey/walk.ts";
+import type { Gap, TrialReason } from "../model/result.ts";
+import { wasRefused } from "../record/http/exchange.ts";
+import { type Controlled, type ControlResult, runControl } from "./control.ts";
+import { sayReason } from "./reasons.ts";
+import type { ReplayerOptions } from "./replayer.ts";
+import { renewTokens } from "./requests/renew-tokens.ts";
+import { untangle } from "./requests/untangle.ts";
+import type { WriteRequest } from "./requests/write-request.ts";
+import { runCase } from "./run-case.ts";
+import { bringSecondActor, type SecondActor } from "./second-actor.ts";
+import { type CaseRunner, type Report, ROUNDS, type Round, type Subject, type Trial, type TrialCase } from "./trial.ts";
+
+const OUT_OF_TIME = "The budget ran out. Raise `--budget`.";
+const MAKE_REPLAYABLE =
+  "List the folders where the app keeps state in `app.state`, or tables that never matter in `database.scratch`.";
+
+export interface RunnerOptions {
+  walk: Walk;
+  trials: readonly Trial[];
+  /** The checks that have not broken so far. */
+  checks(): StationCheck[];
+  isThorough: boolean;
+  hasTime(): boolean;
+  /** Set when a repro is replayed. */
+  recipe?: TrialRecipe;
+  /** Set when the second actor is there already, as in a crowd. */
+  secondActor?: SecondActor;
+}
+
+/** One request's trials. */
+export interface Tried {
+  request: WriteRequest;
+  reports: Report[];
+  /** Why its trials say less than they should, and the fix. */
+  obstacle?: string;
+  /** Sent alone it writes nothing, so the writes in its time were another's. */
+  isBystander?: boolean;
+  subject?: Subject;
+}
+
+type Doubtful = Exclude<ControlResult, { status: "passed" }>;
+
+export class TrialRunner {
+  readonly tried: Tried[] = [];
+  readonly gaps: Gap[] = [];
+  readonly #options: RunnerOptions;
+  readonly #doubtful = new Map<Tried, { options: ReplayerOptions; control: Doubtful }>();
+  readonly #withoutJobs = new Set<Tried>();
+
+  constructor(options: RunnerOptions) {
+    this.#options = options;
+  }
+
+  async run(requests: WriteRequest[]): Promise<void> {
+    await this.begin(requests);
+    await this.finish();
+  }
+
+  /** Each request's control, and the first round. */
+  async begin(requests: WriteRequest[]): Promise<void> {
+    for (const request of requests) {
+      const tried: Tried = { request, reports: [] };
+      this.tried.push(tried);
+      if (this.#hasTimeFor(tried, "All trials")) await this.#control(tried);
+      await this.#round(tried, ROUNDS[0]);
+    }
+  }
+
+  /** The other rounds. Requests that need a restart come before the last, which restarts the app anyway. */
+  async finish(): Promise<void> {
+    const [earlier, last] = [ROUNDS.slice(0, -1), ROUNDS.at(-1) as Round];
+    for (const round of earlier.slice(1)) for (const tried of this.tried) await this.#round(tried, round);
+    for (const [tried, { options, control }] of this.#doubtful) {
+      if (this.#hasTimeFor(tried, "All trials")) await this.#controlWithRestarts(tried, options, control);
+      for (const round of earlier) await this.#round(tried, round);
+    }
+    for (const tried of this.tried) await this.#round(tried, last);
+    for (const table of new Set(this.tried.flatMap(({ subject }) => subject?.replayer.pace.strays ?? []))) {
+      const why = "They landed after a rewind, later than the journey waits. Raise `settle.lateWriteMs`.";
+      this.gaps.push({ what: `Late writes to ${table}`, why });
+    }
+  }
+
+  async #control(tried: Tried): Promise<void> {
+    const { walk } = this.#options;
+    walk.rig.progress.say(`Sending the request of "${tried.request.step.title}" again`);
+    const tryWith = async (renew?: ReplayerOptions["renew"]): Promise<ControlResult | undefined> => {
+      const request = await untangle({ walk, request: tried.request, renew });
+      tried.isBystander = request === undefined;
+      if (!request) return undefined;
+      tried.request = request;
+      const options = { walk, request, renew };
+      const control = await runControl(options, this.#checksFor(request));
+      if (control.status === "passed") this.#accept(tried, control);
+      else if (!renew || control.status !== "failed") this.#doubtful.set(tried, { options, control });
+      return control;
+    };
+    const plain = await tryWith();
+    if (plain?.status === "failed" && plain.once.answers.some((answer) => wasRefused(answer) || answer.location))
+      await tryWith(renewTokens(walk, tried.request));
+    if (tried.subject || tried.isBystander) this.#doubtful.delete(tried);
+  }
+
+  async #controlWithRestarts(tried: Tried, options: ReplayerOptions, first: Doubtful): Promise<void> {
+    const { walk, secondActor } = this.#options;
+    const checks = this.#checksFor(tried.request);
+    const mayRestart = walk.rig.sandbox.ownsApp && !secondActor;
+    const restarted = mayRestart ? await runControl({ ...options, restarts: true }, checks) : undefined;
+    let control = restarted?.status === "failed" ? first : (restarted ?? first);
+    // Numbers that differ even after a restart are random, and the comparer has learned to look past them.
+    const isRandom = restarted?.status === "drifted";
+    if (first.status === control.status) control = restarted ? await runControl(options, checks) : first;
+
+    if (control.status === "failed" || (control.status === "drifted" && !isRandom)) {
+      tried.obstacle = `The step is not replayable. ${first.why} ${MAKE_REPLAYABLE}`;
+      this.gaps.push({ what: `Trials of "${tried.request.step.title}"`, why: tried.obstacle, isNotReplayable: true });
+      return;
+    }
+    if (control.status === "job-never-ran") {
+      tried.obstacle = `${control.why} Its queue may remember the job outside Postgres.`;
+      this.#withoutJobs.add(tried);
+    }
+    this.#accept(tried, control);
+  }
+
+  #accept(tried: Tried, { replayer, once, setAside }: Controlled): void {
+    const { isThorough, recipe } = this.#options;
+    const { request, reports } = tried;
+    let second: SecondActor | string | undefined = this.#options.secondActor;
+    const secondActor = async (): Promise<SecondActor | string> => {
+      second ??= await bringSecondActor(replayer);
+      return second;
+    };
+    tried.subject = { request, replayer, once, isThorough, recipe, reports, secondActor };
+    for (const { check } of setAside) {
+      const why = "It does not hold after the rewound request alone, so it cannot judge them.";
+      this.gaps.push({ what: `"${check.name}" in the trials of "${request.step.title}"`, why });
+    }
+  }
+
+  async #round(tried: Tried, round: Round): Promise<void> {
+    const { walk, trials } = this.#options;
+    const { subject } = tried;
+    if (!subject) return;
+    for (const trial of trials.filter((one) => one.round === round)) {
+      const applies = trial.applies(subject);
+      if (typeof applies === "object") this.gaps.push(applies);
+      const name = `The ${trial.name} trial`;
+      if (applies !== true || !this.#hasTimeFor(tried, name)) continue;
+      walk.rig.progress.say(`${name} of "${subject.request.step.title}"`);
+      await walk.resumeAt(subject.request.step);
+      const run = this.#caseRunner(tried, subject, trial);
+      try {
+        await trial.play(subject, run);
+      } catch (error) {
+        // The database may not take a lock or a fault: for want of rights, say.
+        if (!(error instanceof pg.DatabaseError)) throw error;
+        run.untried(name, "not-set-up", error.message);
+      }
+    }
+  }
+
+  #caseRunner(tried: Tried, subject: Subject, trial: Trial): CaseRunner<TrialCase> {
+    const note = ({ attempt: _attempt, ...report }: Report): void => {
+      // Without its job, a case that held has seen only a part of what the request does.
+      const saysNothing = report.verdict === "held" && this.#withoutJobs.has(tried);
+      tried.reports.push(saysNothing ? unverified(report.what, "job-never-ran") : report);
+    };
+    const unverified = (what: string, reason: TrialReason, detail?: string): Report => {
+      return { kind: trial.kind, what, verdict: "unverified", reason, outcome: sayReason(reason, detail) };
+    };
+    const run = async (played: TrialCase): Promise<Report> => {
+      const report = await runCase({ subject, trial, played, note });
+      if (!played.isMoot?.()) note(report);
+      return report;
+    };
+    return Object.assign(run, {
+      untried: (what: string, reason: TrialReason, detail?: string) => note(unverified(what, reason, detail)),
+      held: (what: string, reason: TrialReason) => note({ ...unverified(what, reason), verdict: "held" }),
+      gap: (gap: Gap) => void this.gaps.push(gap),
+    });
+  }
+
+  #checksFor({ stations }: WriteRequest): StationCheck[] {
+    return this.#options.checks().filter(({ station, check }) => check.kind !== "corpus" && stations.includes(station));
+  }
+
+  #hasTimeFor(tried: Tried, what: string): boolean {
+    if (this.#options.hasTime()) return true;
+    this.gaps.push({ what: `${what} of "${tried.request.step.title}"`, why: OUT_OF_TIME });
+    if (tried.reports.length === 0) tried.obstacle = OUT_OF_TIME;
+    return false;
+  }
+}
