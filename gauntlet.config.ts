@@ -14,7 +14,22 @@ export default defineConfig({
     },
     develop: {
       app: { url: process.env.DEVELOP_URL, ready: "/health" },
-      database: { url: process.env.DEVELOP_DATABASE_URL, actors: "users.email" },
+      database: {
+        url: process.env.DEVELOP_DATABASE_URL,
+        actors: "users.email",
+        // Transfers, kick-offs and the worker's jobs write these in transactions that name no person.
+        parts: [
+          "moves",
+          "squad_players",
+          "lineups",
+          "manager_rounds",
+          "jobs",
+          "rounds",
+          "matches",
+          "player_stats",
+          "eliminated_players",
+        ],
+      },
     },
   },
 });

@@ -9,6 +9,7 @@ import type { TableChange } from "../model/tables.ts";
 import { folderStore } from "../stores/folders/folder-store.ts";
 import { openStateFolders, recoverStateFolders } from "../stores/folders/state-folders.ts";
 import { statePaths } from "../stores/folders/state-paths.ts";
+import { removeOwnFiles } from "../stores/own-files.ts";
 import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
 import { journalStore } from "../stores/postgres/journal-store.ts";
 import { openJournal } from "../stores/postgres/open-journal.ts";
@@ -86,6 +87,7 @@ async function openExisting(opening: Opening): Promise<Parts> {
   await requireMarkedApp(database, target);
   const lock = await lockDatabase(database.url);
   teardown.add(lock.release);
+  await removeOwnFiles(target, database.pool);
   announceRecovery(opening, await recoverJournal(database));
   await keepState(opening);
 
@@ -119,6 +121,7 @@ async function keepJournal(
   const journal = await openJournal({ ...database, target: opening.target });
   const rows = journalStore(journal, async () => lock?.confirm());
   keep(opening, rows);
+  opening.teardown.add(() => removeOwnFiles(opening.target, database.pool));
   return { journal, rows };
 }
 

@@ -7,6 +7,7 @@ import type { Restore } from "../model/result.ts";
 import { loadProject } from "../project/load-project.ts";
 import { chooseTarget, type Target } from "../project/target.ts";
 import { recoverStateFolders } from "../stores/folders/state-folders.ts";
+import { removeOwnFiles } from "../stores/own-files.ts";
 import { recoverJournal } from "../stores/postgres/restore/recover.ts";
 import { describeLeftovers, mergeRestores, settleRestore } from "../stores/restores.ts";
 import { EXIT } from "../support/errors.ts";
@@ -43,6 +44,7 @@ async function recoverDatabase(target: Target): Promise<Restore | null> {
     teardown.add(database.close);
     await requireMarkedDatabase(database, target);
     teardown.add((await lockDatabase(database.url)).release);
+    await removeOwnFiles(target, database.pool);
     return await settleRestore(recoverJournal(database));
   } finally {
     await teardown.run();

@@ -34,6 +34,7 @@ const database = exactly({
   scratch: z.array(text).optional(),
   counters: z.array(column).optional(),
   links: z.record(column, column).optional(),
+  parts: z.array(text).optional(),
 }).refine(
   (given) => !("url" in given && (given.setup ?? given.dump ?? given.image)),
   "`setup`, `dump` and `image` make a throwaway database, and `url` names an existing one. Keep one or the other.",

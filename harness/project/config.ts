@@ -77,6 +77,8 @@ export interface DatabaseConfig {
   counters?: string[];
   /** References that have no foreign key: `{ "orders.user_id": "users.id" }`. */
   links?: Record<string, string>;
+  /** Tables whose rows belong to their parent, whoever wrote them: `"order_events"`, or `"likes.user_id"` to say which. */
+  parts?: string[];
 }
 
 export interface ProviderConfig {

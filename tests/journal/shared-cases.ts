@@ -1,12 +1,18 @@
 /** Who writes what on a shared database, and what must be there after the restore. */
 import type { DatabaseConfig } from "../../harness/project/config.ts";
+import type { RequestNote } from "../../harness/stores/postgres/journal/journal.ts";
 import { ACTOR, buy, CONFIG, SIGN_UP } from "./shared-world.ts";
 
 /**
  * One transaction. Plain text is the app's, as `serve` takes it. So are `post` and `get`, which answer the run, and
  * `stranger`, which does not. `meanwhile` is an outsider's, during a request of the run's.
  */
-type Writing = string | Partial<Record<"post" | "get" | "stranger" | "outsider" | "meanwhile" | "run", string>>;
+type Writing =
+  | string
+  | (Partial<Record<"post" | "get" | "stranger" | "outsider" | "meanwhile" | "run", string>> & {
+      /** What the request carried. */
+      sent?: Partial<RequestNote>;
+    });
 
 export interface SharedCase {
   name: string;
@@ -17,6 +23,9 @@ export interface SharedCase {
   left?: string[];
   /** Queries, and their rows afterwards. */
   after?: Record<string, string[]>;
+  /** The config lines that the listing gives. With them, the same writes must leave nothing. */
+  advice?: DatabaseConfig;
+  afterAdvice?: Record<string, string[]>;
 }
 
 export const TEAM = "insert into teams values (100, 100, 'ours')";
@@ -28,8 +37,8 @@ export const DESIGN_CASES: SharedCase[] = [
   {
     name: "somebody's note keeps the run's team",
     writes: [SIGN_UP, TEAM, { stranger: "insert into notes (team_id, author_id, body) values (100, 1, 'theirs')" }],
-    left: KEPT_TEAM,
     after: { "select body from notes": ["theirs"] },
+    left: ["notes id=1", ...KEPT_TEAM],
   },
   {
     name: "a cron transaction keeps its values in other people's rows",
@@ -55,6 +64,7 @@ export const DESIGN_CASES: SharedCase[] = [
       create trigger note after insert or update or delete on orders for each row execute function note();
       alter table orders enable always trigger note`,
     writes: [SIGN_UP, buy(100, 100, 2), buy(1, 1, 1), "update orders set status = 'sent' where id = 100"],
+    config: { ...CONFIG, parts: ["orders", "audit"] },
     after: { "select what, row_id from audit": ["INSERT 1"], [STOCK]: ["49"] },
   },
   {
@@ -67,27 +77,6 @@ export const DESIGN_CASES: SharedCase[] = [
 ];
 
 export const OWNERSHIP_CASES: SharedCase[] = [
-  {
-    name: "a note that names nobody is the outsider's who wrote it",
-    writes: [SIGN_UP, TEAM, { outsider: "insert into notes (team_id, body) values (100, 'theirs')" }],
-    left: ["notes id=1", ...KEPT_TEAM],
-    after: { "select body from notes": ["theirs"] },
-  },
-  {
-    name: "a note that names its author in plain text is not taken",
-    schema: "alter table notes add author text",
-    writes: [SIGN_UP, TEAM, "insert into notes (team_id, author) values (100, 'Bo')"],
-    left: ["notes id=1", ...KEPT_TEAM],
-  },
-  {
-    name: "another connection of the app's is known by its statements, even afterwards",
-    writes: [
-      ...[SIGN_UP, "insert into orders values (100, 100)"],
-      ...[{ outsider: "update products set sold = 1" }, { meanwhile: "insert into lines values (100, 1, 1)" }],
-      ...["insert into orders values (1, 1)", "insert into lines values (1, 1, 1)"],
-    ],
-    after: { "select order_id from lines": ["1"] },
-  },
   {
     name: "the actor's note under somebody's team goes, with its count and its notification",
     schema: "alter table teams add note_count int default 0",
@@ -107,6 +96,9 @@ export const OWNERSHIP_CASES: SharedCase[] = [
       "update notes set body = 'edited'; insert into notifications (user_id, note_id) values (100, 1)",
     ],
     after: { "select body from notes": ["edited"], [STOCK]: ["7"] },
+    left: ["notifications id=1", "notifications id=2", "users id=100"],
+    advice: { parts: ["notifications.user_id"] },
+    afterAdvice: { "select body from notes": ["edited"], [STOCK]: ["7"] },
   },
   {
     name: "of two people in one row, the sender owns it",
@@ -171,16 +163,23 @@ export const OWNERSHIP_CASES: SharedCase[] = [
     after: { "select id from teams": ["1"] },
   },
   {
-    name: "without database.actors, the email is enough",
+    name: "without database.actors, people are kept where the email first lands",
+    config: {},
+    writes: [SIGN_UP, TEAM],
+    after: { "select id from teams": ["1"] },
+  },
+  {
+    name: "without database.actors, an email proves nothing the second time",
     config: {},
     schema: "create table tokens (email text, token text)",
     writes: [
       { post: `insert into tokens values ('${ACTOR.email}', 'a')` },
       SIGN_UP,
-      TEAM,
       "insert into tokens values ('x@example.test', 'b')",
     ],
-    after: { "select token from tokens": ["b"], "select id from teams": ["1"] },
+    left: ["users id=100"],
+    after: { "select token from tokens": ["b"] },
+    advice: { actors: ["users.email"] },
   },
   {
     name: "a declared link is followed",
@@ -194,6 +193,7 @@ export const OWNERSHIP_CASES: SharedCase[] = [
     schema: "create table visits (id int primary key, user_id int)",
     writes: [SIGN_UP, "insert into visits values (1, 100)"],
     left: ["users id=100", "visits id=1"],
+    advice: { links: { "visits.user_id": "users.id" } },
   },
   {
     name: "a job that scores everybody loses only the run's rows",
@@ -207,6 +207,7 @@ export const OWNERSHIP_CASES: SharedCase[] = [
       },
     ],
     after: { "select team_id from scores": ["1"], "select id from runs": ["1"], [STOCK]: ["9"] },
+    config: { ...CONFIG, parts: ["scores"] },
   },
   {
     name: "a job that serves only the actor keeps its own bookmark",
@@ -222,8 +223,8 @@ export const OWNERSHIP_CASES: SharedCase[] = [
       create table fresh partition of tasks for values in ('new'); create table rest partition of tasks default;
       insert into tasks values ('new')`,
     writes: [SIGN_UP, { stranger: "update tasks set state = 'taken', user_id = 100" }],
-    left: ["tasks (no key)", "users id=100"],
     after: { "select state from tasks": ["taken"] },
+    left: ["users id=100"],
   },
   {
     name: "a world step's writes are the run's, wherever they land",

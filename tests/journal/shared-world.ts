@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import type { DatabaseConfig } from "../../harness/project/config.ts";
+import type { RequestNote } from "../../harness/stores/postgres/journal/journal.ts";
 import { targetOf, type useDatabases } from "./support.ts";
 
 export const ACTOR = { name: "Ada Quill", email: "ada.quill@example.test", username: "adaquill7", password: "secret" };
@@ -38,13 +39,15 @@ export async function openShared(
   await journal.adopt([ACTOR]);
   const outsider = await db.connect();
   /** Does the work while a request of the run's is with the app. */
-  async function during(work: () => Promise<unknown>, writes = true) {
-    const answered = await journal.noteRequest({ writes });
+  async function during(work: () => Promise<unknown>, note: Partial<RequestNote> = {}) {
+    const answered = await journal.noteRequest({ writes: true, ...note });
     await work();
     await answered();
   }
+  const reasons: string[] = [];
   return {
     ...db,
+    reasons,
     during,
     journal,
     outsider,
@@ -57,6 +60,7 @@ export async function openShared(
     /** Restores, and returns what was left as `table key`. */
     async restore() {
       const { status, left } = await journal.restore();
+      reasons.push(...left.map(({ reason }) => reason));
       expect(status).toBe("owned");
       expect(await db.lines("select 1 from pg_namespace where nspname = 'gauntlet'")).toEqual([]);
       return left.map(({ table, key }) => `${table} ${key}`.trim()).sort();

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
 import { describeLeftovers, mergeRestores } from "../../harness/stores/restores.ts";
+import { UsageError } from "../../harness/support/errors.ts";
 import { MENTION_CASES } from "./mention-cases.ts";
-import { OCCASION_CASES } from "./occasion-cases.ts";
+import { PROOF_CASES } from "./proof-cases.ts";
 import { DESIGN_CASES, OWNERSHIP_CASES, type SharedCase } from "./shared-cases.ts";
 import { ACTOR, buy, CONFIG, openShared, SIGN_UP } from "./shared-world.ts";
 import { SIDE_EFFECT_CASES } from "./side-effect-cases.ts";
@@ -10,12 +11,23 @@ import { tally, targetOf, useDatabases } from "./support.ts";
 
 const createDatabase = useDatabases();
 
-async function play({ schema, config, writes, left = [], after = {} }: SharedCase, plainOwner = true) {
+/** The lists and links that the reasons suggest. */
+function adviceIn(reasons: string[]) {
+  const advice = {};
+  for (const [, key, json] of reasons.join("\n").matchAll(/add `(\w+): ([[{].*)`/g)) {
+    const value = JSON.parse(json);
+    advice[key] = key === "links" ? value : [...new Set([...(advice[key] ?? []), ...value])].sort();
+  }
+  return advice;
+}
+
+async function play(example: SharedCase, plainOwner = true) {
+  const { schema, config = CONFIG, writes, left = [], after = {}, advice, afterAdvice } = example;
   const world = await openShared(createDatabase, { schema, config, plainOwner });
   for (const write of writes) {
     if (typeof write === "string") await world.serve(write);
-    else if (write.post) await world.during(() => world.app.query(write.post));
-    else if (write.get) await world.during(() => world.app.query(write.get), false);
+    else if (write.post) await world.during(() => world.app.query(write.post), write.sent);
+    else if (write.get) await world.during(() => world.app.query(write.get), { writes: false });
     else if (write.meanwhile) await world.during(() => world.outsider.query(write.meanwhile));
     else if (write.stranger) await world.app.query(write.stranger);
     else if (write.run) await world.pool.query(write.run);
@@ -24,6 +36,10 @@ async function play({ schema, config, writes, left = [], after = {} }: SharedCas
   expect(await world.restore()).toEqual(left);
   if (!left.includes("users id=100")) expect(await world.lines("select id from users")).toEqual(["1"]);
   for (const [query, rows] of Object.entries(after)) expect(await world.lines(query), query).toEqual(rows);
+  if (!advice) return;
+  expect(adviceIn(world.reasons)).toEqual(advice);
+  const counters = [...(config.counters ?? []), ...(advice.counters ?? [])];
+  await play({ name: "", schema, writes, config: { ...config, ...advice, counters }, after: afterAdvice });
 }
 
 describe("as a superuser", () => {
@@ -31,7 +47,7 @@ describe("as a superuser", () => {
 });
 
 describe("as a plain owner", () => {
-  test.each([...DESIGN_CASES, ...OWNERSHIP_CASES, ...SIDE_EFFECT_CASES, ...OCCASION_CASES, ...MENTION_CASES])(
+  test.each([...DESIGN_CASES, ...OWNERSHIP_CASES, ...SIDE_EFFECT_CASES, ...PROOF_CASES, ...MENTION_CASES])(
     "$name",
     (example) => play(example),
   );
@@ -55,14 +71,35 @@ test("the row view shows only what the run owns, and a rewind is refused", async
   await expect(journal.rewind(start)).rejects.toThrow("cannot be rewound");
 });
 
-test("a request that was never answered still accounts for its writes", async () => {
+test("the row view shows unproven writes that touch the run, and not the words of somebody who came between", async () => {
+  const { journal, serve, app } = await openShared(createDatabase);
+  await serve(SIGN_UP, "insert into teams values (100, 100)");
+  const from = await journal.position();
+  await serve("insert into notes (team_id, body) values (100, 'during')");
+  await app.query("insert into notes (team_id, body) values (100, 'between')");
+  await app.query("insert into notes (team_id, body) values (1, 'elsewhere')");
+  const [notes] = await journal.changes({ from, rowLimit: 5 });
+  expect(notes.rows.map(({ after }) => after.body)).toEqual(["during", "[redacted]"]);
+  expect(await journal.commits(from)).toMatchObject([{ direct: false }, { direct: false }]);
+});
+
+test("a journal that release 0.1.0 left behind is undone by proof", async () => {
   const world = await openShared(createDatabase);
-  await world.serve(SIGN_UP, "insert into orders values (100, 100)");
-  await world.journal.noteRequest({ writes: true });
-  await world.app.query("insert into lines values (100, 1, 1)");
-  const restore = await recoverJournal({ pool: world.pool, url: world.url, target: targetOf("shared") });
-  expect(restore).toEqual({ status: "owned", left: [] });
-  expect(await world.lines("select order_id from lines")).toEqual([]);
+  await world.serve(SIGN_UP, buy(100, 100, 2), "insert into teams values (100, 100)", buy(1, 1, 1));
+  await world.serve("insert into notes (team_id, body) values (100, 'whose?')");
+  await world.pool.query(`alter table gauntlet.entries drop trace; alter table gauntlet.requests drop carried;
+    update gauntlet.run set format = 1, settings = settings - 'parts'`);
+  const { status, left } = await recoverJournal(world);
+  expect([status, ...left.map(({ table }) => table).sort()]).toEqual(["owned", "notes", "teams", "users"]);
+  expect(await world.lines("select stock, orders.id from products, orders where products.id = 1")).toEqual(["49 1"]);
+});
+
+test("database.parts names only tables and references", async () => {
+  const world = await openShared(createDatabase, { config: { parts: ["public.notes", "lines.order_id"] } });
+  await world.journal.restore();
+  for (const part of ["note", "notes.body"]) {
+    await expect(world.open(targetOf("shared", { parts: [part] }))).rejects.toThrow(UsageError);
+  }
 });
 
 test("a leftover's secret key is hidden, in the reasons too, and after a crash", async () => {
@@ -125,7 +162,7 @@ test("a note that commits while the restore waits for its team survives", async 
     .poll(() => world.lines("select 1 from pg_locks where not granted"), { timeout: 60_000, interval: 5 })
     .not.toEqual([]);
   await world.outsider.query("commit");
-  expect(await restoring).toEqual(["teams id=100", "users id=100"]);
+  expect(await restoring).toEqual(["notes id=1", "teams id=100", "users id=100"]);
   expect(await world.lines("select author_id from notes")).toEqual(["1"]);
 });
 

@@ -14,6 +14,9 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
       "update orders set status = 'void' where id = 100; update products set stock = stock + 2 where id = 1",
     ],
     after: { [STOCK]: ["49"] },
+    left: KEPT_ORDER,
+    advice: { parts: ["orders"] },
+    afterAdvice: { [STOCK]: ["49"] },
   },
   {
     name: "an order that a job cancels is not returned twice either",
@@ -23,6 +26,9 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
       { meanwhile: "update orders set status = 'void'; update products set stock = stock + 2 where id = 1" },
     ],
     after: { [STOCK]: ["50"] },
+    left: KEPT_ORDER,
+    advice: { parts: ["orders"] },
+    afterAdvice: { [STOCK]: ["50"] },
   },
   {
     name: "a job that cancels everybody's orders keeps the run's",
@@ -53,8 +59,8 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
       buy(100, 100, 2),
       { outsider: "update users set name = 'x' where id = 100; update products set stock = stock + 10 where id = 1" },
     ],
-    left: ["products id=1", "users id=100"],
     after: { [STOCK]: ["60"] },
+    left: ["products id=1"],
   },
   {
     name: "an undeclared counter that nobody else moved comes back",
@@ -66,6 +72,8 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
     writes: [SIGN_UP, buy(100, 100, 2, ", sold = sold + 2"), buy(1, 1, 1, ", sold = sold + 1"), TEAM],
     left: KEPT_ORDER,
     after: { "select stock, sold from products where id = 1": ["47 3"], "select id from teams": ["1"] },
+    advice: { counters: ["products.sold"] },
+    afterAdvice: { "select stock, sold from products where id = 1": ["49 1"] },
   },
   {
     name: "a counter that a constraint will not let back keeps them too",
@@ -77,8 +85,8 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
     name: "an order that must stay keeps its lines and its stock",
     schema: "create table claims (order_id int references orders on delete cascade, author_id int references users)",
     writes: [SIGN_UP, buy(100, 100, 2), buy(101, 100, 5), { stranger: "insert into claims values (100, 1)" }],
-    left: KEPT_ORDER,
     after: { [STOCK]: ["48"], [ORDERS]: ["100"] },
+    left: ["claims (no key)", ...KEPT_ORDER],
   },
   {
     name: "one worker transaction for two people's orders cannot be split",
@@ -87,7 +95,7 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
     after: { [STOCK]: ["47"] },
   },
   {
-    name: "without transactions, the amounts name the run's share",
+    name: "a counter that moves in a transaction of its own stays, with the rows that may explain it",
     writes: [
       SIGN_UP,
       ...buy(100, 100, 2)
@@ -95,7 +103,9 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
         .map((post) => ({ post })),
       ...buy(1, 1, 3).split(";"),
     ],
-    after: { [STOCK]: ["47"], [ORDERS]: ["1"] },
+    after: { [STOCK]: ["45"], [ORDERS]: ["1", "100"] },
+    left: KEPT_ORDER,
+    config: { ...CONFIG, parts: ["lines"] },
   },
   {
     name: "a payment to somebody else is taken back",
@@ -150,6 +160,7 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
       { outsider: "insert into receipts values (100)" },
     ],
     after: { "select id from jobs": [], "select order_id from receipts": [] },
+    config: { ...CONFIG, parts: ["jobs", "receipts"] },
   },
   {
     name: "of equal rows without a key, only the run's copy goes",

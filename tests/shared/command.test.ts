@@ -81,7 +81,7 @@ test("after kill -9, in the middle of a request too, `restore` or the next sweep
   const market = await openMarket();
   const expectOnlyTheirs = market.startStranger();
   const hanging = market.sweep("hang");
-  await expect.poll(() => market.values("select body from remarks"), PATIENTLY).toEqual(["unanswered"]);
+  await expect.poll(() => market.values("select left(body, 10) from remarks"), PATIENTLY).toEqual(["unanswered"]);
   hanging.kill("SIGKILL");
   await hanging;
   expect(await market.values(INSTALLED)).not.toEqual([]);

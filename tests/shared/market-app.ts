@@ -56,6 +56,7 @@ export default defineStation("sales", {
 
 /** A journey in which `post` sends JSON and gives the answer. */
 const journey = (name: string, body: string) => `
+import { randomUUID } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { defineJourney } from "gauntlet-harness";
@@ -72,7 +73,10 @@ const SHOP = `
 export const FILES = {
   "server.mjs": SERVER,
   "stations/sales.ts": STATION,
-  "journeys/shop.ts": journey("shop", `${SHOP} await step("Remark", () => post("/remark", { sale, text: "mine" }));`),
+  "journeys/shop.ts": journey(
+    "shop",
+    `${SHOP} await step("Remark", () => post("/remark", { sale, text: "mine " + randomUUID() }));`,
+  ),
   "journeys/login.ts": journey(
     "login",
     `await step("Log in", () => post("/login", { email: actor.email }));
@@ -91,7 +95,7 @@ export const FILES = {
   ),
   "journeys/hang.ts": journey(
     "hang",
-    `${SHOP} await step("Remark", () => post("/remark", { sale, text: "unanswered", hang: true }));`,
+    `${SHOP} await step("Remark", () => post("/remark", { sale, text: "unanswered " + randomUUID(), hang: true }));`,
   ),
   "journeys/drop.ts": journey(
     "drop",

@@ -7,8 +7,10 @@ import { now } from "../../model/clock.ts";
 import type { Recorder } from "../../model/events.ts";
 import { isWrite, isWriteRequest, routeOf } from "../../model/route.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
+import type { RequestNote } from "../../stores/postgres/journal/journal.ts";
 import { messageOf } from "../../support/errors.ts";
 import { clip } from "../../support/text/words.ts";
+import { RequestNotes } from "../requests/request-notes.ts";
 import { errorInAnswer } from "./answer-error.ts";
 import { type Exchange, isAsset, type RawRequest } from "./exchange.ts";
 import { operationOf } from "./operation.ts";
@@ -28,7 +30,7 @@ export interface TrafficOptions {
   record: Recorder;
   verifyCertificates: boolean;
   /** Told before a request goes to the target. What it resolves with is called when the app is done with it. */
-  announce?(request: { writes: boolean }): Promise<() => unknown>;
+  announce?: ((note: RequestNote) => Promise<() => unknown>) | undefined;
 }
 
 export class Traffic {
@@ -37,6 +39,7 @@ export class Traffic {
   readonly inFlight = new Set<Exchange>();
   readonly #plainAgent = new http.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
   readonly #tlsAgent: https.Agent;
+  readonly #notes = new RequestNotes();
 
   constructor(options: TrafficOptions) {
     this.options = options;
@@ -90,7 +93,7 @@ export class Traffic {
       agent: secure ? this.#tlsAgent : this.#plainAgent,
     };
     const writes = isWriteRequest(exchange.event);
-    const answered = exchange.event.asset ? undefined : await this.options.announce?.({ writes });
+    const answered = exchange.event.asset ? undefined : await this.options.announce?.(this.#notes.of(exchange));
     exchange.event.at = now();
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -134,6 +137,7 @@ export class Traffic {
     });
     exchange.answer = Buffer.concat(chunks).toString();
     this.options.secrets.learnBody(contentType, exchange.answer);
+    if (this.options.announce) this.#notes.noteAnswer(exchange);
     const error = errorInAnswer(exchange.event, exchange.answer);
     if (error) exchange.event.error = error;
     this.end(exchange);

@@ -91,9 +91,16 @@ async function examineRights({ target }: Setting, database: Database): Promise<D
   }
 
   const ownership = await examine("Rights", async () => {
-    const { actors = [], counters = [], links = {} } = target.database;
+    const { actors = [], counters = [], links = {}, parts = [] } = target.database;
     checkOwnership(tables);
-    checkSettings(tables, { isolation: target.isolation, actors: [actors].flat(), counters, links, poolName: "" });
+    checkSettings(tables, {
+      isolation: target.isolation,
+      actors: [actors].flat(),
+      counters,
+      links,
+      parts,
+      poolName: "",
+    });
     return `${role} may install the journal, and owns the tables that it watches.`;
   });
   if (ownership.status === "wrong") return [...found, ownership];

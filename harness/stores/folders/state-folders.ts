@@ -1,4 +1,7 @@
-/** The folders in `app.state` are checkpointed, rewound and restored along with the database. */
+/**
+ * The folders in `app.state` are checkpointed, rewound and restored along with the database. On a shared target nothing
+ * is put back here: own-files.ts removes what is proven to be the run's, and every other change stays and is listed.
+ */
 import { join } from "node:path";
 import type { Leftover, Restore } from "../../model/result.ts";
 import type { Target } from "../../project/target.ts";
@@ -7,10 +10,12 @@ import { openOrUndo } from "../../support/process/teardown.ts";
 import { mergeRestores } from "../restores.ts";
 import { differences, type FolderImage, FolderImages, listFolder, parentOf } from "./folder-images.ts";
 import { statePaths } from "./state-paths.ts";
-import { StateStore } from "./state-store.ts";
+import { type Origin, StateStore } from "./state-store.ts";
 
 /** One missed heartbeat, and the time that the watchdog gives the app to end. */
 const LAST_WRITE_MS = 3000;
+const UNPROVEN =
+  " during the run, and nothing proves that it is the run's alone. If nobody else uses this target, add `exclusive: true`.";
 
 /** An image for each folder, by its path. */
 export type StateCheckpoint = ReadonlyMap<string, FolderImage>;
@@ -18,7 +23,7 @@ export type StateCheckpoint = ReadonlyMap<string, FolderImage>;
 export interface StateFolders {
   checkpoint(): Promise<StateCheckpoint>;
   rewind(to: StateCheckpoint): Promise<void>;
-  /** Puts every folder as it was when they were opened, and verifies that. It never throws. */
+  /** Unless the target is shared, puts every folder as it was when they were opened, and verifies that. It never throws. */
   restore(): Promise<Restore>;
 }
 
@@ -26,7 +31,7 @@ interface StateFolder {
   path: string;
   store: StateStore;
   images: FolderImages;
-  origin: FolderImage;
+  origin: Origin;
 }
 
 /** Call `recoverStateFolders` first. */
@@ -38,7 +43,7 @@ export function openStateFolders(target: Target): Promise<StateFolders> {
       await store.claim();
       teardown.add(() => store.remove());
       const images = new FolderImages(path, store.contents);
-      const origin = await images.take();
+      const origin = { image: await images.take(), shared: target.isolation === "shared" };
       await store.saveOrigin(origin);
       folders.push({ path, store, images, origin });
     }
@@ -71,6 +76,7 @@ export async function recoverStateFolders(target: Target): Promise<Restore | nul
       await store.remove();
       continue;
     }
+    origin.shared ||= target.isolation === "shared";
     const images = new FolderImages(path, store.contents);
     restores.push(await restoreFolder({ path, store, images, origin }, endedAt));
   }
@@ -81,9 +87,14 @@ export async function recoverStateFolders(target: Target): Promise<Restore | nul
 async function restoreFolder({ path, store, images, origin }: StateFolder, killedAt?: number): Promise<Restore> {
   const leftover = (entry: string, reason: string): Leftover => ({ table: join(path, entry), key: "", reason });
   try {
+    if (origin.shared) {
+      const changes = listChanges(origin.image, await images.take());
+      await store.remove();
+      return { status: "owned", left: changes.map(([entry, what]) => leftover(entry, `It was ${what}${UNPROVEN}`)) };
+    }
     const later = killedAt === undefined ? new Set<string>() : changedAfter(path, killedAt + LAST_WRITE_MS);
-    await images.putBack(origin, later);
-    const different = differences(origin, await images.take());
+    await images.putBack(origin.image, later);
+    const different = differences(origin.image, await images.take());
     const wrong = different.find((entry) => !later.has(entry));
     if (wrong !== undefined) throw new Error(`${join(path, wrong)} still differs from how it was`);
     await store.remove();
@@ -93,6 +104,14 @@ async function restoreFolder({ path, store, images, origin }: StateFolder, kille
     if (killedAt === undefined) await store.abandon().catch(() => {});
     return { status: "incomplete", left: [leftover("", `${messageOf(error)}; \`gauntlet restore\` tries again`)] };
   }
+}
+
+/** A folder is not listed beside a change inside it. */
+function listChanges(origin: FolderImage, now: FolderImage): [path: string, what: string][] {
+  const paths = differences(origin, now);
+  const parents = new Set(paths.filter((path) => path !== "").map(parentOf));
+  const what = (path: string): string => (!origin.has(path) ? "added" : now.has(path) ? "changed" : "deleted");
+  return paths.filter((path) => !parents.has(path)).map((path) => [path, what(path)]);
 }
 
 /** With their parents, which could not be removed without them. */

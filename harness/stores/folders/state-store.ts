@@ -17,7 +17,18 @@ const HEARTBEAT_MS = 1000;
 /** Process ids get reused, so one that is alive counts only while its heartbeat goes on. */
 const SILENCE_MS = 5 * 60_000;
 
-const originSchema = z.object({ format: z.literal(FORMAT), entries: z.array(z.tuple([z.string(), entrySchema])) });
+const originSchema = z.object({
+  format: z.literal(FORMAT),
+  shared: z.boolean().default(false),
+  entries: z.array(z.tuple([z.string(), entrySchema])),
+});
+
+/** A folder as a run found it. */
+export interface Origin {
+  image: FolderImage;
+  /** The run was on a shared target, where other people write to the folder too. */
+  shared: boolean;
+}
 
 export class StateStore {
   readonly contents: string;
@@ -55,17 +66,18 @@ export class StateStore {
   }
 
   /** Not with `atomically`, whose exit hook sends every signal a second time: one Ctrl-C would count as two. */
-  async saveOrigin(image: FolderImage): Promise<void> {
+  async saveOrigin({ image, shared }: Origin): Promise<void> {
     const draft = `${this.#originFile}.partial`;
-    await writeFile(draft, JSON.stringify({ format: FORMAT, folder: this.#folder, entries: [...image] }));
+    await writeFile(draft, JSON.stringify({ format: FORMAT, folder: this.#folder, shared, entries: [...image] }));
     await rename(draft, this.#originFile);
   }
 
   /** Undefined when the run was killed before it had changed anything, or after it had restored. */
-  readOrigin(): FolderImage | undefined {
+  readOrigin(): Origin | undefined {
     if (!existsSync(this.#originFile)) return undefined;
     try {
-      return new Map(originSchema.parse(JSON.parse(readFileSync(this.#originFile, "utf8"))).entries);
+      const { entries, shared } = originSchema.parse(JSON.parse(readFileSync(this.#originFile, "utf8")));
+      return { image: new Map(entries), shared };
     } catch {
       throw new RigFault({
         seen: `The saved copy of ${this.#folder} was written by a newer Gauntlet, or is damaged.`,

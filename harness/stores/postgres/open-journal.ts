@@ -49,6 +49,7 @@ async function resolveSettings(pool: pg.Pool, { isolation, database, secretColum
     actors: [database.actors ?? []].flat(),
     counters: database.counters ?? [],
     links: database.links ?? {},
+    parts: database.parts ?? [],
     secretColumns,
     // Any other name came from the URL or the environment, which the app may share.
     poolName: name.startsWith("gauntlet") ? name : "",
@@ -99,17 +100,20 @@ async function assemble(watcher: Watcher, baseline: Baseline, url: string): Prom
     tables: () => listShapes(watcher.tables, settings.links),
     limits: listLimits(watcher.tables),
     adopt: async (actors) => ownership?.adopt(actors),
-    noteRequest: async ({ writes }) => ownership?.knowledge.requests.open(pool, writes) ?? (async () => {}),
+    noteRequest: async (note) => ownership?.evidence.requests.open(pool, note) ?? (async () => {}),
     position: () => readPosition(pool),
     checkpoint: () => timeline.checkpoint(),
-    changes: async (query) => readChanges(pool, watcher.relations, query, await ownEntriesSince(query.from)),
+    changes: async (query) => {
+      const changes = await readChanges(pool, watcher.relations, query, await ownEntriesSince(query.from));
+      return ownership?.hideOthersText(changes) ?? changes;
+    },
     commits: async (from, to) => readCommits(pool, { from, to }, await ownEntriesSince(from), clockOffsetMs),
     schemaChanges: (from, to) =>
       describeSchemaChanges(timeline.objectsAt(from), timeline.objectsAt(to)).map((change) => change.words),
     rewind: (to) => timeline.rewind(to),
     restore: async () => {
       if (line) await closePool(line);
-      await ownership?.knowledge.requests.stored();
+      await ownership?.evidence.requests.stored();
       return (await restoreRun(pool)) ?? { status: "exact", left: [] };
     },
   };

@@ -37,7 +37,21 @@ export interface Commit {
   direct: boolean;
 }
 
-/** On a shared database, `changes` and `commits` give only what the run owns. */
+/** What a request carries. On a shared database, the rows in which it turns up may be the run's. */
+export interface RequestNote {
+  writes: boolean;
+  /** The values of its path, query and body, each also as a `keyedValue`, and the files that it uploads. */
+  values?: (string | Uint8Array)[];
+  /** The random tokens among them that did not come from the app. */
+  unique?: string[];
+  /** The trace id that Gauntlet gave it. */
+  traceId?: string | undefined;
+}
+
+/**
+ * On a shared database, `changes` and `commits` give the run's writes, and also unproven ones that touch its rows or
+ * name its actors.
+ */
 export interface Journal {
   /** Every watched table. */
   tables(): TableShape[];
@@ -45,11 +59,8 @@ export interface Journal {
   readonly limits: string[];
   /** Stores whose rows are the run's own. Call it before these actors write anything. Throws if one exists already. */
   adopt(actors: Actor[]): Promise<void>;
-  /**
-   * Call it before every request to the app, and call what it resolves with once the answer has come. On a shared
-   * database, a write that names nobody is the run's only if a request accounts for it.
-   */
-  noteRequest(request: { writes: boolean }): Promise<() => Promise<void>>;
+  /** Call it before every request to the app, and call what it resolves with once the answer has come. */
+  noteRequest(request: RequestNote): Promise<() => Promise<void>>;
   position(): Promise<Position>;
   /** Also starts to watch tables that were made since the last one. */
   checkpoint(): Promise<JournalCheckpoint>;

@@ -30,6 +30,12 @@ export function findColumn(tables: Table[], written: string): ColumnName | undef
   return undefined;
 }
 
+/** Finds `orders`, `public.orders` or `"Orders"`, and gives its name. */
+export function findTable(tables: Table[], written: string): string | undefined {
+  const spellings = [written, written.replaceAll('"', "")];
+  return tables.find(({ name }) => spellings.includes(name) || spellings.includes(`public.${name}`))?.name;
+}
+
 export const NUMERIC_TYPES: Set<string> = new Set([
   "smallint",
   "integer",
@@ -61,6 +67,7 @@ export function checkSettings(tables: Table[], settings: Settings): void {
       fix: suggest(unknown, [...new Set(known)]),
     });
   }
+  for (const written of settings.parts ?? []) checkPart(tables, settings.links, written);
   for (const written of settings.counters) {
     const counter = findColumn(tables, written);
     const table = tables.find(({ name }) => name === counter?.table);
@@ -72,6 +79,21 @@ export function checkSettings(tables: Table[], settings: Settings): void {
       fix: "List only columns that hold numbers.",
     });
   }
+}
+
+function checkPart(tables: Table[], links: Settings["links"], written: string): void {
+  if (findTable(tables, written)) return;
+  const references = listReferences(tables, links).flatMap(({ child, columns }) =>
+    columns.map((column) => `${child}.${column}`),
+  );
+  const place = findColumn(tables, written);
+  if (place && references.includes(`${place.table}.${place.column}`)) return;
+  throw new UsageError({
+    seen: `database.parts names "${written}", which is neither a table nor a column that points at another row.`,
+    fix: place
+      ? "Name the column that points at the parent. If it has no foreign key, declare it in database.links too."
+      : suggest(written, [...new Set([...tables.map(({ name }) => name), ...references])]),
+  });
 }
 
 export function listReferences(tables: Table[], links: Settings["links"]): Reference[] {

@@ -13,6 +13,8 @@ export const JOURNAL_LIMIT_BYTES: number = 4 * 1024 ** 3;
 
 const STATEMENT_HASH = "hashtext(substring(left(current_query(), 300) from '^(?:[^0-9'']|[A-Za-z_$][0-9]+)*'))";
 const CLIENT_HASH = "hashtext(concat_ws(' ', session_user, inet_client_addr(), current_setting('application_name')))";
+/** An sqlcommenter comment is at one end of its statement. */
+const TRACE_ID = `substring(left(current_query(), 500) || right(current_query(), 500) from 'traceparent=''00-([0-9a-f]{32})')`;
 const CLOCK_MS = "(extract(epoch from clock_timestamp()) * 1000)::float8";
 
 export interface Settings {
@@ -20,6 +22,7 @@ export interface Settings {
   actors: string[];
   counters: string[];
   links: Record<string, string>;
+  parts?: string[];
   secretColumns?: string[];
   /** The application_name of the run's own connections, or empty if it does not tell them from others. */
   poolName: string;
@@ -58,6 +61,10 @@ export async function createStore(client: Queryable, settings: Settings): Promis
   if (settings.isolation === "shared") {
     await client.query(`alter table gauntlet.entries
       alter statement set default ${STATEMENT_HASH}, alter client set default ${CLIENT_HASH}`);
+  }
+  if (settings.isolation === "shared") {
+    await client.query(`alter table gauntlet.entries add trace text, alter trace set default ${TRACE_ID};
+      alter table gauntlet.requests add carried jsonb`);
   }
   await client.query("insert into gauntlet.run (format, settings, limit_bytes) values ($1, $2, $3)", [
     JOURNAL_FORMAT,
@@ -135,17 +142,26 @@ export async function readIdentities(client: Queryable): Promise<Identity[]> {
   return (await client.query<Identity>("select value, kind from gauntlet.identities")).rows;
 }
 
+/** Fingerprints of a request's values, of those among them that the run made up, and of its trace id. */
+export type Carried = Record<"values" | "unique" | "traces", string[]>;
+
 /** On the server's clock. */
 export interface RequestSpan {
   sentMs: number;
   answeredMs: number;
   /** Its method was one that writes. */
   writes: boolean;
+  carried: Carried;
 }
 
-export async function saveRequest(client: Queryable, writes: boolean): Promise<{ id: number; sentMs: number }> {
-  const text = `insert into gauntlet.requests (writes, sent_ms) values ($1, ${CLOCK_MS}) returning id, sent_ms as "sentMs"`;
-  return (await client.query(text, [writes])).rows[0];
+export async function saveRequest(
+  client: Queryable,
+  writes: boolean,
+  carried: Carried,
+): Promise<{ id: number; sentMs: number }> {
+  const text = `insert into gauntlet.requests (writes, carried, sent_ms) values ($1, $2, ${CLOCK_MS})
+    returning id, sent_ms as "sentMs"`;
+  return (await client.query(text, [writes, carried])).rows[0];
 }
 
 /** The answer came by `latestMs`, and also before this statement. Returns the earlier of the two. */
@@ -155,7 +171,9 @@ export async function saveAnswer(client: Queryable, id: number, latestMs: number
 }
 
 export async function readRequests(client: Queryable, unansweredMs: number): Promise<RequestSpan[]> {
-  const text = `select writes, sent_ms as "sentMs", coalesce(answered_ms, sent_ms + $1) as "answeredMs" from gauntlet.requests`;
+  // A journal that release 0.1.0 left behind has no column `carried`.
+  const text = `select writes, sent_ms as "sentMs", coalesce(answered_ms, sent_ms + $1) as "answeredMs",
+    coalesce(to_jsonb(r) -> 'carried', '{"values": [], "unique": [], "traces": []}') as carried from gauntlet.requests r`;
   return (await client.query<RequestSpan>(text, [unansweredMs])).rows;
 }
 

@@ -1,10 +1,11 @@
 /**
- * On a shared database the journal records everybody's writes, and ownership is read out of it: from the actors'
- * identities, along references, and across each transaction. The reading needs nothing but the database, so a run
- * that was killed is judged as a live one is. docs/restore.md gives the rules.
+ * On a shared database the journal records everybody's writes, and a write is the run's only on proof. Timing is never
+ * proof: it can rule a write out, or have it listed. The reading needs nothing but the database, so a run that was
+ * killed is judged as a live one is. docs/restore.md gives the rules.
  */
 
 import pLimit from "p-limit";
+import type { TableChange } from "../../../model/tables.ts";
 import type { Actor } from "../../../project/journey.ts";
 import { readPosition } from "../journal/changes.ts";
 import type { Position } from "../journal/journal.ts";
@@ -12,29 +13,31 @@ import { type Identity, readIdentities, saveIdentities } from "../journal/store.
 import { type Queryable, transaction } from "../journal/transaction.ts";
 import type { Watcher } from "../journal/watcher.ts";
 import { requireUnusedIdentities } from "./earlier-actors.ts";
-import { Inquiry } from "./inquiry.ts";
-import { Knowledge } from "./knowledge.ts";
+import { Evidence } from "./evidence.ts";
+import { Reading } from "./reading.ts";
+import type { RowView } from "./row-view.ts";
 import { readTransactions } from "./writes.ts";
 
 const IDENTITY_KINDS = ["email", "username", "name"] as const;
 
 export class Ownership {
-  readonly knowledge: Knowledge;
+  readonly evidence: Evidence;
   readonly #watcher: Watcher;
   readonly #start: string;
   readonly #inTurn = pLimit(1);
-  #reading: { inquiry: Inquiry; upTo: string; layout: Watcher["layout"] } | null = null;
+  #view: RowView | undefined;
+  #last: { reading: Reading; upTo: string; layout: Watcher["layout"] } | null = null;
 
   constructor(watcher: Watcher, start: string) {
     this.#watcher = watcher;
     this.#start = start;
-    this.knowledge = new Knowledge(watcher.settings.actors);
+    this.evidence = new Evidence(watcher.settings.actors);
   }
 
   /** Picks up what an earlier process stored. */
   async load(): Promise<void> {
     this.#know(await readIdentities(this.#watcher.pool));
-    await this.knowledge.requests.load(this.#watcher.pool);
+    await this.evidence.requests.load(this.#watcher.pool);
   }
 
   async adopt(actors: Actor[]): Promise<void> {
@@ -42,7 +45,7 @@ export class Ownership {
       .flatMap((actor) => IDENTITY_KINDS.map((kind) => ({ kind, value: actor[kind].trim().toLowerCase() })))
       .filter(({ value }) => value !== "");
     // A real person may share an actor's name, and an actor who is adopted again may have signed up since.
-    const fresh = identities.filter(({ kind, value }) => kind !== "name" && !this.knowledge.identities.has(value));
+    const fresh = identities.filter(({ kind, value }) => kind !== "name" && !this.evidence.identities.has(value));
     await requireUnusedIdentities(
       this.#watcher,
       fresh.map(({ value }) => value),
@@ -52,35 +55,41 @@ export class Ownership {
   }
 
   #know(identities: Identity[]): void {
-    for (const { value, kind } of identities) this.knowledge.identities.set(value, kind);
+    for (const { value, kind } of identities) this.evidence.identities.set(value, kind);
   }
 
-  /** The run's own entries, with some from before `from` among them. */
+  /** Takes the text out of rows that are shown although they may be somebody else's. */
+  hideOthersText(changes: TableChange[]): TableChange[] {
+    return this.#view?.hideText(changes) ?? changes;
+  }
+
+  /** The entries that the row view shows, with some from before `from` among them. */
   entriesSince(from: Position): Promise<string[]> {
     return this.#inTurn(async () => {
       const options = { purpose: "read its journal", shared: true };
-      const { shown } = await transaction(this.#watcher.pool, options, (client) => this.catchUp(client));
+      const { view } = await transaction(this.#watcher.pool, options, (client) => this.catchUp(client));
+      this.#view = view;
       const oldest = BigInt(from.snapshot.split(":")[0] ?? 0);
-      return shown.filter(({ xid }) => xid >= oldest).flatMap(({ entries }) => entries);
+      return view.entriesFrom(oldest);
     });
   }
 
   /** Reads what has been committed since the last call. The client must be in a READ COMMITTED transaction. */
-  async catchUp(client: Queryable): Promise<Inquiry> {
+  async catchUp(client: Queryable): Promise<Reading> {
     const { tables, settings, relations, layout } = this.#watcher;
     const { snapshot } = await readPosition(client);
-    let resumed = this.#reading?.layout === layout ? this.#reading : null;
+    let resumed = this.#last?.layout === layout ? this.#last : null;
     // A reading that fails half-way must not be resumed.
-    this.#reading = null;
+    this.#last = null;
     for (;;) {
-      const inquiry = resumed?.inquiry ?? new Inquiry(tables, settings, this.knowledge);
-      for await (const heard of readTransactions(client, relations, [resumed?.upTo ?? this.#start, snapshot])) {
-        inquiry.hear(heard);
+      const reading = resumed?.reading ?? new Reading(tables, settings, this.evidence);
+      for await (const committed of readTransactions(client, relations, [resumed?.upTo ?? this.#start, snapshot])) {
+        reading.add(committed);
       }
       resumed = null;
-      if (this.knowledge.outdated()) continue;
-      this.#reading = { inquiry, upTo: snapshot, layout };
-      return inquiry;
+      if (this.evidence.outdated()) continue;
+      this.#last = { reading, upTo: snapshot, layout };
+      return reading;
     }
   }
 }

@@ -1,10 +1,12 @@
 /**
- * When the run's requests were with the app, on the database server's clock. Each is stored before it is sent, so a run
- * that is killed in the middle of one still knows of it.
+ * What the run's requests carried, as fingerprints, and when each was with the app, on the database server's clock. Each
+ * is stored before it is sent, so a run that is killed in the middle of one still knows of it.
  */
-import { type RequestSpan, readRequests, saveAnswer, saveRequest } from "../journal/store.ts";
+import { append } from "../../../support/group.ts";
+import { fingerprint } from "../../../support/text/fingerprint.ts";
+import type { RequestNote } from "../journal/journal.ts";
+import { type Carried, type RequestSpan, readRequests, saveAnswer, saveRequest } from "../journal/store.ts";
 import type { Queryable } from "../journal/transaction.ts";
-import { append } from "./kinship.ts";
 
 /** How long the app is taken to have worked on a request whose answer was never noted. */
 export const UNANSWERED_MS = 3_000;
@@ -12,20 +14,29 @@ export const UNANSWERED_MS = 3_000;
 const secondOf = (atMs: number): number => Math.floor(atMs / 1000);
 
 export class Requests {
+  /** The fingerprints of all requests together. */
+  readonly carried: Record<keyof Carried, Set<string>> = { values: new Set(), unique: new Set(), traces: new Set() };
   readonly #open = new Set<RequestSpan>();
   readonly #bySecond = new Map<number, RequestSpan[]>();
   readonly #closing = new Set<Promise<unknown>>();
 
   /** Picks up what an earlier process stored. */
   async load(client: Queryable): Promise<void> {
-    for (const span of await readRequests(client, UNANSWERED_MS)) this.#add(span);
+    for (const span of await readRequests(client, UNANSWERED_MS)) {
+      this.#gather(span.carried);
+      this.#add(span);
+    }
   }
 
   /** Resolves, once the request may be sent, with what to call when it has been answered. */
-  async open(client: Queryable, writes: boolean): Promise<() => Promise<void>> {
+  async open(client: Queryable, note: RequestNote): Promise<() => Promise<void>> {
     const startedAt = performance.now();
-    const { id, sentMs } = await saveRequest(client, writes);
-    const span = { sentMs, answeredMs: Number.POSITIVE_INFINITY, writes };
+    const { writes, values = [], unique = [], traceId } = note;
+    const traces = traceId ? [fingerprint(traceId)] : [];
+    const carried = { values: values.map(fingerprint), unique: unique.map(fingerprint), traces };
+    const { id, sentMs } = await saveRequest(client, writes, carried);
+    const span = { sentMs, answeredMs: Number.POSITIVE_INFINITY, writes, carried };
+    this.#gather(carried);
     this.#open.add(span);
     return async () => {
       if (!this.#open.delete(span)) return;
@@ -47,6 +58,12 @@ export class Requests {
   at(atMs: number): RequestSpan[] {
     const near = [...this.#open, ...(this.#bySecond.get(secondOf(atMs)) ?? [])];
     return near.filter(({ sentMs, answeredMs }) => sentMs <= atMs && atMs <= answeredMs);
+  }
+
+  #gather(carried: Carried): void {
+    for (const kind of ["values", "unique", "traces"] as const) {
+      for (const print of carried[kind]) this.carried[kind].add(print);
+    }
   }
 
   #add(span: RequestSpan): void {

@@ -1,10 +1,10 @@
 /** Reads entries as whole transactions, each with the net change that it made to each row. */
 import type { RowImage } from "../../../model/tables.ts";
+import { append } from "../../../support/group.ts";
 import { BETWEEN } from "../journal/changes.ts";
 import { nameFields, parseImage } from "../journal/row-image.ts";
 import type { Relation } from "../journal/tables.ts";
 import type { Queryable } from "../journal/transaction.ts";
-import { append } from "./kinship.ts";
 
 export interface Write {
   relation: Relation;
@@ -19,10 +19,10 @@ export interface Origin {
   xid: bigint;
   /** When it last wrote, on the server's clock. */
   atMs: number;
-  connection: number;
-  /** The same for connections with the same role, address and application_name. */
-  client: number;
+  /** Hashes of its statements, each up to its first literal. */
   statements: number[];
+  /** The trace ids in its statements' comments. */
+  traces: string[];
   /** It came from Gauntlet's own pool. */
   byRun: boolean;
 }
@@ -36,8 +36,7 @@ interface Entry {
   address: string;
   xid: string;
   atMs: number;
-  connection: number;
-  client: number;
+  trace: string | null;
   statement: number | null;
   source: string;
   relation: number;
@@ -56,9 +55,10 @@ export async function* readTransactions(
   relations: Map<number, Relation>,
   range: [from: string, to: string],
 ): AsyncGenerator<Transaction> {
+  const trace = (await recordsTraces(client)) ? "trace" : "null as trace";
   await client.query(
     `declare unread no scroll cursor for
-     select ctid::text as address, xid::text, connection, client, statement, source, relation, before, after,
+     select ctid::text as address, xid::text, ${trace}, statement, source, relation, before, after,
        (extract(epoch from max(at) over (partition by xid)) * 1000)::float8 as "atMs"
      from gauntlet.entries where ${BETWEEN} order by "atMs", entries.xid, at, ctid`,
     range,
@@ -79,6 +79,12 @@ export async function* readTransactions(
   await client.query("close unread");
 }
 
+/** A journal that release 0.1.0 left behind has no such column. */
+async function recordsTraces(client: Queryable): Promise<boolean> {
+  const text = "select from pg_attribute where attrelid = 'gauntlet.entries'::regclass and attname = 'trace'";
+  return (await client.query(text)).rows.length > 0;
+}
+
 function summarise(first: Entry, entries: Entry[], relations: Map<number, Relation>): Transaction {
   const byRelation = new Map<number, Entry[]>();
   for (const entry of entries) append(byRelation, entry.relation, entry);
@@ -87,8 +93,8 @@ function summarise(first: Entry, entries: Entry[], relations: Map<number, Relati
     return relation ? joinReplacements(chain(own).flatMap((link) => toWrite(relation, link) ?? [])) : [];
   });
   const statements = [...new Set(entries.flatMap((entry) => entry.statement ?? []))];
-  const { atMs, connection, client, source } = first;
-  const origin = { xid: BigInt(first.xid), atMs, connection, client, statements, byRun: source === "run" };
+  const traces = [...new Set(entries.flatMap((entry) => entry.trace ?? []))];
+  const origin = { xid: BigInt(first.xid), atMs: first.atMs, statements, traces, byRun: first.source === "run" };
   return { origin, writes };
 }
 
@@ -156,17 +162,9 @@ export function rowId(relation: Relation, row: RowImage): string {
   return JSON.stringify([relation.oid, ...keyColumns(relation).map((name) => row[name])]);
 }
 
-/** The same for writes that the same code makes to the same table. */
-export function mannerOf({ statements }: Origin, { table, before, after }: Write): string {
-  return JSON.stringify([table, before !== null, after !== null, statements.toSorted()]);
-}
-
-/** The write gives a column some text, which a person may have typed. */
-export function bringsText(write: Write): boolean {
-  const changed = changedColumns(write);
-  return write.relation.columns.some(
-    ({ name, type }) => /text|char|json|xml/.test(type) && changed.includes(name) && Boolean(write.after?.[name]),
-  );
+/** The text that the write puts into the row, column by column. */
+export function newTexts(write: Write): string[] {
+  return changedColumns(write).flatMap((column) => (isText(write.relation, column) && write.after?.[column]) || []);
 }
 
 /** Generated columns only follow the others, so they are left out. */
@@ -181,6 +179,14 @@ export function roughDelta({ before, after }: Write, column: string): number {
   return Number(after?.[column] ?? 0) - Number(before?.[column] ?? 0);
 }
 
+export function typeOf(relation: Relation, column: string): string {
+  return relation.columns.find(({ name }) => name === column)?.type ?? "";
+}
+
 export function isTime(relation: Relation, column: string): boolean {
-  return /^(timestamp|date|time)\b/.test(relation.columns.find(({ name }) => name === column)?.type ?? "");
+  return /^(timestamp|date|time)\b/.test(typeOf(relation, column));
+}
+
+export function isText(relation: Relation, column: string): boolean {
+  return /text|char/.test(typeOf(relation, column));
 }

@@ -1,11 +1,11 @@
 /** Holds a shared restore's plan against the tables as they are now, and locks what it is going to write. */
 import pg from "pg";
 import type { RowImage } from "../../../model/tables.ts";
+import { append } from "../../../support/group.ts";
 import { formatImage, namedImage } from "../journal/row-image.ts";
 import type { Relation, Table } from "../journal/tables.ts";
 import { type Queryable, tentatively } from "../journal/transaction.ts";
-import type { Claim, Claims } from "../ownership/claims.ts";
-import { append } from "../ownership/kinship.ts";
+import type { TrackedRow, TrackedRows } from "../ownership/tracked-rows.ts";
 import { rowId } from "../ownership/writes.ts";
 import type { Undo } from "./plan-owned.ts";
 
@@ -67,14 +67,14 @@ export function planRows(relation: Relation, { row, image }: Undo, locked: Map<s
 /** The journal cannot say what points at the run's rows from tables that it did not see, so those are asked. */
 export async function findUnseenChildren(
   client: Queryable,
-  claims: Claims,
+  tracked: TrackedRows,
   undos: Undo[],
   unseen: Table[],
-): Promise<Map<Claim, string>> {
-  const needed = new Map<Claim, string>();
+): Promise<Map<TrackedRow, string>> {
+  const needed = new Map<TrackedRow, string>();
   const doomed = groupByTable(undos.filter(({ image }) => !image));
   for (const parents of doomed.values()) {
-    for (const link of claims.kinship.linksTo(parents[0]?.row.relation.name ?? "")) {
+    for (const link of tracked.graph.linksTo(parents[0]?.row.relation.name ?? "")) {
       for (const child of unseen.filter(({ name }) => name === link.child)) {
         const valuesOf = (columns: string[], { row }: Undo): string =>
           JSON.stringify(columns.map((name) => row.image?.[name]));

@@ -11,10 +11,10 @@ import { type Baseline, hasOverflowed, outwaitRequests, saveOutcome } from "../j
 import { type Relation, type Table, unfiltered } from "../journal/tables.ts";
 import { type Queryable, tentatively, transaction } from "../journal/transaction.ts";
 import type { Watcher } from "../journal/watcher.ts";
-import type { Claim } from "../ownership/claims.ts";
-import type { Inquiry } from "../ownership/inquiry.ts";
 import { Ownership } from "../ownership/ownership.ts";
+import type { Reading } from "../ownership/reading.ts";
 import { UNANSWERED_MS } from "../ownership/requests.ts";
+import type { TrackedRow } from "../ownership/tracked-rows.ts";
 import { applyPlan, confirmPlan, PlanMismatch, readSwitches, readWork } from "./apply.ts";
 import { findUnseenChildren, groupByTable, lockRows, type PlanRow, planRows } from "./live-rows.ts";
 import { type OwnedPlan, planOwned, type Undo } from "./plan-owned.ts";
@@ -66,37 +66,34 @@ class Attempt {
   }
 
   async run(): Promise<OwnedPlan> {
-    const inquiry = await this.#ownership.catchUp(this.#client);
-    const relations = this.#relationsOf(this.#plan(inquiry, new Map()).undos);
+    const reading = await this.#ownership.catchUp(this.#client);
+    const relations = this.#relationsOf(this.#plan(reading, new Map()).undos);
     await this.#lockTables(relations);
-    return unfiltered(this.#client, relations, () => this.#converge(inquiry));
+    return unfiltered(this.#client, relations, () => this.#converge(reading));
   }
 
   /** Each round either ends, or locks more rows, or gives some up, so there are only so many. */
-  async #converge(first: Inquiry): Promise<OwnedPlan> {
-    let inquiry = first;
-    let pinned = new Map<Claim, string>();
+  async #converge(first: Reading): Promise<OwnedPlan> {
+    let reading = first;
+    let pinned = new Map<TrackedRow, string>();
     for (;;) {
-      const { undos } = this.#plan(inquiry, pinned);
+      const { undos } = this.#plan(reading, pinned);
       const held = new Set(undos.map(({ row }) => row));
       const seen = await this.#lockRows(undos);
       const latest = await this.#ownership.catchUp(this.#client);
-      if (latest !== inquiry) pinned = new Map();
-      inquiry = latest;
-      const plan = this.#plan(inquiry, pinned);
+      if (latest !== reading) pinned = new Map();
+      reading = latest;
+      const plan = this.#plan(reading, pinned);
       if (!plan.undos.every(({ row }) => held.has(row))) continue;
 
-      const obstacles = await this.#carryOut(inquiry, plan.undos, seen);
+      const obstacles = await this.#carryOut(reading, plan.undos, seen);
       if (obstacles.size === 0) return plan;
       for (const [row, reason] of obstacles) pinned.set(row, reason);
     }
   }
 
-  #plan({ claims, neighbours, strays }: Inquiry, pinned: Map<Claim, string>): OwnedPlan {
-    const { knowledge } = this.#ownership;
-    const settlement = neighbours.settle(claims, knowledge);
-    const exceptions = { pinned, strays: strays.suspects(knowledge, settlement.moves) };
-    return planOwned(claims, settlement, exceptions, columnJudge(this.#watcher.settings.secretColumns ?? []));
+  #plan(reading: Reading, pinned: Map<TrackedRow, string>): OwnedPlan {
+    return planOwned(reading, pinned, columnJudge(this.#watcher.settings.secretColumns ?? []));
   }
 
   #relationsOf(undos: Undo[]): Relation[] {
@@ -122,8 +119,8 @@ class Attempt {
   }
 
   /** Writes the plan, unless some rows stand in its way. Returns those. */
-  async #carryOut({ claims }: Inquiry, undos: Undo[], seen: Map<string, RowImage>): Promise<Map<Claim, string>> {
-    const obstacles = await findUnseenChildren(this.#client, claims, undos, this.#unseen);
+  async #carryOut({ tracked }: Reading, undos: Undo[], seen: Map<string, RowImage>): Promise<Map<TrackedRow, string>> {
+    const obstacles = await findUnseenChildren(this.#client, tracked, undos, this.#unseen);
     const planned = new Map<Undo, PlanRow[]>();
     for (const undo of undos) {
       const relation = this.#live.get(undo.row.relation.oid);

@@ -1,42 +1,43 @@
 /** Takes the run's writes out of a row that other people use too, column by column, and keeps theirs. */
 import type { RowImage } from "../../../model/tables.ts";
-import type { Claim, Step } from "../ownership/claims.ts";
-import type { Kinship } from "../ownership/kinship.ts";
+import { toClaim } from "../ownership/advice.ts";
+import type { SchemaGraph } from "../ownership/schema-graph.ts";
+import type { TrackedRow, TrackedWrite } from "../ownership/tracked-rows.ts";
 import { changedColumns, isTime } from "../ownership/writes.ts";
 
 export type Reversal = { image: RowImage | null } | { obstacle: string };
 
-export function revertRow(kinship: Kinship, row: Claim, undone: (step: Step) => boolean): Reversal {
-  const last = row.steps.at(-1);
+export function revertRow(graph: SchemaGraph, row: TrackedRow, undone: (entry: TrackedWrite) => boolean): Reversal {
+  const last = row.writes.at(-1);
   if (last && !row.image && !undone(last)) return { image: null };
   const image = { ...(row.image ?? last?.write.before) };
   const { name: table } = row.relation;
   const overwritten = new Set<string>();
 
-  for (const step of row.steps.toReversed()) {
-    const { before, after } = step.write;
+  for (const entry of row.writes.toReversed()) {
+    const { before, after } = entry.write;
     if (!after) continue;
-    for (const column of changedColumns(step.write)) {
+    for (const column of changedColumns(entry.write)) {
       const [was, became, is] = [before ? before[column] : "0", after[column], image[column]];
-      const counter = kinship.counters(table).includes(column);
-      if (!undone(step)) overwritten.add(column);
+      const counter = graph.counters(table).includes(column);
+      if (!undone(entry)) overwritten.add(column);
       else if (!before && !counter) continue;
       else if (!overwritten.has(column)) image[column] = was ?? null;
       else if (counter && was && became && is) image[column] = moveBack(is, was, became);
-      else if (!isSuperseded(kinship, row, column, was === is)) return { obstacle: conflict(kinship, row, column) };
+      else if (!isSuperseded(graph, row, column, was === is)) return { obstacle: conflict(graph, row, column) };
     }
   }
   return { image };
 }
 
 /** Whether a later write by somebody else left nothing of the run's in the column. An amount may still include it. */
-function isSuperseded(kinship: Kinship, { relation }: Claim, column: string, asBefore: boolean): boolean {
-  if (kinship.amounts(relation).includes(column)) return false;
-  return asBefore || isTime(relation, column) || kinship.isLinked(relation.name, column);
+function isSuperseded(graph: SchemaGraph, { relation }: TrackedRow, column: string, asBefore: boolean): boolean {
+  if (graph.amounts(relation).includes(column)) return false;
+  return asBefore || isTime(relation, column) || graph.isLinked(relation.name, column);
 }
 
-function conflict(kinship: Kinship, { relation }: Claim, column: string): string {
-  const advice = kinship.amounts(relation).includes(column) ? " If it is a counter, list it in database.counters." : "";
+function conflict(graph: SchemaGraph, { relation }: TrackedRow, column: string): string {
+  const advice = graph.amounts(relation).includes(column) ? ` ${toClaim.counter(relation.name, column)}` : "";
   return `The run changed ${column}, and so did a write that stays.${advice}`;
 }
 

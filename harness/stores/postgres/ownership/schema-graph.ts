@@ -1,9 +1,10 @@
 /** How the tables are related: which hold people, which hold people's things, and where a row points. */
 import type { RowImage } from "../../../model/tables.ts";
-import { findColumn, listReferences, NUMERIC_TYPES, type Reference } from "../journal/shapes.ts";
+import { append } from "../../../support/group.ts";
+import { findColumn, findTable, listReferences, NUMERIC_TYPES, type Reference } from "../journal/shapes.ts";
 import type { Settings } from "../journal/store.ts";
 import type { Table } from "../journal/tables.ts";
-import { likelyParents } from "./naming.ts";
+import { likelyParents } from "./names.ts";
 
 export interface Link extends Reference {
   /** Known only from the column's name. It is reason to keep a row, and never reason to take one. */
@@ -16,20 +17,25 @@ export interface Pointer {
   address: string;
 }
 
-export class Kinship {
+export class SchemaGraph {
   readonly #actorColumns = new Map<string, string[]>();
   readonly #counters = new Map<string, string[]>();
+  readonly #partColumns = new Map<string, string[]>();
+  readonly #partTables: Set<string>;
   readonly #from = new Map<string, Link[]>();
   readonly #to = new Map<string, Link[]>();
   readonly #personal = new Set<string>();
 
   constructor(tables: Table[], settings: Settings, actorColumns: string[]) {
+    const { parts = [] } = settings;
+    this.#partTables = new Set(parts.flatMap((written) => findTable(tables, written) ?? []));
     const declared = listReferences(tables, settings.links).map((reference) => ({ ...reference, guessed: false }));
     for (const link of declared) this.#add(link);
     for (const link of this.#guessLinks(tables)) this.#add(link);
     for (const [names, columns] of [
       [actorColumns, this.#actorColumns],
       [settings.counters, this.#counters],
+      [parts, this.#partColumns],
     ] as const) {
       for (const { table, column } of names.flatMap((name) => findColumn(tables, name) ?? [])) {
         append(columns, table, column);
@@ -81,6 +87,16 @@ export class Kinship {
     return this.#counters.get(table) ?? [];
   }
 
+  /** `database.parts` lists the table, or one of its columns. */
+  holdsParts(table: string): boolean {
+    return this.#partTables.has(table) || this.#partColumns.has(table);
+  }
+
+  /** The references that `database.parts` names as leading to the row's parent. */
+  partColumns(table: string): string[] {
+    return this.#partColumns.get(table) ?? [];
+  }
+
   linksTo(table: string): Link[] {
     return this.#to.get(table) ?? [];
   }
@@ -112,10 +128,4 @@ export class Kinship {
 function addressOf(link: Link, row: RowImage | null, columns: string[]): string | null {
   const values = columns.map((column) => row?.[column] ?? null);
   return values.includes(null) ? null : [link.parent, ...link.parentColumns, ...values].join("\0");
-}
-
-export function append<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
-  const group = groups.get(key);
-  if (group) group.push(value);
-  else groups.set(key, [value]);
 }
