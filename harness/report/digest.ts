@@ -134,5 +134,6 @@ function sayGaps({ stations, coverage, journey }: Result): string {
 
 function sayLeftovers({ restore }: Result): string {
   const left = restore.left.map(({ table, key }) => `${table} ${key}`.trim());
-  return sayRestore(restore) + (left.length > 0 ? `: ${left.join(", ")}` : "");
+  const advice = restore.status === "owned" ? " (the report says why, and what would claim them)" : "";
+  return sayRestore(restore) + (left.length > 0 ? `${advice}: ${left.join(", ")}` : "");
 }
