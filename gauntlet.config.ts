@@ -17,8 +17,9 @@ export default defineConfig({
       database: {
         url: process.env.DEVELOP_DATABASE_URL,
         actors: "users.email",
-        // Transfers, kick-offs and the worker's jobs write these in transactions that name no person.
+        // Changed predictions, transfers, kick-offs and the worker's jobs write these in transactions that name no person.
         parts: [
+          "predictions",
           "moves",
           "squad_players",
           "lineups",

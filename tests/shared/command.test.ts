@@ -49,15 +49,19 @@ test("a global step is refused, and the steps before it are undone", async () =>
   await expectOnlyTheirs();
 });
 
-test("a stranger's edit and remark keep the actor's sale, with the stock that it took", async () => {
+test("a stranger's edit and remark keep the actor's sale, with the stock that it took, and their files stay", async () => {
   const market = await openMarket();
   const { running, sale } = await pauseSweep(market);
   await market.post("/label", { sale, text: "edited" });
   await market.post("/remark", { sale, text: "theirs" });
+  await market.post("/upload", { who: 1, content: "theirs" });
+  market.write("uploads/old", "edited");
   market.write("resume", "");
 
   const { restore } = await resultOf(running, 0);
-  expect(restore.left.map(({ table }) => table).sort()).toEqual(["goods", "people", "remarks", "sales"]);
+  const file = expect.stringContaining("uploads/");
+  expect(restore.left.map(({ table }) => table).sort()).toEqual([file, file, "goods", "people", "remarks", "sales"]);
+  expect(market.uploads()).toEqual(["edited", "theirs"]);
   expect(await market.values("select label, body from sales join remarks on about = sales.id")).toEqual([
     "edited",
     "theirs",

@@ -4,6 +4,7 @@ export const SCHEMA = `
   create table goods (id int primary key, stock int);
   create table sales (id serial primary key, who int, what int, label text);
   create table remarks (id serial primary key, about int, body text);
+  create table files (id serial primary key, who int, name text);
   insert into people (email) values ('stranger@example.test');
   insert into goods values (1, 100000);
   insert into sales (who, what) values (1, 1);
@@ -12,10 +13,12 @@ export const SCHEMA = `
 export const DECLARED = {
   actors: "people.email",
   counters: ["goods.stock"],
-  links: { "sales.who": "people.id", "sales.what": "goods.id", "remarks.about": "sales.id" },
+  links: { "sales.who": "people.id", "sales.what": "goods.id", "remarks.about": "sales.id", "files.who": "people.id" },
 };
 
 const SERVER = `
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import pg from "pg";
@@ -30,12 +33,14 @@ const routes = {
     ["who"],
   ],
   "/label": ["update sales set label = $2 where id = $1 returning id", ["sale", "text"]],
+  "/upload": ["insert into files (who, name) values ($1, $2) returning id", ["who", "name"]],
   "/remark": ["insert into remarks (about, body) values ($1, $2) returning id", ["sale", "text"]],
 };
 createServer(async (request, response) => {
   const [sql, names] = routes[request.url] ?? [];
   if (!sql) return response.end("up");
   const form = JSON.parse((await text(request)) || "{}");
+  if (form.content) writeFileSync("uploads/" + (form.name = randomUUID()), form.content);
   const { rows } = await pool.query(sql, names.map((name) => form[name]));
   if (form.hang) return;
   response.writeHead(sql.startsWith("select") ? 200 : 201).end(JSON.stringify(rows[0].id));
@@ -68,10 +73,12 @@ export default defineJourney("${name}", async ({ step, request, actor, db }) => 
 const SHOP = `
   const who = await step("Join", () => post("/join", { email: actor.email }));
   const sale = await step("Buy", () => post("/buy", { who }));
-  await step("Label it", () => post("/label", { sale, text: "a gift" }));`;
+  await step("Label it", () => post("/label", { sale, text: "a gift" }));
+  await step("Upload", () => post("/upload", { who, content: "mine" }));`;
 
 export const FILES = {
   "server.mjs": SERVER,
+  "uploads/old": "old",
   "stations/sales.ts": STATION,
   "journeys/shop.ts": journey(
     "shop",

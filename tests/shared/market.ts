@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
@@ -23,7 +24,7 @@ export async function openMarket({ marked = true, exclusive = false, appUses = "
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const target = {
-    app: { url },
+    app: { url, state: ["uploads"] },
     database: { url: database.url, exclusive, ...DECLARED },
     settle: { lateWriteMs: 50 },
   };
@@ -36,6 +37,10 @@ export async function openMarket({ marked = true, exclusive = false, appUses = "
   if (marked) await writeMark(database, targetOf(project.root, target));
 
   const values = async (text: string) => (await database.pool.query({ text, rowMode: "array" })).rows.flat();
+  const uploads = () =>
+    readdirSync(join(project.root, "uploads"))
+      .map((name) => project.read(`uploads/${name}`))
+      .sort();
   async function post(path: string, form: object) {
     const answer = await fetch(url + path, { method: "POST", body: JSON.stringify(form) });
     return answer.json();
@@ -44,6 +49,7 @@ export async function openMarket({ marked = true, exclusive = false, appUses = "
   return {
     ...project,
     values,
+    uploads,
     post,
     sweep: (journey: string, depth = "surface") =>
       project.gauntlet(["sweep", "--journey", journey, "--depth", depth, "--json", "--no-audit"]),
@@ -82,6 +88,7 @@ export async function openMarket({ marked = true, exclusive = false, appUses = "
         expect(await values("select id from sales order by 1")).toEqual(sales);
         expect(await values("select stock from goods")).toEqual([100_000 - sales.length]);
         expect(await values("select id from people union all select id from remarks")).toEqual([1]);
+        expect(uploads()).toEqual(["old"]);
         expect(await values(INSTALLED)).toEqual([]);
       };
     },

@@ -17,6 +17,8 @@ create table gauntlet.identities (value text primary key, kind text not null);
 create table gauntlet.requests (
   id int generated always as identity primary key,
   writes boolean not null,
+  -- Fingerprints of the request's values.
+  carried jsonb,
   sent_ms float8 not null,
   answered_ms float8
 );
@@ -36,8 +38,8 @@ create table gauntlet.entries (
   connection int not null default pg_backend_pid(),
   -- On a shared database, a hash of the client's statement up to its first literal.
   statement int,
-  -- On a shared database, a hash of the client's role, address and application_name.
-  client int,
+  -- On a shared database, the trace id in the statement's comment.
+  trace text,
   relation int not null,
   -- 'app' is anybody else and 'run' is Gauntlet's own pool. 'found' rows were in a new table before it was watched.
   -- 'reshaped' rows only move from one relation to the next.

@@ -12,7 +12,6 @@ export const JOURNAL_FORMAT = 1;
 export const JOURNAL_LIMIT_BYTES: number = 4 * 1024 ** 3;
 
 const STATEMENT_HASH = "hashtext(substring(left(current_query(), 300) from '^(?:[^0-9'']|[A-Za-z_$][0-9]+)*'))";
-const CLIENT_HASH = "hashtext(concat_ws(' ', session_user, inet_client_addr(), current_setting('application_name')))";
 /** An sqlcommenter comment is at one end of its statement. */
 const TRACE_ID = `substring(left(current_query(), 500) || right(current_query(), 500) from 'traceparent=''00-([0-9a-f]{32})')`;
 const CLOCK_MS = "(extract(epoch from clock_timestamp()) * 1000)::float8";
@@ -60,11 +59,7 @@ export async function createStore(client: Queryable, settings: Settings): Promis
   await client.query(sqlFile("journal").replaceAll(":pinned", pinned));
   if (settings.isolation === "shared") {
     await client.query(`alter table gauntlet.entries
-      alter statement set default ${STATEMENT_HASH}, alter client set default ${CLIENT_HASH}`);
-  }
-  if (settings.isolation === "shared") {
-    await client.query(`alter table gauntlet.entries add trace text, alter trace set default ${TRACE_ID};
-      alter table gauntlet.requests add carried jsonb`);
+      alter statement set default ${STATEMENT_HASH}, alter trace set default ${TRACE_ID}`);
   }
   await client.query("insert into gauntlet.run (format, settings, limit_bytes) values ($1, $2, $3)", [
     JOURNAL_FORMAT,
