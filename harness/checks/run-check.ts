@@ -1,6 +1,7 @@
 /** Runs one check on one read-only snapshot. Whatever keeps it from a verdict makes it unverified, with the reason. */
 import pg from "pg";
 import type { Check, Shadow } from "../project/check.ts";
+import { quoteData } from "../secrets/quoted-rows.ts";
 import { GauntletError, messageOf } from "../support/errors.ts";
 import { Unverifiable } from "./compare/unverifiable.ts";
 import { judgeInvariant } from "./invariant.ts";
@@ -11,6 +12,7 @@ import { findDisputed } from "./shadow/find-disputed.ts";
 import { reconcile } from "./shadow/reconcile.ts";
 
 const READ_ONLY_TRANSACTION = "25006";
+const DATA_EXCEPTION = "22";
 const INSUFFICIENT_PRIVILEGE = "42501";
 
 /** Throws only when the signal aborts. */
@@ -46,5 +48,6 @@ function reasonFor(error: unknown): string {
   if (error.code === INSUFFICIENT_PRIVILEGE) {
     return `It may not read every row: ${error.message}. Connect as a role that can, with BYPASSRLS under row security.`;
   }
-  return `Its query failed: ${error.message}.`;
+  const quotesValue = error.code?.startsWith(DATA_EXCEPTION);
+  return `Its query failed: ${quotesValue ? error.message.replace(/".*"/s, quoteData) : error.message}.`;
 }

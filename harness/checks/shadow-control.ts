@@ -5,11 +5,12 @@
 
 import type { Example, Shadow } from "../project/check.ts";
 import type { Row } from "../project/journey.ts";
+import { quoteData } from "../secrets/quoted-rows.ts";
 import { messageOf } from "../support/errors.ts";
 import { count } from "../support/text/words.ts";
 import { failedExample, failedExampleTypedAs } from "./examples.ts";
 import type { CheckOutcome, ShadowControl } from "./outcome.ts";
-import { describeValue } from "./read/source.ts";
+import { describeData, describeValue } from "./read/source.ts";
 import { isMeasured, type Trace, traceEach, untakenBranch } from "./shadow/branches.ts";
 import { derivedRows } from "./shadow/derive.ts";
 
@@ -36,12 +37,14 @@ export async function controlShadow(shadow: Shadow, outcome: CheckOutcome): Prom
   const examples = (shadow.examples ?? []).filter((example) => speaksOf(example, differing));
   if (!examples.some((example) => differing.length === 0 || derivedRows(example.expect).length > 0)) {
     const lack = shadow.examples?.length ? `No example states ${differing.join(" or ")}` : "The shadow has no examples";
-    return unsettled(`${lack}. ${askForExample(firstRow)}`);
+    return unsettled(`${lack}. ${askForExample(shadow, firstRow)}`);
   }
   try {
     return compareBranches(shadow, examples, cases);
   } catch (error) {
-    return unsettled(`\`derive\` is not pure: it threw on a row that it had accepted before: ${messageOf(error)}`);
+    return unsettled(
+      `\`derive\` is not pure: it threw on a row that it had accepted before: ${quoteData(messageOf(error))}`,
+    );
   }
 }
 
@@ -68,13 +71,17 @@ function compareBranches(shadow: Shadow, examples: Example[], cases: Row[][]): S
       return { status: "cleared", explanation: `${passes}, and a disputed row takes no branch beyond them.` };
     }
     const subject = rows.length === 1 ? rows[0] : undefined;
-    firstGap ||= `The disputed rows take a branch of ${place} that no example takes. ${askForExample(subject)}`;
+    firstGap ||= `The disputed rows take a branch of ${place} that no example takes. ${askForExample(shadow, subject)}`;
   }
   return unsettled(firstGap);
 }
 
-function askForExample(from: Row | undefined): string {
-  return `An example from the spec for ${from ? `a row like ${describeValue(from)}` : "that branch"} would settle it.`;
+/** The key is given apart from the row, which redaction leaves out where it may be somebody's. */
+function askForExample(shadow: Shadow, from: Row | undefined): string {
+  if (!from) return "An example from the spec for that branch would settle it.";
+  const key = [shadow.key].flat().filter((name) => name in from);
+  const named = key.length > 0 ? ` (${key.map((name) => `${name} ${describeValue(from[name])}`).join(", ")})` : "";
+  return `An example from the spec for a row like ${describeData(from)}${named} would settle it.`;
 }
 
 function unsettled(explanation: string): ShadowControl {

@@ -284,6 +284,8 @@ export interface Sample {
   key: Record<string, string | null>;
   expected: Record<string, string | null> | null;
   actual: Record<string, string | null> | null;
+  /** The numeric columns that a broken rule looked at. Redaction reads it, and it is not stored. */
+  disputed?: string[];
 }
 
 export interface Replay {

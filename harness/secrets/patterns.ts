@@ -1,5 +1,8 @@
 /** Secrets that give themselves away in any text, by their shape or by the name in front of them. */
+
+import { suspicionOfSetting } from "./named-values.ts";
 import { isSecret, suspicionOf, suspicionOfParameter } from "./names.ts";
+import { findFailingRows } from "./quoted-rows.ts";
 
 export interface Range {
   start: number;
@@ -38,6 +41,12 @@ const QUOTED_PAIRS = [
   /\\"([\w-]{1,60})\\":\s?\\"((?:[^"\\\n]|\\\\\\?.)*)/g,
   /name="([^"]{1,100})"(?:\r?\n\r?\n| value=")([^\r\n"]*)/g,
 ];
+/** A setting's name and then its value: in JSON, in a form, and in a row of a page's table. */
+const SETTINGS = [
+  /\b(?:name|key|setting|option)\\?["']?: ?\\?["']([\w.:/-]{3,100})\\?["'],\s*\\?["']?value\\?["']?: ?\\?["']((?:[^"'\\\n]|\\[^"'])*)/gi,
+  /\b(?:name|key|setting|option)=([\w.-]{3,100})&value=([^&\s"']*)/gi,
+  /(?<![\w.-])([a-z]{1,30}(?:[_.][a-z]{1,30}){1,5})\t([^\t\n]+)/gi,
+];
 /** The look-ahead spares SQL: `password=$1`, `password=crypt(`, `password=excluded.password`. */
 const BARE_PAIR = /(?<![\w%.[\]-])([\w%.[\]-]{1,100})=(?!\$\d+\b|\?|\w{1,30}\(|excluded\.)(?=([^\s&;"'<>]{1,4000}))/gi;
 
@@ -47,7 +56,7 @@ function lastGroupOf(match: RegExpExecArray): Range {
 }
 
 export function findByPattern(text: string): Range[] {
-  const found: Range[] = [];
+  const found = findFailingRows(text);
   const each = (pattern: RegExp, visit: (match: RegExpExecArray) => void): void => {
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) visit(match);
   };
@@ -58,6 +67,11 @@ export function findByPattern(text: string): Range[] {
   for (const pattern of QUOTED_PAIRS) {
     each(pattern, (match) => {
       if (isSecret(suspicionOf(match[1] ?? ""), match[2] ?? "")) found.push(lastGroupOf(match));
+    });
+  }
+  for (const pattern of SETTINGS) {
+    each(pattern, (match) => {
+      if (isSecret(suspicionOfSetting(match[1]), match[2] ?? "")) found.push(lastGroupOf(match));
     });
   }
   each(BARE_PAIR, ({ index, 0: head, 1: name = "", 2: value = "" }) => {

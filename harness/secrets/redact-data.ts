@@ -3,7 +3,11 @@
  * which side it is on: Gauntlet's vocabulary is never touched, and in the app's data every field is judged.
  */
 import type { SqlEvent } from "../model/events.ts";
+import type { Sample } from "../model/result.ts";
+import type { RowChange, RowImage } from "../model/tables.ts";
+import { namedSecretsIn } from "./named-values.ts";
 import { type ColumnJudge, isSecret } from "./names.ts";
+import type { OtherPeople } from "./other-people.ts";
 
 export const REDACTED = "[redacted]";
 /** Without it, an update of a hidden column would read as no change. */
@@ -22,6 +26,7 @@ const APP_DATA = new Set(["before", "after", "expected", "actual", "key", "heade
 
 export interface Redactor {
   judge: ColumnJudge;
+  others: OtherPeople | undefined;
   text(text: string): string;
   label(text: string): string;
   statement(event: SqlEvent): Pick<SqlEvent, "text" | "params">;
@@ -66,7 +71,47 @@ function markHiddenChanges(original: Fields, copy: Fields, earlier: string, late
   }
 }
 
-function redactFields(fields: Fields, place: Place, redactor: Redactor): Fields {
+function isSample(fields: Fields): fields is Fields & Sample {
+  return typeof fields.problem === "string" && isFields(fields.key);
+}
+
+function isRowChange(fields: Fields): fields is Fields & RowChange {
+  return [fields.before, fields.after].every((image) => image === null || isFields(image));
+}
+
+function withoutOtherPeople(fields: Fields, { table, inAppData }: Place, { others }: Redactor): Fields {
+  if (inAppData) return fields;
+  if (isSample(fields)) {
+    const { disputed: _, ...sample } = others?.maskSample(fields) ?? fields;
+    return sample;
+  }
+  return others && isRowChange(fields) ? { ...fields, ...others.maskChange(table, fields) } : fields;
+}
+
+/** A sample keeps a setting's name in its key, apart from the value. */
+function hideNamedSecrets(original: Fields, copy: Fields): void {
+  for (const side of ["before", "after", "expected", "actual"]) {
+    const [row, hidden] = [original[side], copy[side]];
+    if (!isFields(row) || !isFields(hidden)) continue;
+    const whole = { ...(isFields(original.key) && original.key), ...row } as RowImage;
+    for (const column of namedSecretsIn(whole)) if (column in hidden) hidden[column] = REDACTED;
+  }
+}
+
+/** What the app showed its user, wherever a result keeps it. */
+export function* shownTexts(value: unknown, isShown = false): Generator<string> {
+  if (typeof value === "string" && isShown) yield value;
+  if (typeof value !== "object" || value === null) return;
+  for (const [field, part] of Object.entries(value)) {
+    const isOwn = field === "url" || field === "screenshot";
+    yield* shownTexts(part, !isOwn && (isShown || field === "seen" || field === "told"));
+  }
+}
+
+function redactFields(original: Fields, place: Place, given: Redactor): Fields {
+  // A corpus's cases come from the project's own file.
+  const redactor = original.kind === "corpus" && !place.inAppData ? { ...given, others: undefined } : given;
+  const fields = withoutOtherPeople(original, place, redactor);
   const inAppData = place.inAppData || APP_DATA.has(place.field);
   const table = !inAppData && typeof fields.table === "string" ? fields.table : place.table;
   const statement = !inAppData && isStatement(fields) ? redactor.statement(fields) : undefined;
@@ -75,6 +120,7 @@ function redactFields(fields: Fields, place: Place, redactor: Redactor): Fields 
     if (statement && (field === "text" || field === "params")) continue;
     copy[field] = redactData(copy[field], redactor, { field, table, inAppData });
   }
+  if (!inAppData) hideNamedSecrets(original, copy);
   markHiddenChanges(fields, copy, "before", "after");
   markHiddenChanges(fields, copy, "expected", "actual");
   return copy;

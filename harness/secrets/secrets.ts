@@ -1,27 +1,33 @@
 /**
  * Secrets are learned while a run goes, and taken out once before anything is written. Three nets overlap: values that
  * were learned (hidden wherever they turn up, however escaped), names (`password=`), and shapes (a bcrypt hash).
+ * Other people's rows leave by the same door, where the database holds any.
  */
 import type { IncomingHttpHeaders } from "node:http";
 import type { HistoryEvent, SqlEvent } from "../model/events.ts";
-import type { TableChange } from "../model/tables.ts";
+import type { RowImage, TableChange, TableShape } from "../model/tables.ts";
 import type { SecretsConfig } from "../project/config.ts";
 import { escapeRegExp } from "../support/text/escape.ts";
 import { secretsInBody, secretsInEnvironment, secretsInHeaders, secretsInUrl } from "./carriers.ts";
+import { namedSecretsIn } from "./named-values.ts";
 import { type ColumnJudge, columnJudge, isOrdinary, isSecret, suspicionOf } from "./names.ts";
+import { isPersonalColumn, OtherPeople, PRIVATE } from "./other-people.ts";
 import { findByPattern, type Range } from "./patterns.ts";
-import { REDACTED, redactData } from "./redact-data.ts";
+import { leavesRowOpen, unquoteData } from "./quoted-rows.ts";
+import { REDACTED, redactData, shownTexts } from "./redact-data.ts";
+import { ShownOnce } from "./shown-once.ts";
 import { StatementReader } from "./statements.ts";
 import { MIN_VALUE_LENGTH, type Occurrence, ValueIndex } from "./value-index.ts";
 
 const MAX_REMEMBERED_TEXTS = 20_000;
 const MIN_TYPED_LENGTH = 4;
+const MAX_ROW_LINES = 50;
 
-function hide(text: string, ranges: Range[]): string {
+function hide(text: string, ranges: Range[], mark: string = REDACTED): string {
   let result = "";
   let copiedUpTo = 0;
   for (const { start, end } of ranges.sort((left, right) => left.start - right.start)) {
-    if (start > copiedUpTo || result === "") result += text.slice(copiedUpTo, start) + REDACTED;
+    if (start > copiedUpTo || result === "") result += text.slice(copiedUpTo, start) + mark;
     copiedUpTo = Math.max(copiedUpTo, end);
   }
   return result + text.slice(copiedUpTo);
@@ -48,14 +54,23 @@ export class Secrets {
   readonly #typed = new Map<string, RegExp>();
   readonly #judge: ColumnJudge;
   readonly #statements: StatementReader;
+  readonly #shownOnce = new ShownOnce();
+  readonly #others: OtherPeople | undefined;
+  /** By process: how many lines of its log a failing row has taken so far. */
+  readonly #openRows = new Map<string, number>();
 
-  constructor(config: SecretsConfig = {}) {
+  constructor(config: SecretsConfig = {}, { hidesOtherPeople = false } = {}) {
+    this.#others = hidesOtherPeople ? new OtherPeople() : undefined;
     this.#judge = columnJudge(config.columns ?? []);
     this.#statements = new StatementReader(this.#judge);
     for (const value of config.values ?? []) {
       if (value && value.length >= MIN_VALUE_LENGTH) this.#values.add(value);
       else if (value) this.#declaredWords.push(wholeWord(value));
     }
+  }
+
+  get hidesOtherPeople(): boolean {
+    return this.#others !== undefined;
   }
 
   /** Hides `value` wherever it turns up, or only as an SQL parameter if it is ordinary enough to be other text too. */
@@ -101,6 +116,9 @@ export class Secrets {
       case "sql":
         for (const { value } of this.#statements.secretsIn(event.text, event.params)) this.add(value);
         break;
+      case "log":
+        this.#learnLogLine(event.process, event.text);
+        break;
       case "mail":
         for (const link of event.links) this.learnUrl(link);
         break;
@@ -112,26 +130,47 @@ export class Secrets {
   }
 
   learnChanges(changes: readonly TableChange[]): void {
+    this.#others?.learnChanges(changes);
     for (const { table, rows } of changes) {
-      for (const image of rows.flatMap(({ before, after }) => [before, after])) {
-        for (const [column, value] of Object.entries(image ?? {})) {
-          if (value !== null && isSecret(this.#judge(table, column), value)) this.add(value);
-        }
+      for (const { before, after } of rows) {
+        for (const image of [before, after]) if (image) this.#learnRow(table, image);
+        for (const [column, value] of Object.entries(after ?? {}))
+          this.#shownOnce.learnCell(table, column, value ?? "");
       }
     }
   }
 
-  /** The learned values that `text` holds, plain or encoded. */
-  foundIn(text: string): string[] {
-    return [...new Set(this.#findKnown(text).map(({ value }) => value))];
+  learnTables(tables: readonly TableShape[]): void {
+    this.#others?.learnTables(tables);
+  }
+
+  /** Takes rows that were there before the run. */
+  learnStored(table: string, rows: readonly RowImage[]): void {
+    for (const row of rows) {
+      this.#learnRow(table, row);
+      if (Object.keys(row).some(isPersonalColumn)) this.#others?.learnRow(table, row);
+    }
+  }
+
+  /** Takes what a page or an answer showed. Call it once the changes that came with it have been learned. */
+  learnShown(text: string): void {
+    for (const key of this.#shownOnce.keysIn(text)) this.#values.add(key);
+  }
+
+  /** Every stretch of `text` that would be hidden, as it is written there. */
+  hiddenIn(text: string): string[] {
+    const ranges = [...this.#findAll(text), ...(this.#others?.findIn(text) ?? [])];
+    return [...new Set(ranges.map(({ start, end }) => text.slice(start, end)))];
   }
 
   redactText(text: string): string {
-    return hide(text, this.#findAll(text));
+    const plain = unquoteData(text, this.#others && PRIVATE);
+    return this.#hideOthers(hide(plain, this.#findAll(plain)));
   }
 
   /** A deep copy of JSON-like data with the secrets taken out. */
   redact<T>(value: T): T {
+    for (const shown of shownTexts(value)) this.learnShown(shown);
     // The same statements, routes and values come up thousands of times in one result.
     const remembered = new Map<string, string>();
     const text = (original: string): string => {
@@ -145,6 +184,7 @@ export class Secrets {
     };
     return redactData(value, {
       judge: this.#judge,
+      others: this.#others,
       text,
       label: (label) => hide(label, this.#findKnown(label)),
       statement: (event) => this.#redactStatement(event, text),
@@ -159,12 +199,35 @@ export class Secrets {
     const literals = secrets.filter((secret) => "literal" in secret);
     const secretParams = new Set(secrets.map((secret) => ("param" in secret ? secret.param : -1)));
     return {
-      text: literals.length === 0 ? redactText(text) : hide(text, [...literals, ...this.#findAll(text)]),
+      text:
+        literals.length === 0 ? redactText(text) : this.#hideOthers(hide(text, [...literals, ...this.#findAll(text)])),
       params: params.map((param, index) => {
         if (param === null) return null;
         return secretParams.has(index) || this.#weakPasswords.has(param) ? REDACTED : redactText(param);
       }),
     };
+  }
+
+  #hideOthers(text: string): string {
+    return this.#others ? hide(text, this.#others.findIn(text), PRIVATE) : text;
+  }
+
+  #learnRow(table: string, row: RowImage): void {
+    for (const [column, value] of Object.entries(row)) {
+      if (value !== null && isSecret(this.#judge(table, column), value)) this.add(value);
+    }
+    for (const column of namedSecretsIn(row)) this.#addNamed(row[column] ?? "");
+  }
+
+  /** A setting's value may be a switch, such as `true`, or a JSON string. */
+  #addNamed(value: string): void {
+    if (!/^(?:true|false|null|none)$/i.test(value)) this.addTyped(value.replace(/^"(.*)"$/s, "$1"));
+  }
+
+  #learnLogLine(process: string, line: string): void {
+    const lines = this.#openRows.get(process) ?? 0;
+    if (lines > 0 && line.trim().length >= MIN_VALUE_LENGTH) this.#values.add(line.trim());
+    this.#openRows.set(process, lines < MAX_ROW_LINES && leavesRowOpen(line, lines > 0) ? lines + 1 : 0);
   }
 
   #addAll(values: Iterable<string>): void {

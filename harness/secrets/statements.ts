@@ -1,4 +1,5 @@
 /** Which column each value in an SQL statement is meant for, so that a secret is known even if no row ever holds it. */
+import { isNameColumn, isValueColumn, suspicionOfSetting } from "./named-values.ts";
 import { type ColumnJudge, isSecret, type Suspicion } from "./names.ts";
 
 /** A parameter by its place in the list, or a literal by its place in the text. */
@@ -14,6 +15,7 @@ const COMPARISON = new RegExp(
 );
 const INSERT_HEAD = /\binto\s[^(]{1,200}\(([^)]*)\)\s*(?:overriding \w+ value\s*)?values\s*/i;
 const VALUES_TOKEN = new RegExp(`${OPERAND}|[()[\\],]|\\w+`, "g");
+const ANY_OPERAND = new RegExp(OPERAND, "g");
 const MAX_REMEMBERED_STATEMENTS = 2_000;
 
 function unquote(name: string): string {
@@ -50,6 +52,29 @@ function* inserted(text: string): Generator<[column: string, Operand]> {
   }
 }
 
+/** In `set value = $1 where name = 'smtp_password'`, one operand says how suspect another is. */
+function namedBySibling(text: string, params: readonly (string | null)[]): Suspect[] {
+  const textOf = (operand: Operand): string | null | undefined =>
+    "param" in operand ? params[operand.param] : operand.literal;
+  const isName = (value: unknown): boolean => suspicionOfSetting(value) !== "never";
+  if (!text.includes("'") && !params.some(isName)) return [];
+  const all = [...text.matchAll(ANY_OPERAND)].flatMap(
+    ({ index, 1: param, 2: literal }) => operandAt(index, param, literal) ?? [],
+  );
+  if (!all.some((operand) => isName(textOf(operand)))) return [];
+
+  const listed = [...inserted(text), ...compared(text)];
+  const isUnlisted = /\binto\s+[\w."]+\s+values\b/i.test(text);
+  const operands = isUnlisted ? all.map((operand): [string, Operand] => ["", operand]) : listed;
+  return operands.flatMap(([column, operand], place) => {
+    const suspicion = suspicionOfSetting(textOf(operand));
+    if (suspicion === "never" || !(isUnlisted || isNameColumn(column))) return [];
+    const nearestFirst = [...operands.slice(place + 1), ...operands.slice(0, place).reverse()];
+    const value = nearestFirst.find(([other]) => isUnlisted || isValueColumn(other.replace(/^.*\./, "")));
+    return value ? [{ ...value[1], suspicion }] : [];
+  });
+}
+
 export class StatementReader {
   readonly #judge: ColumnJudge;
   readonly #suspectsByText = new Map<string, Suspect[]>();
@@ -59,7 +84,7 @@ export class StatementReader {
   }
 
   secretsIn(text: string, params: readonly (string | null)[]): (Operand & { value: string })[] {
-    return this.#suspectsIn(text).flatMap((suspect) => {
+    return [...this.#suspectsIn(text), ...namedBySibling(text, params)].flatMap((suspect) => {
       const value = ("param" in suspect ? params[suspect.param] : suspect.literal) ?? "";
       return isSecret(suspect.suspicion, value) ? [{ ...suspect, value }] : [];
     });

@@ -15,6 +15,11 @@ export interface Setting {
   signal: AbortSignal;
 }
 
+/** Only a throwaway that starts empty is known to hold no real person's rows. */
+function isSeeded({ isolation, database }: Target): boolean {
+  return isolation === "throwaway" && !database.dump && !("copyOf" in database);
+}
+
 export function openProject(config: string | undefined): Promise<Project> {
   // V8 counts branches only in code that it compiles afterwards.
   watchBranches();
@@ -28,7 +33,7 @@ export async function inSetting<T>(
   use: (setting: Setting) => Promise<T>,
 ): Promise<T> {
   const target = chooseTarget(project, options.target, options);
-  const secrets = new Secrets(project.config.secrets);
+  const secrets = new Secrets(project.config.secrets, { hidesOtherPeople: !isSeeded(target) });
   secrets.learnEnvironment({ ...process.env, ...target.app.env });
   for (const url of [target.database.url, target.app.url]) if (url) secrets.learnUrl(url);
   for (const { password } of [project.config.browser?.context?.httpCredentials ?? []].flat()) secrets.add(password);

@@ -209,7 +209,7 @@ test("an invariant reports the rows that break it", async () => {
   );
   expect(outcome).toMatchObject({ verdict: "broken", summary: "1 of 3 rows breaks the rule" });
   expect(outcome.samples).toEqual([
-    { problem: "violates", key: { id: "3" }, expected: null, actual: { id: "3", total: "30" } },
+    { problem: "violates", key: { id: "3" }, expected: null, actual: { id: "3", total: "30" }, disputed: ["total"] },
   ]);
 });
 

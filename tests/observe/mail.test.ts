@@ -42,7 +42,7 @@ test("the app's own variable names, a sign-in and TLS on demand", async () => {
   });
   await transport.sendMail({ from: "a@example.com", to: "b@example.com", text: "hello" });
   expect(watch.of("mail")[0]?.text.trim()).toBe("hello");
-  expect(watch.secrets.foundIn("mail-pw-123")).toHaveLength(1);
+  expect(watch.secrets.hiddenIn("mail-pw-123")).toHaveLength(1);
 });
 
 test("a half-sent mail is work until its sender goes away", async () => {

@@ -45,7 +45,7 @@ describe("by value", () => {
   test.each(Object.entries(ENCODINGS))("%s", (_name, encode) => {
     const text = `a%20b &amp; <${encode(PASSWORD)}> end`;
     expect(knowing(PASSWORD).redactText(text)).toBe("a%20b &amp; <[redacted]> end");
-    expect(knowing(PASSWORD).foundIn(text)).toEqual([PASSWORD]);
+    expect(knowing(PASSWORD).hiddenIn(text)).not.toEqual([]);
   });
 
   test("any value in any encoding goes, and the text around it stays", () => {
@@ -57,7 +57,7 @@ describe("by value", () => {
   });
 
   test.each(["a:", "ab:", "abc:"])("inside base64, after %s", (user) => {
-    expect(knowing(PASSWORD).foundIn(Buffer.from(`${user}${PASSWORD}!`).toString("base64"))).toEqual([PASSWORD]);
+    expect(knowing(PASSWORD).hiddenIn(Buffer.from(`${user}${PASSWORD}!`).toString("base64"))).toHaveLength(1);
   });
 
   test("a value that clipping cut short, at any length", () => {
@@ -117,7 +117,7 @@ describe("learning", () => {
     secrets.learnBody("application/json", '{"errors":{"password":"must be at least 8 characters"}}');
     secrets.learnEvent(statement("select from sessions s join users u on u.id = s.user_id where u.id = $1", [TOKEN]));
     secrets.learnChanges([change("training_sessions", { id: TOKEN }), change("seats", { training_session_id: TOKEN })]);
-    expect(secrets.foundIn(`Password must be at least 8 characters ${TOKEN}`)).toEqual([]);
+    expect(secrets.hiddenIn(`Password must be at least 8 characters ${TOKEN}`)).toEqual([]);
   });
 
   test("short and common values teach nothing", () => {

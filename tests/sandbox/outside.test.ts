@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { execa } from "execa";
 import fc from "fast-check";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import which from "which";
 import { appEnvironment, standInEnvironment } from "../../harness/app/environment.ts";
 import { addressIn, addressInSettings } from "../../harness/app/guard/outside/postgres-addresses.ts";
 import { openDatabase } from "../../harness/app/open-database.ts";
@@ -109,8 +111,9 @@ describe("refused before anything runs", () => {
     ["a container", {}, "docker compose exec db psql -f schema.sql"],
     ["start:2", { ...dotenv, start: "#!/bin/sh\nexport $(cat .env | xargs)" }],
     ["Makefile:1", { ...dotenv, Makefile: "include .env" }, "make run"],
-    ["app.py:1", { ...dotenv, "app.py": "load_dotenv(override=True)" }],
-    ["app.py:2", { ...dotenv, "app.py": 'for k, v in pairs(".env"):\n  os.environ[k] = v' }],
+    ["app.py:1", { ...dotenv, "app.py": "load_dotenv(override=True)" }, "PYTHONPATH=src python app.py"],
+    ["app.py:1", { ...dotenv, "app.py": "settings = dotenv_values()" }],
+    ["app.py:2", { ...dotenv, "app.py": 'for k, v in pairs(".env"):\n  os.environ[k] = v' }, "python -I app.py"],
     ["boot.rb:1", { ...dotenv, "boot.rb": "Dotenv.overload" }],
     ["main.go:1", { ...dotenv, "main.go": "godotenv.Overload()" }],
     ["app.js:1", { ...dotenv, "app.js": "dotenv.config({ override: true })" }, "bun app.js"],
@@ -186,6 +189,24 @@ describe("fenced", () => {
     const onLine = (line, stream) => stream === "stdout" && lines.push(JSON.parse(line));
     await runToEnd({ name: "main", command: "node main.mjs", cwd: root, env, onLine, timeoutMs: 60_000, fix: "" });
     expect(lines).toEqual([[SANDBOX, "set", "EACCES"]]);
+  });
+
+  test.runIf(which.sync("python3", { nothrow: true }))("so does Python", async () => {
+    const mine = new URL((await postgres.createDatabase()).url);
+    const { root } = makeProject({
+      ".env": `DATABASE_URL=${OWN}`,
+      "main.py": [
+        "import os, socket",
+        'for k, v in [open(".env").read().split("=")]: os.environ[k] = v',
+        'print(os.environ["DATABASE_URL"])',
+        `for number in (${PORT}, ${mine.port}):`,
+        '    try: socket.create_connection(("127.0.0.1", number)).sendall(bytes.fromhex("0000000804d2162f"))',
+        '    except PermissionError: print("blocked")',
+      ].join("\n"),
+    });
+    const env = { ...(await appEnvironment(targetOf(root, {}), SANDBOX)), PYTHONDONTWRITEBYTECODE: "1" };
+    const { stdout } = await execa("python3", ["main.py"], { cwd: root, env });
+    expect(stdout.split("\n")).toEqual([SANDBOX, "blocked", "blocked"]);
   });
 
   test("an address that no file shows is stopped as it connects, from Node and from libpq", async () => {

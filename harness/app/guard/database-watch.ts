@@ -154,7 +154,7 @@ export class DatabaseWatch {
 
   /** Where an app that Gauntlet started is connected to, beside the observers that it was pointed at. */
   #strayPorts(): number[] {
-    const { DATABASE_URL, PGPORT, GAUNTLET_FENCE, ...rest } = this.#app.environment;
+    const { DATABASE_URL, PGPORT, GAUNTLET_FENCE, NODE_OPTIONS, PYTHONPATH, ...rest } = this.#app.environment;
     const given = Object.entries(rest).filter(([name]) => !(name in (this.#target.app.env ?? {})));
     const tapPort = DATABASE_URL === this.#database.url ? undefined : PGPORT;
     const known = [tapPort, ...given.map(([, value]) => value)].flatMap((value) => value?.match(/\d+/g) ?? []);

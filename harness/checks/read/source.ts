@@ -3,6 +3,7 @@ import { inspect } from "node:util";
 import type pg from "pg";
 import type { RowSource } from "../../project/check.ts";
 import type { Row } from "../../project/journey.ts";
+import { quoteData } from "../../secrets/quoted-rows.ts";
 import { clip } from "../../support/text/words.ts";
 import { type Column, kindOfType, kindOfValues } from "../compare/kind.ts";
 import { Unverifiable } from "../compare/unverifiable.ts";
@@ -117,7 +118,7 @@ export function columnOf({ name, dataTypeID, tableID, columnID }: pg.FieldDef): 
 /** A function's column has the type of the field that it read under that name, unless its values say otherwise. */
 function describe(option: string, value: unknown, fields: pg.FieldDef[]): Fetched {
   if (!Array.isArray(value) || !value.every(isRow)) {
-    throw new Unverifiable(`\`${option}\` returned ${describeValue(value)}. It must return an array of objects.`);
+    throw new Unverifiable(`\`${option}\` returned ${describeData(value)}. It must return an array of objects.`);
   }
   const names = new Set<string>();
   for (const row of value) for (const name of Object.keys(row)) names.add(name);
@@ -134,6 +135,13 @@ function describe(option: string, value: unknown, fields: pg.FieldDef[]): Fetche
 
 export function isRow(value: unknown): value is Row {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Promise);
+}
+
+/** As `describeValue`, for what came out of the database and so may be somebody's. */
+export function describeData(value: unknown): string {
+  const isTelling =
+    typeof value === "string" || (typeof value === "object" && value !== null && !(value instanceof Promise));
+  return isTelling ? quoteData(describeValue(value)) : describeValue(value);
 }
 
 /** Names what a user's function returned in place of what it should have. */

@@ -2,18 +2,19 @@
 
 import type { Shadow } from "../../project/check.ts";
 import type { Row } from "../../project/journey.ts";
+import { callOnRow } from "../../secrets/quoted-rows.ts";
 import { suggest } from "../../support/text/words.ts";
 import { type Cells, cellOf } from "../compare/cell.ts";
 import type { Layout } from "../compare/layout.ts";
 import { Unverifiable } from "../compare/unverifiable.ts";
-import { describeValue, isRow } from "../read/source.ts";
+import { describeData, isRow } from "../read/source.ts";
 
 /** What `derive` returned, or what an example expects of it, as a list. */
 export function derivedRows(derived: unknown): Row[] {
   if (isRow(derived)) return [derived];
   if (derived === undefined || derived === null) return [];
   if (Array.isArray(derived) && derived.every(isRow)) return derived;
-  throw new Unverifiable(`\`derive\` returned ${describeValue(derived)}, and not a row, an array of rows or nothing.`);
+  throw new Unverifiable(`\`derive\` returned ${describeData(derived)}, and not a row, an array of rows or nothing.`);
 }
 
 /** Works out the expected cells, and keeps track of which columns the shadow speaks about. */
@@ -34,7 +35,7 @@ export class Expectation {
 
   /** The cells passed to `visit` are overwritten by the next row. */
   derive(from: Row, visit: (cells: Cells) => void): void {
-    for (const row of derivedRows(this.shadow.derive(from))) {
+    for (const row of derivedRows(callOnRow(() => this.shadow.derive(from), from))) {
       let index = 0;
       for (const { name, kind } of this.layout.columns) {
         const value = row[name];
@@ -69,11 +70,11 @@ export class Expectation {
 
   private checkLeftOut(index: number, name: string, row: Row, from: Row): void {
     if (index < this.layout.keyLength) {
-      throw new Unverifiable(`\`derive\` gave a row without its key column "${name}": ${describeValue(row)}.`);
+      throw new Unverifiable(`\`derive\` gave a row without its key column "${name}": ${describeData(row)}.`);
     }
     if (name in row) {
       throw new Unverifiable(
-        `\`derive\` gave undefined for "${name}", from ${describeValue(from)}. ` +
+        `\`derive\` gave undefined for "${name}", from ${describeData(from)}. ` +
           "Give null for NULL, or leave the column out.",
       );
     }

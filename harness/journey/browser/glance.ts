@@ -1,10 +1,13 @@
 /** A glance is what the actor can see at one moment. */
 import type { Locator, Page } from "playwright";
 import type { Secrets } from "../../secrets/secrets.ts";
+import { escapeRegExp } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
 import { type PageReading, readPage } from "./page-scripts.ts";
 
 const MAX_TEXT_CHARS = 20_000;
+const MAX_FRAMES = 10;
+const READ_TIMEOUT_MS = 1_000;
 const SCREENSHOT_TIMEOUT_MS = 5_000;
 const BLANK: PageReading = { title: "", text: "", messages: [], busy: false, forms: [], typed: [] };
 
@@ -22,11 +25,31 @@ export async function glanceAt(page: Page): Promise<Glance> {
   return { ...reading, text: clip(reading.text, MAX_TEXT_CHARS), url: page.url() };
 }
 
-/** A JPEG of the viewport, with known secrets painted over. A page that cannot be drawn has none. */
+/** A JPEG of the viewport, with whatever redaction hides painted over. A page that cannot be drawn has none. */
 export async function photograph(page: Page, glance: Glance, secrets: Secrets): Promise<Buffer | undefined> {
   if (page.isClosed() || glance.url === "about:blank") return undefined;
-  const mask: Locator[] = secrets.foundIn(glance.text).map((secret) => page.getByText(secret));
-  if (secrets.foundIn(glance.typed.join("\n")).length > 0) mask.push(page.locator("input, textarea"));
+  const typed = glance.typed.join("\n");
+  // The whole text is read again, because a glance keeps only its start, and nothing of the page's frames.
+  const frames = await Promise.all(
+    page
+      .frames()
+      .slice(0, MAX_FRAMES)
+      .map(async (frame) => {
+        const text = await frame
+          .locator("body")
+          .innerText({ timeout: READ_TIMEOUT_MS })
+          .catch(() => "");
+        return { frame, text };
+      }),
+  );
+  secrets.learnShown([glance.text, typed, ...frames.map(({ text }) => text)].join("\n"));
+  const mask = frames.flatMap(({ frame, text }): Locator[] => {
+    // Each line or cell of a secret may be an element of its own.
+    const pieces = secrets.hiddenIn(text || glance.text).flatMap((secret) => secret.split(/[\n\t]/));
+    const patterns = pieces.map((piece) => escapeRegExp(piece.trim()).replace(/\s+/g, "\\s+")).filter(Boolean);
+    return patterns.length > 0 ? [frame.getByText(new RegExp(patterns.join("|"), "i"))] : [];
+  });
+  if (secrets.hiddenIn(typed).length > 0) mask.push(page.locator("input, textarea"));
   return page
     .screenshot({ type: "jpeg", quality: 60, scale: "css", caret: "initial", mask, timeout: SCREENSHOT_TIMEOUT_MS })
     .catch(() => undefined);

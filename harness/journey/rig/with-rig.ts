@@ -13,6 +13,7 @@ import { EventStream } from "../../record/recording.ts";
 import { startObservers } from "../../record/start-observers.ts";
 import { WorkerWatch } from "../../record/worker-watch.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
+import { learnStoredRows } from "../../secrets/stored-rows.ts";
 import { Teardown } from "../../support/process/teardown.ts";
 import { Actors } from "../actors.ts";
 import { contextOptionsOf, launchBrowser } from "../browser/launch.ts";
@@ -61,6 +62,7 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
 
     let rig: Rig | undefined;
     const outcome = await attempt(async () => {
+      await learnStoredRows(secrets, sandbox.pool, sandbox.journal.tables());
       const [browser, given] = await launching;
       const actors = new Actors();
       const origins = new Origins(sandbox.appUrl, target.allow?.origins ?? []);

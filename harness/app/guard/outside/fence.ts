@@ -1,8 +1,9 @@
 /**
- * Reading files cannot find every address: one may be put together by code, or come from a vault. So two fences stand
- * while a command runs. Node processes load node-fence.cjs. Other drivers send PGOPTIONS to whichever server they
+ * Reading files cannot find every address: one may be put together by code, or come from a vault. So fences stand
+ * while a command runs. Node and Python each load one. Most other drivers send PGOPTIONS to whichever server they
  * reach, and on a throwaway it holds a setting that every other server rejects before the first statement.
  */
+import { delimiter } from "node:path";
 import { fileURLToPath } from "node:url";
 import { THROWAWAY_ONLY } from "../../../stores/postgres/server/throwaway-only.ts";
 import { Refusal } from "../../../support/errors.ts";
@@ -10,6 +11,7 @@ import type { Environment } from "../../environment.ts";
 import type { Address, StoreKind } from "./store-kind.ts";
 
 const NODE_FENCE = fileURLToPath(new URL("node-fence.cjs", import.meta.url));
+const PYTHON_FENCE = fileURLToPath(new URL("python-fence", import.meta.url));
 const NOTICE = "Gauntlet blocked a connection to";
 
 export interface FencedStore {
@@ -24,13 +26,14 @@ export function fenceVariables(
   given: Environment,
   isThrowaway: boolean,
 ): Environment {
-  const { NODE_OPTIONS, PGOPTIONS } = { ...process.env, ...given };
+  const { NODE_OPTIONS, PYTHONPATH, PGOPTIONS } = { ...process.env, ...given };
   const settings = stores.map(({ kind: { name, usualPort, greeting }, inside, outside }) => {
     return { name, usualPort, greeting: greeting.source, inside, outside };
   });
   return {
     GAUNTLET_FENCE: JSON.stringify({ pinned, stores: settings, notice: NOTICE }),
     NODE_OPTIONS: `--require ${JSON.stringify(NODE_FENCE)} ${NODE_OPTIONS ?? ""}`.trim(),
+    PYTHONPATH: [PYTHON_FENCE, ...(PYTHONPATH ? [PYTHONPATH] : [])].join(delimiter),
     ...(isThrowaway && { PGOPTIONS: `${PGOPTIONS ?? ""} -c ${THROWAWAY_ONLY.setting}`.trim() }),
   };
 }

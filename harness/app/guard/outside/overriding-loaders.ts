@@ -1,6 +1,6 @@
 /**
  * Most loaders of .env files leave a variable alone when it is set, which is what makes a redirect hold. These do not.
- * In Node the fence holds the redirect against them, and elsewhere nothing can.
+ * In Node and Python a fence holds the redirect against them, and elsewhere nothing can.
  */
 import type { ProjectFile } from "./project-files.ts";
 
@@ -15,8 +15,10 @@ const IN_SHELL = [
 const IN_CODE = [
   /\b(?:load_dotenv|read_env|config|populate)\([^\n]*\b(?:override|overwrite)\s*[=:]\s*true/i,
   /\b(?:Dotenv|godotenv|gotenv)\.(?:overload|overwrite)|dotenv\/over(?:load|write)|Dotenv::Rails\.overwrite/i,
-  /\bcreate(?:Unsafe)?Mutable\b|->overload\(|\bdotenv_override\(|\bdotenv_values\(/,
+  /\bcreate(?:Unsafe)?Mutable\b|->overload\(|\bdotenv_override\(/,
 ];
+/** These hand over the file's values without going through the environment. */
+const BYPASSES = /\bdotenv_values\(|\bgodotenv\.Read\(|\bDotenv\.parse\b/;
 /** A loader of the project's own: it opens the file, and then sets a variable whose name it read there. */
 const OPENS_FILE = /["'/]\.env(?:\.\w+)*["']/;
 const SETS_ANY_VARIABLE =
@@ -34,9 +36,10 @@ export function overridesInShell(command: string): boolean {
 }
 
 /** The line at which the file puts a .env file's values over the environment. */
-export function overridingLine({ text, isSettings, isFenced }: ProjectFile): number | undefined {
+export function overridingLine({ text, isSettings, isFenced, isPinned }: ProjectFile): number | undefined {
   if (isSettings || isFenced || !/env/i.test(text)) return undefined;
+  if (isPinned) return lineOf(text, BYPASSES);
   const isOwnLoader = OPENS_FILE.test(text) && !KEEPS_WHAT_IS_SET.test(text);
-  const patterns = [...IN_SHELL, ...IN_CODE, ...(isOwnLoader ? [SETS_ANY_VARIABLE] : [])];
+  const patterns = [...IN_SHELL, ...IN_CODE, BYPASSES, ...(isOwnLoader ? [SETS_ANY_VARIABLE] : [])];
   return patterns.map((pattern) => lineOf(text, pattern)).find((line) => line !== undefined);
 }

@@ -18,6 +18,9 @@ const COMPOSE_FILE = /^(?:docker-)?compose\.ya?ml$/;
 const COMMENT = /^[ \t]*(?:#|\/\/|;|--\s|\/?\*|<!--).*$/gm;
 /** These run JavaScript without the fence that NODE_OPTIONS loads. */
 const UNFENCED = /\b(?:bun|bunx|deno)\b|\bNODE_OPTIONS=(?!["']?\$)|\benv -i\b|\bunset\b.*NODE_OPTIONS/;
+/** And these run Python without the one on PYTHONPATH. */
+const UNFENCED_PYTHON =
+  /\bPYTHONPATH=(?!["']?\$\{?PYTHONPATH)|\bpython[\d.]* -\w*[EIS]\b|\benv -i\b|\bunset\b.*PYTHONPATH/;
 
 export interface ProjectFile {
   path: string;
@@ -26,6 +29,8 @@ export interface ProjectFile {
   isSettings: boolean;
   /** Only Node reads it, so the fence will see any connection that comes of it. */
   isFenced: boolean;
+  /** A fence keeps it from assigning to a redirected variable. */
+  isPinned?: boolean;
 }
 
 function mentions(text: string, word: string): boolean {
@@ -53,9 +58,16 @@ export function projectFiles(root: string, commands: string[], modes: string[]):
     return !NEVER_RUN.test(path) && (!mode || modes.some((current) => current.startsWith(mode)));
   };
   const hasFence = !callers.some((caller) => UNFENCED.test(caller));
+  const hasPythonFence = !callers.some((caller) => UNFENCED_PYTHON.test(caller));
   const code = runnable
     .filter((path) => called.has(path) || (!SCRIPT.test(path) && !RUN_BY_HAND.test(path) && isCurrent(path)))
-    .map((path) => ({ path, text: read(path), isSettings: false, isFenced: hasFence && JAVASCRIPT.test(path) }));
+    .map((path) => ({
+      path,
+      text: read(path),
+      isSettings: false,
+      isFenced: hasFence && JAVASCRIPT.test(path),
+      isPinned: hasPythonFence && path.endsWith(".py"),
+    }));
   const unfenced = [script, ...code.filter(({ isFenced }) => !isFenced).map(({ text }) => text)].join("\n");
   const hasJavaScript = code.some(({ isFenced }) => isFenced);
 

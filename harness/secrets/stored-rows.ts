@@ -1,0 +1,32 @@
+/**
+ * A page or a log can show a row that the run never changes. So before a run, the rows most likely to matter are read:
+ * settings, and in a database that Gauntlet did not seed, the tables that describe people.
+ */
+import pg from "pg";
+import type { RowImage, TableShape } from "../model/tables.ts";
+import { isNameColumn, isValueColumn } from "./named-values.ts";
+import { isPersonalColumn } from "./other-people.ts";
+import type { Secrets } from "./secrets.ts";
+
+const ROWS_PER_TABLE = 2000;
+const MAX_TABLES = 30;
+const CHARACTERS_PER_CELL = 2000;
+const TIMEOUT = "2s";
+
+export async function learnStoredRows(secrets: Secrets, pool: pg.Pool, tables: readonly TableShape[]): Promise<void> {
+  secrets.learnTables(tables);
+  const isWorthReading = ({ columns }: TableShape): boolean => {
+    const names = columns.map(({ name }) => name);
+    const holdsSettings = names.some(isValueColumn) && names.some((name) => name !== "id" && isNameColumn(name));
+    return holdsSettings || (secrets.hidesOtherPeople && names.some(isPersonalColumn));
+  };
+  for (const { name, sqlName, columns } of tables.filter(isWorthReading).slice(0, MAX_TABLES)) {
+    const cells = columns
+      .map((column) => pg.escapeIdentifier(column.name))
+      .map((cell) => `left(${cell}::text, ${CHARACTERS_PER_CELL}) as ${cell}`);
+    const query = `set local statement_timeout = '${TIMEOUT}'; select ${cells.join(", ")} from ${sqlName} limit ${ROWS_PER_TABLE}`;
+    // A table that is locked or forbidden is left to the other nets.
+    const results = await pool.query<RowImage>(query).catch(() => []);
+    secrets.learnStored(name, [results].flat().at(-1)?.rows ?? []);
+  }
+}

@@ -1,0 +1,96 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { launchTestBrowser } from "../support/browser.ts";
+import { journeyOf, SURFACE, sweepable } from "../support/library.ts";
+
+const KEY = "ak_Zr81kQ0pLm4Xc7Vb2Nw9";
+const HIDDEN = [
+  KEY,
+  "Lindqvist",
+  "greta@",
+  "5550123456",
+  "DE89370400440532013000",
+  "85123",
+  "Okonkwo",
+  "mail-hunter-2",
+  "door code",
+];
+
+const DUMP = `
+  create table customers (id int primary key, name text, email text, phone text, iban text, salary int, balance int, fee int);
+  insert into customers values (7, 'Greta Lindqvist', 'greta@bank.test', '5550123456', 'DE89370400440532013000', 85123, -4321, 1),
+    (8, 'Bo Okonkwo', 'bo@bank.test', null, null, 0, 0, 0);
+  create table settings (name text primary key, value text); insert into settings values ('smtp_password', 'mail-hunter-2');
+  create table grants (verifier text); create table vault (note text, n int check (n > 0));`;
+
+/** Each thing to hide is red on the page, so a screenshot that hides them all has no red. */
+const SERVER = `
+  import { createServer } from "node:http";
+  import pg from "pg";
+  const pool = new pg.Pool();
+  createServer(async (request, response) => {
+    response.setHeader("content-type", "text/html");
+    if (request.method === "GET") return response.end("<form method=post><button>Go</button></form>");
+    await pool.query("update customers set balance = balance + 1 where id = 7");
+    await pool.query("insert into grants values (encode(sha256($1), 'hex'))", [${JSON.stringify(KEY)}]);
+    const { detail } = await pool.query("insert into vault values ('door' || ' code', 0)").catch((error) => error);
+    const { rows } = await pool.query("select name, (select value from settings) from customers where id = 8");
+    const lines = [${JSON.stringify(KEY)}, detail, rows[0].name, rows[0].value];
+    console.log(lines.join(" "));
+    response.end("<h1>Done</h1>" + lines.map((line) => "<p style='background:#f00'>" + line + "</p>").join(""));
+  }).listen(process.env.PORT, "127.0.0.1");`;
+
+const STATION = `
+  import { defineStation, invariant, shadow } from "gauntlet-harness";
+  export default defineStation("accounts", { tables: ["customers"], checks: [
+    invariant("no debt", { over: "select * from customers", holds: ({ balance }) => balance >= 0 }),
+    invariant("forgets to answer", { over: "select * from customers", holds: () => {} }),
+    shadow("fees", { actual: "select * from customers", key: ["id"], from: "select * from customers", derive: (row) => ({ ...row, fee: 1 }) }),
+  ] });`;
+
+async function redPixelsIn(jpeg: Buffer) {
+  const browser = await launchTestBrowser();
+  const page = await browser.newPage();
+  const count = page.evaluate(async (base64) => {
+    const image = await createImageBitmap(await (await fetch(`data:image/jpeg;base64,${base64}`)).blob());
+    const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
+    canvas.drawImage(image, 0, 0);
+    const { data } = canvas.getImageData(0, 0, image.width, image.height);
+    return data.filter((red, at) => at % 4 === 0 && red > 220 && data[at + 1] < 40 && data[at + 2] < 40).length;
+  }, jpeg.toString("base64"));
+  return count.finally(() => browser.close());
+}
+
+test("nothing that a sweep of somebody's data writes or prints holds a person's row or a secret", async () => {
+  const project = sweepable({
+    "gauntlet.config.ts": `export default { targets: { local: {
+      app: { command: "node server.mjs" }, database: { dump: "dump.sql" }, settle: { lateWriteMs: 50 } } } };`,
+    "dump.sql": DUMP,
+    "server.mjs": SERVER,
+    "stations/accounts.ts": STATION,
+    "journeys/visit.ts": journeyOf(
+      `await step("Go", async () => { await page.goto("/"); await page.getByRole("button").click(); });`,
+    ),
+  });
+  const run = await project.sweep(SURFACE);
+  const written = readdirSync(project.root)
+    .filter((name) => ["reports", "repros"].includes(name))
+    .flatMap((folder) => readdirSync(join(project.root, folder), { recursive: true }).map((name) => join(folder, name)))
+    .filter((name) => /\.(json|md|html|xml|yaml)$/.test(name));
+  expect(written.length).toBeGreaterThan(3);
+  const outputs = {
+    terminal: run.stderr,
+    ...Object.fromEntries(["AUDIT.md", ...written].map((name) => [name, project.read(name)])),
+  };
+  const leaks = Object.entries(outputs).flatMap(([name, text]) =>
+    [...HIDDEN, "⟪"].filter((value) => text.includes(value)).map((value) => `${name}: ${value}`),
+  );
+  expect(leaks).toEqual([]);
+
+  const debt = run.findings.find(({ check }) => check === "no debt");
+  expect(debt.samples[0].actual).toMatchObject({ id: "7", balance: "-4320", salary: "[private]" });
+  expect(run.findings.find(({ check }) => check === "fees").control).toContain("[private] (id 8)");
+  expect(run.steps[0].seen.text).toContain("Done");
+  expect(await redPixelsIn(readFileSync(join(project.root, "reports", run.run, run.steps[0].seen.screenshot)))).toBe(0);
+});
