@@ -2,8 +2,9 @@ import type { Target } from "../project/target.ts";
 import { connectionVariables } from "../stores/postgres/server/database-url.ts";
 import { confine } from "./guard/outside/confine.ts";
 import { NOWHERE } from "./guard/outside/postgres.ts";
+import type { Environment } from "./guard/visible-variables.ts";
 
-export type Environment = Record<string, string | undefined>;
+export type { Environment };
 
 /**
  * What the app, its workers and `database.setup` get on top of Gauntlet's environment. The database has the last word.

@@ -3,11 +3,7 @@
 import { suspicionOfSetting } from "./named-values.ts";
 import { isSecret, suspicionOf, suspicionOfParameter } from "./names.ts";
 import { findFailingRows } from "./quoted-rows.ts";
-
-export interface Range {
-  start: number;
-  end: number;
-}
+import type { Range } from "./value-index.ts";
 
 const SHAPES = new RegExp(
   [

@@ -2,7 +2,7 @@
 import { messageOf } from "../support/errors.ts";
 import { escapeRegExp } from "../support/text/escape.ts";
 import { isSecret, suspicionOf } from "./names.ts";
-import type { Range } from "./patterns.ts";
+import type { Range } from "./value-index.ts";
 
 const GAP = "(?: |%20|\\+)";
 const OPENINGS = ["failing row contains", "Zeile enthält", "ligne en échec contient", "fila que falla contiene"];

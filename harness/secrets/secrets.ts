@@ -12,12 +12,12 @@ import { secretsInBody, secretsInEnvironment, secretsInHeaders, secretsInUrl } f
 import { namedSecretsIn } from "./named-values.ts";
 import { type ColumnJudge, columnJudge, isOrdinary, isSecret, suspicionOf } from "./names.ts";
 import { isPersonalColumn, OtherPeople, PRIVATE } from "./other-people.ts";
-import { findByPattern, type Range } from "./patterns.ts";
+import { findByPattern } from "./patterns.ts";
 import { leavesRowOpen, unquoteData } from "./quoted-rows.ts";
 import { REDACTED, redactData, shownTexts } from "./redact-data.ts";
 import { ShownOnce } from "./shown-once.ts";
 import { StatementReader } from "./statements.ts";
-import { MIN_VALUE_LENGTH, type Occurrence, ValueIndex } from "./value-index.ts";
+import { MIN_VALUE_LENGTH, type Occurrence, type Range, ValueIndex } from "./value-index.ts";
 
 const MAX_REMEMBERED_TEXTS = 20_000;
 const MIN_TYPED_LENGTH = 4;

@@ -5,9 +5,12 @@
  */
 import { binarySpellings, layersOf, offsetsIn } from "./escapes.ts";
 
-export interface Occurrence {
+export interface Range {
   start: number;
   end: number;
+}
+
+export interface Occurrence extends Range {
   value: string;
 }
 

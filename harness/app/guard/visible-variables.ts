@@ -2,7 +2,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Target } from "../../project/target.ts";
-import type { Environment } from "../environment.ts";
 
 const MODE_VARIABLES = ["NODE_ENV", "APP_ENV", "RAILS_ENV"];
 const WORD = String.raw`("[^"]+"|'[^']+'|[^\s;&|)]+)`;
@@ -15,6 +14,8 @@ const INLINE_VARIABLE = new RegExp(String.raw`(?:^|\s)(\w+)=${WORD}`, "g");
 const FILE_VARIABLE =
   /^[^\S\n]*(?:export +)?([\w.-]+)[ \t]*[=:][ \t]*("[^"\n]*"|'[^'\n]*'|[^\s#]*(?: +\w+=[^\s#]*)*)/gm;
 const SCRIPT_CALL = /\b(?:npm|pnpm|yarn|bun)\b([^;&|]*)/g;
+
+export type Environment = Record<string, string | undefined>;
 
 export const COMMAND = "a command";
 

@@ -8,7 +8,7 @@
  */
 import type { Target } from "../../../project/target.ts";
 import { Refusal } from "../../../support/errors.ts";
-import type { Environment } from "../../environment.ts";
+import type { Environment } from "../visible-variables.ts";
 import { COMMAND, commandsOf, modesOf, type Variable, visibleVariables } from "../visible-variables.ts";
 import { fenceVariables } from "./fence.ts";
 import { readByFramework } from "./frameworks.ts";

@@ -7,7 +7,7 @@ import { delimiter } from "node:path";
 import { fileURLToPath } from "node:url";
 import { THROWAWAY_ONLY } from "../../../stores/postgres/server/throwaway-only.ts";
 import { Refusal } from "../../../support/errors.ts";
-import type { Environment } from "../../environment.ts";
+import type { Environment } from "../visible-variables.ts";
 import type { Address, StoreKind } from "./store-kind.ts";
 
 const NODE_FENCE = fileURLToPath(new URL("node-fence.cjs", import.meta.url));

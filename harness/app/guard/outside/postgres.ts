@@ -2,7 +2,7 @@
  * Which variables lead to a Postgres, and what each must hold to lead to the sandbox instead. A URL is known by its
  * value, whatever its name. Parts such as DB_HOST and DB_PORT are known as a family with one prefix, and move together.
  */
-import type { Environment } from "../../environment.ts";
+import type { Environment } from "../visible-variables.ts";
 import { COMMAND, type Variable } from "../visible-variables.ts";
 import {
   addressIn,

@@ -1,6 +1,5 @@
 /** What Gauntlet must know about a kind of store to keep commands away from the ones outside the sandbox. */
-import type { Environment } from "../../environment.ts";
-import type { Variable } from "../visible-variables.ts";
+import type { Environment, Variable } from "../visible-variables.ts";
 
 export interface Address {
   host: string;
