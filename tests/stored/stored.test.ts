@@ -41,6 +41,13 @@ describe("what 0.1.0 stored", () => {
     }
   });
 
+  test.each(["\r\n", "\r"])("a repro is the same with a byte order mark and %j for line ends", (ending) => {
+    const [project, file] = [storedLibrary(), "repros/F-002-ea27743f5e.yaml"];
+    const repro = readReproFile(project.root, file);
+    project.write(file, `\ufeff${project.read(file).replaceAll("\n", ending)}`);
+    expect(readReproFile(project.root, file)).toEqual(repro);
+  });
+
   test("`report` finds its run, and every view can be made from its result.json", async () => {
     const project = storedLibrary();
     const { exitCode, stdout } = await project.gauntlet(["report", "visit", "--no-open"]);

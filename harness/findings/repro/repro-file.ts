@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writeFile } from "atomically";
-import { Document, parseDocument, visit } from "yaml";
+import { Document, isMap, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { TRIAL_KINDS } from "../../model/result.ts";
 import { exactly, validate } from "../../project/validate.ts";
@@ -133,13 +133,16 @@ export function readRepro(root: string, name: string, shownAs: string = name): R
 }
 
 export function readReproFile(root: string, file: string): Repro {
-  const document = parseDocument(readFileSync(join(root, file), "utf8"));
+  const document = parseDocument(readFileSync(join(root, file), "utf8").replace(/\r\n?/g, "\n"));
   const [error] = document.errors;
   if (error) {
     throw new UsageError({
       seen: `${file} is not valid YAML: ${error.message.split("\n")[0]}`,
       fix: "Correct it, or restore it from git.",
     });
+  }
+  if (!isMap(document.contents)) {
+    throw new UsageError({ seen: `${file} is empty, or is not a repro.`, fix: "Restore it from git." });
   }
   const content = document.toJS();
   if (content?.format > REPRO_FORMAT) {
