@@ -70,6 +70,12 @@ describe("redirected", () => {
     ]);
   });
 
+  test("from a .env file in any folder or under any name, but not from an example", async () => {
+    const files = { "packages/db/.env": `A=${OWN}`, "config/dev.env": `B=${OWN}`, ".env.example": `C=${OWN}` };
+    const { A, B, C } = await environmentOf(files, "node --env-file=config/dev.env app.js");
+    expect([A, B, C]).toEqual([SANDBOX, SANDBOX, undefined]);
+  });
+
   test("other services, and parts that the command points itself, are left alone", async () => {
     const dotenv =
       "SMTP_HOST=localhost\nSMTP_USER=a\nAPP_NAME=shop\nREDIS_DB=2\nOLD_DB_HOST=localhost\nOLD_DB_PORT=3306\nDB_USER=reader";

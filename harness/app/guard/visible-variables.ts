@@ -39,10 +39,17 @@ export function visibleVariables(target: Target): Variable[] {
   const given = [...inherited, ...scripts.flatMap((script) => variablesIn(script, INLINE_VARIABLE, COMMAND))];
 
   const names = [...usualFiles(given, scripts), ...wordsAfter(NAMED_FILE, scripts)];
-  const folders = foldersOf(root, scripts).flatMap((folder) => [folder, resolve(folder, "prisma")]);
+  const folders = foldersOf(root, scripts);
   const files = new Set(folders.flatMap((folder) => names.map((name) => resolve(folder, name))));
-  const loaded = [...files].flatMap((file) => variablesIn(textOf(file), FILE_VARIABLE, relative(root, file)));
-  return [...given, ...loaded.map((variable) => ({ ...variable, isInFile: true }))];
+  return [...given, ...[...files].flatMap((file) => variablesInFile(root, file))];
+}
+
+export function variablesInFile(root: string, path: string): Variable[] {
+  const file = resolve(root, path);
+  return variablesIn(textOf(file), FILE_VARIABLE, relative(root, file)).map((variable) => ({
+    ...variable,
+    isInFile: true,
+  }));
 }
 
 /** The commands that Gauntlet starts for the target, and the package scripts that they call. */

@@ -6,16 +6,24 @@
  * 3. What reading cannot find is stopped by a fence as it connects.
  * No outside store is contacted, and no file of the project's is changed. A new kind of store is one more `StoreKind`.
  */
+import { SourceTree } from "../../../project/source-tree.ts";
 import type { Target } from "../../../project/target.ts";
 import { Refusal } from "../../../support/errors.ts";
 import type { Environment } from "../visible-variables.ts";
-import { COMMAND, commandsOf, modesOf, type Variable, visibleVariables } from "../visible-variables.ts";
+import {
+  COMMAND,
+  commandsOf,
+  modesOf,
+  type Variable,
+  variablesInFile,
+  visibleVariables,
+} from "../visible-variables.ts";
 import { fenceVariables } from "./fence.ts";
 import { readByFramework } from "./frameworks.ts";
 import { mayBeInUse } from "./in-use.ts";
 import { overridesInShell, overridingLine } from "./overriding-loaders.ts";
 import { POSTGRES } from "./postgres.ts";
-import { type ProjectFile, projectFiles } from "./project-files.ts";
+import { envFiles, type ProjectFile, projectFiles } from "./project-files.ts";
 import type { Address, Redirect, StoreKind } from "./store-kind.ts";
 import { defaultsIn, writtenAddresses } from "./written-addresses.ts";
 
@@ -58,9 +66,12 @@ async function plan(target: Target): Promise<Confinement> {
   const commands = commandsOf(target);
   if (commands.length === 0) return () => ({});
   if (commands.some((command) => IN_CONTAINER.test(command))) throw containerRefusal();
-  const variables = visibleVariables(target);
-  const modes = modesOf(variables);
-  const sources = { target, commands, variables, modes, files: projectFiles(target.root, commands, modes) };
+  const visible = visibleVariables(target);
+  const modes = modesOf(visible);
+  const tree = new SourceTree(target.root);
+  const unread = envFiles(tree, modes).filter((path) => !visible.some(({ source }) => source === path));
+  const variables = [...visible, ...unread.flatMap((path) => variablesInFile(target.root, path))];
+  const sources = { target, commands, variables, modes, files: projectFiles(tree, commands, modes) };
   const surveys = await Promise.all(KINDS.map((kind) => survey(kind, sources)));
   const pinned = [...new Set(surveys.flatMap(({ loaded }) => loaded.map(({ name }) => name)))];
 
@@ -83,8 +94,8 @@ async function survey(kind: StoreKind, { target, commands, variables, modes, fil
     return { file, ...(reading ?? { variables: defaultsIn(file), written: writtenAddresses(file, kind, modes) }) };
   });
   const redirects = kind.redirects([...variables, ...readings.flatMap((reading) => reading.variables)], isThrowaway);
-  const envFiles = new Set(variables.filter(({ isInFile }) => isInFile).map(({ source }) => source));
-  const loaded = redirects.filter(({ source }) => envFiles.has(source));
+  const loadedFiles = new Set(variables.filter(({ isInFile }) => isInFile).map(({ source }) => source));
+  const loaded = redirects.filter(({ source }) => loadedFiles.has(source));
 
   const startsServers = commands.some((command) => STARTS_SERVERS.test(command));
   const answers = new Map<string, boolean>();
