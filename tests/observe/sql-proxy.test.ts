@@ -314,3 +314,18 @@ describe("a server with TLS", () => {
     await expect((await proxied(`${database.url}?sslmode=verify-full`)).client()).rejects.toThrow(/self.signed/);
   });
 });
+
+test("on an existing server, the proxy leads to the target's database and no other", async () => {
+  const watch = await observed({ isolation: "exclusive", database: { url: database.url } });
+  const { DATABASE_URL: url = "" } = await watch.instrument("app", database.url);
+  const outcomeAt = async (name: string) => {
+    const client = new pg.Client(new URL(`/${name}`, url).href).on("error", () => {});
+    const code = await client.connect().then(
+      () => "connected",
+      (error) => error.code,
+    );
+    await client.end();
+    return code;
+  };
+  expect([await outcomeAt(database.name), await outcomeAt("postgres")]).toEqual(["connected", "08001"]);
+});

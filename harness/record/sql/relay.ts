@@ -1,6 +1,7 @@
 /** One proxied connection. Bytes are passed on and read on the side, so a fault in reading never reaches the app. */
 import type { Socket } from "node:net";
 import { TLSSocket } from "node:tls";
+import { blockedNotice } from "../../app/guard/outside/fence.ts";
 import { messageOf } from "../../support/errors.ts";
 import { signInIfBound } from "./channel-binding.ts";
 import type { Conversation } from "./conversation.ts";
@@ -12,6 +13,8 @@ import type { Trap } from "./trap.ts";
 
 export interface Relay {
   address: DatabaseAddress;
+  /** On a server that is not Gauntlet's own, the one database that may be reached. */
+  onlyDatabase: string | undefined;
   conversation: Conversation;
   traps: ReadonlySet<Trap>;
   onUnreachable(reason: string): void;
@@ -44,6 +47,14 @@ function pipeAndRead(client: Socket, server: Socket, { conversation, traps, onUn
   server.on("data", readWith(conversation.fromServer));
 }
 
+function requireDatabase(startup: Buffer, allowed: string | undefined): void {
+  const fields = startup.toString("utf8", 8).split("\0");
+  const given = (name: string): string | undefined =>
+    fields.findLast((_, at) => at % 2 === 1 && fields[at - 1] === name);
+  const wanted = given("database") || given("user");
+  if (allowed !== undefined && wanted !== allowed) throw new Error(blockedNotice("Postgres", `/${wanted}`));
+}
+
 /** Settles when the app's side has closed. */
 export async function relay(socket: Socket, options: Relay): Promise<void> {
   const closed = new Promise((resolve) => socket.once("close", resolve));
@@ -61,6 +72,7 @@ export async function relay(socket: Socket, options: Relay): Promise<void> {
   try {
     const { client, opening, cancels } = await greetClient(adopt(socket), adopt);
     try {
+      if (!cancels) requireDatabase(opening, options.onlyDatabase);
       const server = await connectToServer(options.address, adopt);
       server.write(opening);
       if (!cancels && server instanceof TLSSocket) server.unshift(await signInIfBound(client, server));

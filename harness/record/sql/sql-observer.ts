@@ -1,5 +1,6 @@
 /** Each process gets a proxy of its own, so the port that a connection came in by says whose it is. */
 import { createServer } from "node:net";
+import { parseDatabaseUrl } from "../../stores/postgres/server/database-url.ts";
 import { LOOPBACK, listenOnLoopback } from "../listen.ts";
 import type { Observer, ObserverContext, Variables } from "../observer.ts";
 import { Conversation } from "./conversation.ts";
@@ -45,6 +46,8 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
       conversations.add(conversation);
       await relay(socket, {
         address,
+        onlyDatabase:
+          target.isolation === "throwaway" ? undefined : (parseDatabaseUrl(databaseUrl).database ?? undefined),
         conversation,
         traps: control.trapsOf(process),
         onUnreachable(reason) {

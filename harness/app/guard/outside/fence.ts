@@ -14,6 +14,11 @@ const NODE_FENCE = fileURLToPath(new URL("node-fence.cjs", import.meta.url));
 const PYTHON_FENCE = fileURLToPath(new URL("python-fence", import.meta.url));
 const NOTICE = "Gauntlet blocked a connection to";
 
+/** What a fence says when it stops a connection. `FenceLog` looks for it. */
+export function blockedNotice(kind: string, place: string): string {
+  return `${NOTICE} ${kind} at ${place}`;
+}
+
 export interface FencedStore {
   kind: StoreKind;
   inside: Address[];
