@@ -12,12 +12,12 @@ const BANK = `
     response.end(JSON.stringify({ id: receipts.get(key) }));
   }).listen(process.env.PORT, "127.0.0.1");`;
 
-function venue(steps: string[], lateWriteMs?: number) {
+function venue(steps: string[], lateWriteMs?: number, rename = (source: string) => source) {
   const stepFor = (name: string) =>
     `await step("${name}", () => request.post("/${name}"), { once: ${name === "donate"} });`;
   return sweepable({
     "gauntlet.config.ts": configWith(`providers: { bank: { env: "BANK_URL", command: "node bank.mjs" } }`, lateWriteMs),
-    "server.mjs": readFileSync(join(import.meta.dirname, "venue-app.js"), "utf8"),
+    "server.mjs": rename(readFileSync(join(import.meta.dirname, "venue-app.js"), "utf8")),
     "bank.mjs": BANK,
     "journeys/visit.ts": journeyOf(["enter", ...steps].map(stepFor).join("\n")),
   });
@@ -37,6 +37,22 @@ test("with no station, races are found that the seed data leaves too much room f
     cheer: expect.stringMatching(/twice at once.*one's write to guests replaced the other's/),
     receipt: expect.stringMatching(/receipts \(2 inserted\).*receipts\.number is R-1, not R-2\.$/),
   });
+});
+
+test("the findings stay the same when every table and column is renamed to nonsense", async () => {
+  const names =
+    `guests rooms shows bookings tours boxes gifts receipts invitations outbox postcards id token credit cheers
+    subscribed version capacity room_id show_id guest_id joined max_people number attempts sent_at`.split(/\s+/);
+  const nonsense = (source: string) =>
+    source
+      .replace(new RegExp(`\\b(${names.join("|")})\\b`, "g"), (name) => `zq${names.indexOf(name)}`)
+      .replace(/status(?= text| = 'seated')|motto(?= text| = )/g, (name) => `zq${name.length}x`);
+  const steps = [...RACY, "toggle", "motto"];
+  const { findings, coverage } = await venue(steps, undefined, nonsense).sweep(ALL, { BUG: RACY.join() });
+  expect(findings.map((finding) => `${finding.step} ${finding.class} ${finding.kind}`).sort()).toEqual(
+    RACY.map((step) => `${step} confirmed race`).sort(),
+  );
+  expect(coverage.tables.written.filter((table) => !table.startsWith("zq"))).toEqual([]);
 });
 
 test("the same trials find nothing in the sound app, nor in a toggle or a last writer who wins", async () => {
@@ -102,7 +118,7 @@ test("a step whose job deletes its own row is replayable, and only the station t
 test("a rate limit that sets in after the control leaves the trials unverified, and blames nobody", async () => {
   const result = await venue(["donate"]).sweep([], { RATE_LIMIT: "3" });
   const trials = result.stations.flatMap((station) => station.trials).filter(({ step }) => step === "donate");
-  expect(result.findings).toEqual([]);
+  expect(result).toMatchObject({ status: 2, findings: [] });
   expect(trials.map(({ kind }) => kind)).toEqual(expect.arrayContaining(["retry", "race"]));
   expect(trials.filter(({ verdict }) => verdict !== "unverified")).toEqual([]);
 });
@@ -112,7 +128,7 @@ test("a polled outbox has its provider's faults tried, and its pace is never tak
   expect(result).toMatchObject({ status: 0, findings: [] });
   const trials = result.stations.find(({ name }) => name === "outbox").trials;
   const faults = trials.filter(({ kind, step }) => kind === "provider-fault" && step === "invite");
-  expect(faults.map(({ outcome }) => outcome)).toEqual(Array(4).fill("It was made up for."));
+  expect(faults.map(({ reason }) => reason)).toEqual(Array(4).fill("made-up-for"));
   const all = result.stations.flatMap((station) => station.trials);
   expect(all).toContainEqual(expect.objectContaining({ verdict: "held", what: expect.stringContaining("max_people") }));
   expect(result.stations.flatMap(({ smells }) => smells).filter(({ kind }) => kind === "half-done-write")).toEqual([]);
