@@ -27,6 +27,7 @@ export class App {
   readonly #workers: Launch[];
   #url: string;
   #running: RunningProcess[] = [];
+  readonly #byName = new Map<string, RunningProcess>();
   /** The workers as they were last started, until they have been seen to survive their boot. */
   #booting: Map<Launch, RunningProcess> | undefined = new Map();
 
@@ -119,6 +120,18 @@ export class App {
     await Promise.all(this.#running.map((running) => running.stop()));
   }
 
+  /** Kills a worker with no warning, as a crash or a deploy may, and starts another. */
+  async replaceWorker(name: string): Promise<void> {
+    const worker = this.#workers.find((one) => one.name === name);
+    const running = this.#byName.get(name);
+    if (!worker || !running?.pid || !running.isRunning()) return;
+    const stopping = running.stop();
+    process.kill(-running.pid, "SIGKILL");
+    this.#running = this.#running.filter((other) => other !== running);
+    this.#launch({ ...worker, env: { ...worker.env, PORT: String(await freePort()) } });
+    await stopping;
+  }
+
   #launch({ name, command, env }: Launch): RunningProcess {
     const { target, record } = this.#options;
     const onLine = (text: string): void => {
@@ -127,6 +140,7 @@ export class App {
     };
     const running = startProcess({ command, cwd: target.root, env, onLine });
     this.#running.push(running);
+    this.#byName.set(name, running);
     void running.exited.then(({ status, stopped }) => {
       if (!stopped) record({ kind: "exit", at: now(), process: name, status, logTail: running.logTail() });
     });

@@ -202,6 +202,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     journal,
     ownsApp: app.isOwned,
     confirmWorkers: (waitMs = 0) => app.confirmWorkers(waitMs),
+    replaceWorker: (name) => inTurn(() => app.replaceWorker(name)),
     appIsRunning: () => app.isRunning(),
     confirmDatabase: ({ signedUp = false } = {}) => watch.confirm(writers, signedUp, opening.signal),
     checkpoint: () => inTurn(checkpoint),

@@ -39,6 +39,8 @@ export interface Sandbox {
   readonly journal: Journal;
   /** True when Gauntlet started the app, and so can restart it. */
   readonly ownsApp: boolean;
+  /** Kills a worker with no warning, and starts another. */
+  replaceWorker(name: string): Promise<void>;
   /** False once the app or a worker has exited by itself. */
   appIsRunning(): boolean;
   /** Throws a RigFault that names a worker which died as it started, or does within `waitMs`. Only the first call looks. */

@@ -143,7 +143,20 @@ export interface CheckResult {
 }
 
 /** These are stored in repros, so none is ever renamed. */
-export const TRIAL_KINDS = ["race", "rivals", "double-tap", "retry", "broken-handoff", "provider-fault"] as const;
+export const TRIAL_KINDS = [
+  "race",
+  "rivals",
+  "double-tap",
+  "retry",
+  "broken-handoff",
+  "provider-fault",
+  "pair",
+  "two-values",
+  "early-job",
+  "late-job",
+  "lost-commit",
+  "killed-worker",
+] as const;
 export type TrialKind = (typeof TRIAL_KINDS)[number];
 
 export type TrialReason =
@@ -152,6 +165,8 @@ export type TrialReason =
   | "repeat-refused"
   | "checks-held"
   | "serial-outcome"
+  | "no-gap"
+  | "job-waited"
   | "nothing-left"
   | "made-up-for"
   | "no-second-request"

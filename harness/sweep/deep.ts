@@ -10,7 +10,14 @@ import { count } from "../support/text/words.ts";
 import { TRIALS } from "../trials/kinds/index.ts";
 import { providersIn } from "../trials/kinds/provider-fault.ts";
 import { kindOf, type WriteRequest, writeRequestsOf } from "../trials/requests/write-request.ts";
-import { cameOutWrong, candidatesOf, type TrialFacts, trialFactsAt, whyUnjudged } from "../trials/results.ts";
+import {
+  cameOutWrong,
+  candidatesOf,
+  onePerWindow,
+  type TrialFacts,
+  trialFactsAt,
+  whyUnjudged,
+} from "../trials/results.ts";
 import { TrialRunner, type Tried } from "../trials/runner.ts";
 import { Crowds } from "./crowds.ts";
 import type { Plan } from "./options.ts";
@@ -30,6 +37,7 @@ export class DeepPass {
   readonly #board: Scoreboard;
   readonly #plan: Plan;
   readonly #runner: TrialRunner;
+  readonly #requests: WriteRequest[] = [];
   readonly #gaps: Gap[] = [];
   #chosen: Registered[] = [];
 
@@ -41,6 +49,7 @@ export class DeepPass {
     this.#runner = new TrialRunner({
       walk,
       trials: TRIALS,
+      journey: this.#requests,
       checks: () => board.checks.filter((check) => !board.isBroken(check)),
       isThorough: plan.depth === "all",
       hasTime: plan.hasTime,
@@ -52,7 +61,8 @@ export class DeepPass {
     if (chosen.length === 0) return;
     const { rig } = this.#walk;
     this.#chosen = chosen.map(({ station }) => station);
-    const requests = rig.canRewind ? await writeRequestsOf(this.#walk) : [];
+    const requests = this.#requests;
+    if (rig.canRewind) requests.push(...(await writeRequestsOf(this.#walk)));
     if (!rig.canRewind)
       this.#gaps.push({ what: "Trials", why: "They need a rewind, which a shared database does not allow." });
 
@@ -106,7 +116,10 @@ export class DeepPass {
   }
 
   get #ofTrials(): Candidate[] {
-    return [...this.#runner.tried.flatMap(candidatesOf), ...this.crowds.raced.flatMap(({ candidates }) => candidates)];
+    return onePerWindow([
+      ...this.#runner.tried.flatMap(candidatesOf),
+      ...this.crowds.raced.flatMap(({ candidates }) => candidates),
+    ]);
   }
 
   /** Those of the chosen stations: `once` steps first, and then by their riskiest station. */

@@ -140,6 +140,7 @@ async function runTrial(repro: Repro, recipe: TrialRecipe, { walk, board, reques
   const runner = new TrialRunner({
     walk,
     trials,
+    journey: requests,
     recipe,
     checks: () => board.checks,
     isThorough: true,

@@ -65,7 +65,7 @@ export function findingOf(
 ): Finding {
   const { route, step } = request;
   const isOnce = defect === DUPLICATE && step.options.once;
-  return draftFinding(identityOf(defect.kind, route, symptom.tables), {
+  return draftFinding(identityOf(defect.kind, symptom.with ? `${route} with ${symptom.with}` : route, symptom.tables), {
     kind: defect.kind,
     station: stationOf(request, symptom, registry)?.name ?? null,
     step: step.title,
@@ -88,8 +88,10 @@ function stationOf(
   return broken?.check.station ?? declared[0] ?? owners[0] ?? stations[0];
 }
 
-/** Two symptoms of one request are one defect when they share a broken check or a wrong table. */
+/** Two symptoms of one request are one defect when they have one cause, or the same requests break a check or table in both. */
 export function areAlike(one: Symptom, other: Symptom): boolean {
+  if (one.cause !== undefined && one.cause === other.cause) return true;
+  if (one.with !== other.with) return false;
   if (one.broken && one.broken.check === other.broken?.check) return true;
   if (one.tables.length === 0 || other.tables.length === 0) return one.tables.length === other.tables.length;
   return one.tables.some((table) => other.tables.includes(table));

@@ -17,8 +17,10 @@ export interface Fault {
   arm(): Promise<void> | void;
   hasFired(): Promise<boolean> | boolean;
   disarm(): Promise<void> | void;
-  /** The user tries again whatever is left, since the harm may lie outside the rows. */
-  isAlwaysRetried?: boolean;
+  /** Whether the user tries again. Default: when work is left half done. `always` is for harm outside the rows. */
+  retry?: "always" | "never";
+  /** Set when it can meet nothing else. */
+  strikes?: Strike;
   /** More for the case, such as the process that it ends. */
   extras?: Partial<FaultCase>;
 }
@@ -27,7 +29,7 @@ export interface Fault {
 export async function playFault(subject: Subject, run: CaseRunner<FaultCase>, fault: Fault): Promise<Report> {
   const first = await run(faultCase(subject, fault, false));
   const isLeftHalfDone = first.smell !== undefined && first.attempt?.told?.tone !== "success";
-  const isRetried = first.verdict !== "broken" && (isLeftHalfDone || fault.isAlwaysRetried);
+  const isRetried = first.verdict !== "broken" && (fault.retry ? fault.retry === "always" : isLeftHalfDone);
   return isRetried && mayBeRepeated(subject.request) ? run(faultCase(subject, fault, true)) : first;
 }
 
@@ -51,7 +53,7 @@ function faultCase(subject: Subject, fault: Fault, isRetried: boolean): FaultCas
       try {
         const byWorker = watchWorkers(player);
         answer = await player.send(ready);
-        const struckRequest = (await fault.hasFired()) && !byWorker.hasFailed();
+        const struckRequest = (await fault.hasFired()) && !byWorker.hasFailed() && fault.strikes !== "job";
         byWorker.stop();
         await player.awaitJobs(() => fault.hasFired());
         if (player.hasJobs) await player.settle();

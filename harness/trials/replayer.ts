@@ -15,7 +15,7 @@ import type { Commit, Position } from "../stores/postgres/journal/journal.ts";
 import { poll } from "../support/process/poll.ts";
 import { EffectComparer } from "./effects/comparer.ts";
 import { type Effect, providerActs, providerTable } from "./effects/effect.ts";
-import { JOB_QUIET_MS, type Pace, quietMsAfter } from "./requests/pace.ts";
+import { JOB_QUIET_MS, type Pace, paceOfBoth, quietMsAfter } from "./requests/pace.ts";
 import { ROWS_PER_TRIAL, type WriteRequest } from "./requests/write-request.ts";
 
 const MIN_ANSWER_WAIT_MS = 5_000;
@@ -64,6 +64,8 @@ export interface ReplayerOptions {
   renew?(request: RawRequest, replayer: Replayer): Promise<RawRequest>;
   /** Where each attempt starts from. Default: just before the request. */
   from?: Moment;
+  /** Another request of the journey that is sent too. Its tables are then compared, and its jobs waited for. */
+  beside?: WriteRequest;
   /** Changes the rewound state before each attempt. */
   prepare?(): Promise<void>;
   /** Waits for jobs as long as any write may be late, whatever has been written. */
@@ -76,7 +78,7 @@ export class Replayer {
   readonly request: WriteRequest;
   readonly comparer: EffectComparer;
   /** What replays have shown of the request's jobs. Its variants share it. */
-  readonly pace: Pace;
+  pace: Pace;
   /** The checks that can judge an attempt from this state. */
   checks: StationCheck[];
   readonly #serials: Serial[] = [];
@@ -98,8 +100,13 @@ export class Replayer {
   }
 
   /** The same request from another state. What it learns, and the checks that it sets aside, stay with it. */
-  variant(changes: Pick<ReplayerOptions, "from" | "prepare" | "isPatient">): Replayer {
-    return new Replayer({ ...this.options, ...changes }, this);
+  variant(changes: Pick<ReplayerOptions, "from" | "beside" | "prepare" | "isPatient">): Replayer {
+    const variant = new Replayer({ ...this.options, ...changes }, this);
+    if (changes.beside) {
+      variant.comparer.include(changes.beside.tables.filter((table) => !this.request.tables.includes(table)));
+      variant.pace = paceOfBoth(this.pace, changes.beside);
+    }
+    return variant;
   }
 
   get hasJobs(): boolean {

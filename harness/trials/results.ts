@@ -1,8 +1,10 @@
 /** What the trials' reports come to: findings, doubts, and each station's trials, properties and smells. */
+
 import type { Registered } from "../checks/stations/registry.ts";
 import type { Candidate } from "../findings/candidate.ts";
 import { bySureness } from "../findings/one-cause.ts";
 import type { CheckResult, Smell, TrialResult } from "../model/result.ts";
+import { shapeOf } from "../record/sql/hold-point.ts";
 import { groupBy, uniqueBy } from "../support/group.ts";
 import { formerFingerprint } from "./defects.ts";
 import type { Planted } from "./effects/plant.ts";
@@ -32,6 +34,20 @@ export function candidatesOf({ request, reports }: Tried): Candidate[] {
       formerFingerprints: isFirst ? [formerFingerprint(request, kind)] : undefined,
     } as const;
     return { ...candidate, finding };
+  });
+}
+
+/** One gap between two statements is one defect, whichever request slipped into it. The others are named in its blast. */
+export function onePerWindow(candidates: Candidate[]): Candidate[] {
+  const keyOf = ({ finding: { window, fingerprint, class: sureness } }: Candidate): string =>
+    window && sureness === "confirmed" ? `${shapeOf(window.read)}\n${shapeOf(window.write)}` : fingerprint;
+  return [...groupBy(candidates, keyOf).values()].map(([first, ...others]) => {
+    const { finding } = first as Candidate;
+    const steps = new Set(
+      others.flatMap((other) => (other.finding.step === finding.step ? [] : `"${other.finding.step}"`)),
+    );
+    const blast = steps.size > 0 ? `${finding.blast} The same gap shows at ${[...steps].join(", ")}.` : finding.blast;
+    return { ...(first as Candidate), finding: { ...finding, blast } };
   });
 }
 

@@ -89,14 +89,20 @@ async function runInTurn<Case extends TrialCase>(
   const scope = played.recipe?.lastOf ? `, for the last of ${played.recipe.lastOf}` : "";
   const what = isRepeat
     ? `Sent ${subject.request.route} twice in a row${scope}`
-    : `Sent ${subject.request.route} and the other request one after the other, with no overlap${scope}`;
+    : `Sent ${subject.request.route} and ${played.recipe?.with ?? "a second like it"} one after the other, with no overlap${scope}`;
   const trial: Run<TrialCase>["trial"] = {
     kind: run.trial.kind,
     trigger: run.trial.trigger,
     defect: isRepeat ? DUPLICATE : BROKEN_IN_TURN,
     judge: () => ({ verdict: "held", reason: "checks-held" }),
   };
-  const inOrder = { what, replayer: played.replayer, play: inTurn(...order), orders, recipe: played.recipe };
+  const inOrder = {
+    what,
+    replayer: played.replayer,
+    play: inTurn(...order),
+    orders,
+    recipe: { ...played.recipe, schedule: undefined },
+  };
   const report = await runCase({ subject, trial, played: inOrder, note });
   if (report.verdict === "broken") note(report);
 }
@@ -133,7 +139,14 @@ async function judge<Case extends TrialCase>(run: Run<Case>, replayer: Replayer,
   const outcomes = await replayer.options.walk.inspector.run(checksBeside(await serialsOf(run, replayer), replayer));
   const verdicts = [...outcomes.values()].map(({ verdict }) => verdict);
   const own = await judgeRows(run, replayer, attempt, verdicts.includes("held") && !verdicts.includes("broken"));
-  return judgeWithCommon({ attempt, once: run.subject.once, request: replayer.request, outcomes }, run.played, own);
+  const evidence = { attempt, once: run.subject.once, request: replayer.request, outcomes };
+  return withCause(judgeWithCommon(evidence, run.played, own), run.played, attempt);
+}
+
+function withCause(judgement: Judgement, played: TrialCase, attempt: Attempt): Judgement {
+  if (judgement.verdict !== "broken") return judgement;
+  const symptom = { ...judgement.symptom, cause: played.causeOf?.(attempt), with: played.recipe?.with };
+  return { ...judgement, symptom };
 }
 
 async function judgeRows<Case extends TrialCase>(
@@ -166,7 +179,7 @@ async function ruleOutInnocence<Case extends TrialCase>(run: Run<Case>, first: J
   if (judgement.reason === "hidden-error") return { attempt, judgement };
 
   for (const order of [...orders, ...orders]) await replayer.learnFrom(order);
-  const learned = await judgeRows(run, replayer, attempt, false);
+  const learned = withCause(await judgeRows(run, replayer, attempt, false), run.played, attempt);
   if (learned.verdict !== "broken") return { attempt, judgement: learned };
   const patient = await patientVariant(replayer);
   const withQueueDrained = patient && (await playAndJudge(run, patient));
@@ -189,11 +202,11 @@ async function holdsUndisturbed<Case extends TrialCase>(run: Run<Case>, check: S
 }
 
 /** Such a job may be an earlier attempt's, and then this one shows nothing. From here on, every attempt waits for them. */
-function noticeStrays({ request, rig, pace }: Replayer, early: Effect, late: Effect): boolean {
+function noticeStrays({ request, rig, pace, comparer }: Replayer, early: Effect, late: Effect): boolean {
   if (pace.strays.length > 0) return false;
   const isUnknown = (table: string): boolean =>
     rig.shapes().has(table) &&
-    !request.tables.includes(table) &&
+    ![...request.tables, ...comparer.tables].includes(table) &&
     !rig.noisyTables.has(table) &&
     !rig.scratch.has(table);
   const before = new Set(early.map((change) => describeEffect([change])));

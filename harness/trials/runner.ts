@@ -25,6 +25,8 @@ const MAKE_REPLAYABLE =
 export interface RunnerOptions {
   walk: Walk;
   trials: readonly Trial[];
+  /** All of the journey's write requests, whether or not they are tried. */
+  journey: readonly WriteRequest[];
   /** The checks that have not broken so far. */
   checks(): StationCheck[];
   isThorough: boolean;
@@ -53,7 +55,8 @@ export class TrialRunner {
   readonly gaps: Gap[] = [];
   readonly #options: RunnerOptions;
   readonly #doubtful = new Map<Tried, { options: ReplayerOptions; control: Doubtful }>();
-  readonly #withoutJobs = new Set<Tried>();
+  /** The tables that a request's job wrote in the journey, and not when the request was sent again. */
+  readonly #missingJobs = new Map<Tried, string[]>();
 
   constructor(options: RunnerOptions) {
     this.#options = options;
@@ -74,15 +77,16 @@ export class TrialRunner {
     }
   }
 
-  /** The other rounds. Requests that need a restart come before the last, which restarts the app anyway. */
+  /** The other rounds. Requests that need a restart come before those that spoil later replays. */
   async finish(): Promise<void> {
-    const [earlier, last] = [ROUNDS.slice(0, -1), ROUNDS.at(-1) as Round];
+    const [earlier, last] = [ROUNDS.slice(0, ROUNDS.indexOf("browser")), ROUNDS.slice(ROUNDS.indexOf("browser"))];
     for (const round of earlier.slice(1)) for (const tried of this.tried) await this.#round(tried, round);
     for (const [tried, { options, control }] of this.#doubtful) {
       if (this.#hasTimeFor(tried, "All trials")) await this.#controlWithRestarts(tried, options, control);
       for (const round of earlier) await this.#round(tried, round);
     }
-    for (const tried of this.tried) await this.#round(tried, last);
+    for (const round of last) for (const tried of this.tried) await this.#round(tried, round);
+    for (const tried of this.tried) this.#noteMissingJobs(tried);
     for (const table of new Set(this.tried.flatMap(({ subject }) => subject?.replayer.pace.strays ?? []))) {
       const why = "They landed after a rewind, later than the journey waits. Raise `settle.lateWriteMs`.";
       this.gaps.push({ what: `Late writes to ${table}`, why });
@@ -93,7 +97,8 @@ export class TrialRunner {
     const { walk } = this.#options;
     walk.rig.progress.say(`Sending the request of "${tried.request.step.title}" again`);
     const tryWith = async (renew?: ReplayerOptions["renew"]): Promise<ControlResult | undefined> => {
-      const request = await untangle({ walk, request: tried.request, renew });
+      const { request, missing } = await untangle({ walk, request: tried.request, renew });
+      if (missing.length > 0) this.#missingJobs.set(tried, missing);
       tried.isBystander = request === undefined;
       if (!request) return undefined;
       tried.request = request;
@@ -124,22 +129,19 @@ export class TrialRunner {
       this.gaps.push({ what: `Trials of "${tried.request.step.title}"`, why: tried.obstacle, isNotReplayable: true });
       return;
     }
-    if (control.status === "job-never-ran") {
-      tried.obstacle = `${control.why} Its queue may remember the job outside Postgres.`;
-      this.#withoutJobs.add(tried);
-    }
+    if (control.status === "job-never-ran") this.#missingJobs.set(tried, tried.request.workload.late.flat());
     this.#accept(tried, control);
   }
 
   #accept(tried: Tried, { replayer, once, setAside }: Controlled): void {
-    const { isThorough, recipe } = this.#options;
+    const { isThorough, recipe, journey } = this.#options;
     const { request, reports } = tried;
     let second: SecondActor | string | undefined = this.#options.secondActor;
     const secondActor = async (): Promise<SecondActor | string> => {
       second ??= await bringSecondActor(replayer);
       return second;
     };
-    tried.subject = { request, replayer, once, isThorough, recipe, reports, secondActor };
+    tried.subject = { request, replayer, once, journey, isThorough, recipe, reports, secondActor };
     for (const { check } of setAside) {
       const why = "It does not hold after the rewound request alone, so it cannot judge them.";
       this.gaps.push({ what: `"${check.name}" in the trials of "${request.step.title}"`, why });
@@ -169,11 +171,7 @@ export class TrialRunner {
   }
 
   #caseRunner(tried: Tried, subject: Subject, trial: Trial): CaseRunner<TrialCase> {
-    const note = ({ attempt: _attempt, ...report }: Report): void => {
-      // Without its job, a case that held has seen only a part of what the request does.
-      const saysNothing = report.verdict === "held" && this.#withoutJobs.has(tried);
-      tried.reports.push(saysNothing ? unverified(report.what, "job-never-ran") : report);
-    };
+    const note = ({ attempt: _attempt, ...report }: Report): void => void tried.reports.push(report);
     const unverified = (what: string, reason: TrialReason, detail?: string): Report => {
       return { kind: trial.kind, what, verdict: "unverified", reason, outcome: sayReason(reason, detail) };
     };
@@ -187,6 +185,20 @@ export class TrialRunner {
       held: (what: string, reason: TrialReason) => note({ ...unverified(what, reason), verdict: "held" }),
       gap: (gap: Gap) => void this.gaps.push(gap),
     });
+  }
+
+  /** Without its job, a case that held has seen only a part of what the request does. */
+  #noteMissingJobs(tried: Tried): void {
+    const ofOthers = this.tried.flatMap((other) =>
+      other === tried ? [] : (other.subject?.replayer.pace.workload.late.flat() ?? []),
+    );
+    const missing = new Set(this.#missingJobs.get(tried)?.filter((table) => !ofOthers.includes(table)));
+    if (missing.size === 0) return;
+    tried.obstacle ??= `After a rewind, its job did not write ${[...missing].join(", ")}. Its queue may remember the job outside Postgres.`;
+    const unjudged = { verdict: "unverified", reason: "job-never-ran", outcome: sayReason("job-never-ran") } as const;
+    tried.reports = tried.reports.map((one) =>
+      one.verdict === "held" ? { ...one, ...unjudged, measured: undefined } : one,
+    );
   }
 
   #checksFor({ stations }: WriteRequest): StationCheck[] {

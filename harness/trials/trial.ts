@@ -21,7 +21,7 @@ import type { SecondActor } from "./second-actor.ts";
  * Every request gets one round before any gets the next. An app may keep its sessions in memory, and a restart then
  * spoils every later replay, so the rounds that may crash or restart it come last.
  */
-export const ROUNDS = ["repeats", "faults", "second actor", "browser"] as const;
+export const ROUNDS = ["repeats", "faults", "pairs", "second actor", "browser", "last"] as const;
 export type Round = (typeof ROUNDS)[number];
 
 export interface Trial<Case extends TrialCase = TrialCase> {
@@ -58,6 +58,8 @@ export interface Subject {
   readonly replayer: Replayer;
   /** The request, sent once. */
   readonly once: Attempt;
+  /** All of the journey's write requests, in order. */
+  readonly journey: readonly WriteRequest[];
   /** `--depth all`, or a replay: nothing is left out to save time. */
   readonly isThorough: boolean;
   /** Set when a repro is replayed. */
@@ -89,6 +91,8 @@ export interface TrialCase {
   provesTrigger?: boolean;
   /** What its repro needs beside the trial's kind and the request. */
   recipe?: Partial<TrialRecipe>;
+  /** What in the app's code let this attempt go wrong. Symptoms with one cause are one finding. */
+  causeOf?(attempt: Attempt): string | undefined;
   /** What a finding of it shows beside the wrong rows. */
   details?(attempt: Attempt): Partial<Finding>;
 }
@@ -133,6 +137,9 @@ export interface Symptom {
   /** The tables that came out wrong. */
   tables: string[];
   defect?: Defect;
+  cause?: string;
+  /** The route of the other request, where it took two different ones. */
+  with?: string;
   /** It may be intended, and this yes-or-no question settles it. */
   question?: string;
   broken?: { check: StationCheck; outcome: CheckOutcome };

@@ -1,4 +1,5 @@
 import type { Finding, TrialKind } from "../../model/result.ts";
+import type { Schedule } from "../../model/schedule.ts";
 
 /** One action of one actor in a crowd. */
 export interface Move {
@@ -24,6 +25,9 @@ export interface TrialRecipe {
   body?: string;
   /** The tables that came out wrong. */
   tables?: string[];
+  /** The route of the other request, where it takes two different ones. */
+  with?: string;
+  schedule?: Schedule;
   lastOf?: string;
 }
 

@@ -12,6 +12,7 @@ import { UsageError } from "../../support/errors.ts";
 import { suggest } from "../../support/text/words.ts";
 import { decodeInput, encodeInput } from "./inputs.ts";
 import type { Recipe, Suspect } from "./recipe.ts";
+import { storedSchedule } from "./stored-schedule.ts";
 
 /** Format 2 only adds fields, so format 1 reads as it is. */
 const REPRO_FORMAT = 2;
@@ -58,6 +59,8 @@ const reproSchema = exactly({
       route: z.string(),
       body: z.string().optional(),
       tables: z.array(z.string()).optional(),
+      with: z.string().optional(),
+      schedule: storedSchedule.optional(),
       lastOf,
     }),
     exactly({

@@ -45,12 +45,12 @@ function imagesOf({ rows }: TableChange): RowImage[] {
   return rows.map(({ before, after }) => after ?? before ?? {});
 }
 
-function rowNames(change: TableChange, tables: Map<string, TableShape>): string[] {
+export function rowNames(change: TableChange, tables: Map<string, TableShape>): string[] {
   const key = tables.get(change.table)?.key ?? [];
   return key.length === 0 ? [] : imagesOf(change).map((row) => `${change.table} ${key.map((name) => row[name])}`);
 }
 
-function pointedAt(change: TableChange, tables: Map<string, TableShape>): string[] {
+export function pointedAt(change: TableChange, tables: Map<string, TableShape>): string[] {
   const table = tables.get(change.table);
   return (table?.columns ?? []).flatMap(({ name }) => {
     const target = table && targetOf(table, name, tables);

@@ -146,8 +146,9 @@ async function race({ walk, checks }: RivalryOptions, request: WriteRequest, the
   const runner = new TrialRunner({
     walk,
     trials: [rivals],
+    journey: [],
     checks: () => checks,
-    isThorough: true,
+    isThorough: false,
     hasTime: () => true,
     secondActor: { request: theirs.request, before: request.before },
   });

@@ -31,6 +31,10 @@ export class EffectComparer {
     return [...this.#tables];
   }
 
+  include(tables: string[]): void {
+    for (const table of tables) this.#tables.add(table);
+  }
+
   columnsOf(table: string): ColumnShape[] {
     return this.#shapes.get(table)?.columns ?? [];
   }

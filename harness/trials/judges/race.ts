@@ -13,6 +13,8 @@ const MAX_NAMED_VALUES = 2;
 export interface RaceCase extends TrialCase {
   /** Whether both requests were under way at once in this attempt. */
   overlapped(attempt: Attempt): boolean;
+  /** Right outcomes that no order of whole requests gives. */
+  alsoRight?: Attempt[];
   /** The request proves who the actor is, so what it counts is sign-ins. */
   signsIn?: boolean;
 }
@@ -22,10 +24,13 @@ export function ordersOf(first: RawRequest, second: RawRequest): RawRequest[][] 
   return first === second ? [[first], [first, first]] : [[first], [second], [first, second], [second, first]];
 }
 
-export function judgeRace(evidence: Evidence, played: Pick<RaceCase, "overlapped" | "signsIn">): Judgement {
+export function judgeRace(
+  evidence: Evidence,
+  played: Pick<RaceCase, "overlapped" | "signsIn" | "alsoRight">,
+): Judgement {
   const { attempt, serials, comparer } = evidence;
   // Both may also lose, as in a deadlock.
-  const rights = [[], ...serials.map(({ effect }) => effect)];
+  const rights = [[], ...[...serials, ...(played.alsoRight ?? [])].map(({ effect }) => effect)];
   const isSerial = (effect: Effect): boolean => rights.some((right) => comparer.areAlike(right, effect));
   if (!isSerial(attempt.effect)) return { verdict: "broken", reason: "not-serial", symptom: notSerial(evidence) };
   const lost = lostUpdate(evidence, played.signsIn ?? false);
@@ -42,6 +47,7 @@ function lostUpdate(evidence: Evidence, signsIn: boolean): Symptom | undefined {
   const { attempt, serials, comparer, request } = evidence;
   const [first, second = first] = serials.filter(({ answers }) => answers.length === 1) as [Attempt, Attempt?];
   const inTurn = serials.filter(({ answers }) => answers.length > 1);
+  if (inTurn.length === 0) return undefined;
   // One actor's repeat may be dropped, unless it is meant to add up.
   if (first === second && (request.step.options.once || !addsUp(evidence, first, inTurn[0] as Attempt, signsIn)))
     return undefined;

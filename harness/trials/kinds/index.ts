@@ -1,10 +1,29 @@
 import type { Trial } from "../trial.ts";
 import { doubleSubmit } from "./double-submit.ts";
+import { earlyJob } from "./early-job.ts";
 import { failedWrite } from "./failed-write.ts";
+import { killedWorker } from "./killed-worker.ts";
+import { lateJob } from "./late-job.ts";
+import { lostCommit } from "./lost-commit.ts";
+import { pair } from "./pair.ts";
 import { providerFault } from "./provider-fault.ts";
 import { race } from "./race.ts";
 import { retry } from "./retry.ts";
 import { rivals } from "./rivals.ts";
+import { twoValues } from "./two-values.ts";
 
 /** Every kind of trial. Within a round they run in this order. */
-export const TRIALS: readonly Trial[] = [retry, race, failedWrite, providerFault, rivals, doubleSubmit];
+export const TRIALS: readonly Trial[] = [
+  retry,
+  race,
+  failedWrite,
+  providerFault,
+  pair,
+  twoValues,
+  earlyJob,
+  lateJob,
+  rivals,
+  doubleSubmit,
+  killedWorker,
+  lostCommit,
+];

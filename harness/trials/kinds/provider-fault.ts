@@ -59,7 +59,7 @@ function faultOf({ request, replayer: { rig } }: Subject, provider: string, mish
   let stopListening = (): void => {};
   return {
     describe: () => `The provider ${provider} ${mishap.what}`,
-    isAlwaysRetried: mishap.fault === "lost" && request.step.options.once,
+    retry: mishap.fault === "lost" && request.step.options.once ? "always" : undefined,
     arm() {
       struck = 0;
       heal = rig.observers.injectProviderFault(provider, mishap.fault);

@@ -15,12 +15,13 @@ export const race: Trial<RaceCase> = {
 
   applies: ({ request }) => mayBeRepeated(request),
 
-  play({ request, replayer }, run) {
+  play(subject, run) {
+    const { request, replayer } = subject;
     const raw = request.exchange.request;
     const byActor = replayer.options.walk.steps
       .filter(({ options }) => options.by !== "world")
       .flatMap(({ changes }) => changes);
-    return racePair(run, {
+    return racePair(subject, run, {
       what: `Sent ${request.route} twice at once`,
       replayer,
       requests: [raw, raw],

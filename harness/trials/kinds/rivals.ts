@@ -20,14 +20,16 @@ export const rivals: Trial<RaceCase> = {
   applies(subject) {
     const { title, options } = subject.request.step;
     if (options.by === "world") return false;
-    if (subject.isThorough || mayBeContested(subject)) return true;
+    // A crowd's request is no part of the journey, and has its second actor already.
+    if (subject.isThorough || subject.journey.length === 0 || mayBeContested(subject)) return true;
     return {
       what: `Two actors at once on "${title}"`,
       why: "It writes only under the actor's own rows. --depth all tries it.",
     };
   },
 
-  async play({ request, replayer: alone, secondActor }, run) {
+  async play(subject, run) {
+    const { request, replayer: alone, secondActor } = subject;
     const what = `Two actors sent ${request.route} at once`;
     const second = await secondActor();
     if (typeof second === "string") return run.untried(what, "no-second-actor", second);
@@ -38,7 +40,7 @@ export const rivals: Trial<RaceCase> = {
     await replayer.learnFrom([...requests]);
     if (replayer.comparer.areAlike([], (await replayer.serial([second.request])).effect))
       return run.untried(what, "no-second-actor", "Their request wrote nothing.");
-    return racePair(run, { what, replayer, requests });
+    return racePair(subject, run, { what, replayer, requests });
   },
 
   judge: judgeRace,

@@ -14,3 +14,9 @@ export function quietMsAfter(paces: Pick<Pace, "tailMs" | "silenceMs">[]): numbe
   const waits = paces.filter(({ tailMs }) => tailMs > 0).map(({ silenceMs }) => JOB_QUIET_MS + 1.5 * silenceMs);
   return Math.max(QUIET_MS, ...waits);
 }
+
+/** The jobs of two different requests cannot be counted apart, so their silences are sat out. */
+export function paceOfBoth(one: Pace, other: Pick<Pace, "tailMs" | "silenceMs">): Pace {
+  const [tailMs, silenceMs] = [Math.max(one.tailMs, other.tailMs), Math.max(one.silenceMs, other.silenceMs)];
+  return { workload: { prompt: [], late: [] }, tailMs, silenceMs, strays: one.strays };
+}

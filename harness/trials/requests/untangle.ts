@@ -4,33 +4,43 @@ import { wasRefused } from "../../record/http/exchange.ts";
 import { inTurn, Replayer, type ReplayerOptions } from "../replayer.ts";
 import { ROWS_PER_TRIAL, type WriteRequest } from "./write-request.ts";
 
-/**
- * The request with no job waiting before it, and only its own writes. Nothing comes back when the app takes it and
- * writes nothing, since the writes were then another's. One that the app refuses is left as it is, for the control.
- */
-export async function untangle(options: ReplayerOptions): Promise<WriteRequest | undefined> {
+export interface Untangled {
+  /** With no job waiting before it, and only its own writes. Absent when the app takes it and writes nothing. */
+  request?: WriteRequest;
+  /** Tables that were written late in its step, and that neither it nor a waiting job wrote now. */
+  missing: string[];
+}
+
+/** A request that the app refuses is left as it is, for the control to tell of. */
+export async function untangle(options: ReplayerOptions): Promise<Untangled> {
+  const asItIs = { request: options.request, missing: [] };
   const { walk, request } = options;
-  if (!request.isEntangled) return request;
+  if (!request.isEntangled) return asItIs;
   const { rig } = walk;
   await walk.resumeAt(request.step);
-  const before = await rig.afterJobs(request.before);
+  await rig.rewind(request.before);
+  const from = await rig.sandbox.journal.position();
+  await rig.drain();
+  const ofWaitingJobs = (await rig.sandbox.journal.commits(from)).flatMap(({ tables }) => tables);
+  const before = await rig.moment();
 
   const replayer = new Replayer({ ...options, from: before, isPatient: true });
   const { answers, events } = await replayer.attempt(inTurn(request.exchange.request));
   const [answer] = answers;
-  if (!answer || wasRefused(answer)) return request;
+  if (!answer || wasRefused(answer)) return asItIs;
   const commits = (await replayer.transactions()).filter(
     ({ tables }) => !tables.every((table) => rig.noisyTables.has(table)),
   );
   const prompt = promptOf(answer.event, commits, events);
   const work = workOf(answer.event, commits, events, rig.scratch);
-  if (work.tables.length === 0) return hasCompany(request) ? undefined : request;
+  if (work.tables.length === 0) return hasCompany(request) ? { missing: [] } : asItIs;
   // It may need the job that was waiting.
   const didItsPart = request.promptTables.every((table) => work.promptTables.includes(table));
-  if (!didItsPart && !hasCompany(request)) return request;
+  if (!didItsPart && !hasCompany(request)) return asItIs;
 
   const transactions = prompt.map(({ transaction }) => transaction);
-  return {
+  const explained = [...work.workload.late.flat(), ...ofWaitingJobs];
+  const alone = {
     ...request,
     ...work,
     before,
@@ -38,6 +48,7 @@ export async function untangle(options: ReplayerOptions): Promise<WriteRequest |
     stations: rig.registry.touchedBy(work.tables, [answer.event]),
     isEntangled: false,
   };
+  return { request: alone, missing: request.workload.late.flat().filter((table) => !explained.includes(table)) };
 }
 
 /** Its step sent another request that may have written. */

@@ -99,6 +99,8 @@ function sharesJobs(steps: WalkedStep[], step: WalkedStep, { event }: Exchange, 
     some.flatMap(({ lateWrites }) => lateWrites.flatMap((late) => (late.certain ? [] : late.tables)));
   const startsWithAJob = steps.slice(0, index).some(({ commits }) => commits.some(({ at }) => at > event.at));
   const mayHaveAnothersJob = doubtfulTables([step]).length > 0;
-  const mayLackItsJob = doubtfulTables(steps.slice(index + 1)).some((table) => tables.includes(table));
+  const mayLackItsJob =
+    doubtfulTables(steps.slice(index + 1, index + 2)).length > 0 ||
+    doubtfulTables(steps.slice(index + 2)).some((table) => tables.includes(table));
   return startsWithAJob || mayHaveAnothersJob || mayLackItsJob;
 }

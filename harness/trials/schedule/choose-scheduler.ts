@@ -1,3 +1,4 @@
+import type { Rig } from "../../journey/rig/rig.ts";
 import type { Observers } from "../../record/observers.ts";
 import { LockScheduler } from "./lock-scheduler.ts";
 import { ProxyScheduler } from "./proxy-scheduler.ts";
@@ -7,4 +8,14 @@ import type { Scheduler, SchedulerOptions } from "./scheduler.ts";
 export function chooseScheduler(observers: Pick<Observers, "sql" | "sources">, options: SchedulerOptions): Scheduler {
   const isSeen = observers.sources().some(({ name, observed }) => name === "sql" && observed);
   return observers.sql && isSeen ? new ProxyScheduler(observers.sql, options) : new LockScheduler(options);
+}
+
+const schedulers = new WeakMap<Rig, Scheduler>();
+
+/** One for a run, since it remembers which pairs queue. */
+export function schedulerOf(rig: Rig): Scheduler {
+  const options = { pool: rig.sandbox.pool, shapes: () => rig.shapes(), signal: rig.signal };
+  const scheduler = schedulers.get(rig) ?? chooseScheduler(rig.observers, options);
+  schedulers.set(rig, scheduler);
+  return scheduler;
 }

@@ -1,74 +1,85 @@
 /** Races two requests: from the state as it is, and then with room for only one of the two. */
+import type { TrialRecipe } from "../../findings/repro/recipe.ts";
+import type { Schedule } from "../../model/schedule.ts";
 import { jobsAreDone } from "../../record/attribution/jobs.ts";
-import type { Exchange, RawRequest } from "../../record/http/exchange.ts";
+import type { RawRequest } from "../../record/http/exchange.ts";
 import { fieldsOf } from "../../record/requests/fields.ts";
-import { forceOverlap, type Overlap } from "../../stores/postgres/faults/overlap.ts";
-import { interleave } from "../effects/interleave.ts";
 import { ordersOf, type RaceCase } from "../judges/race.ts";
 import { tightLimitsOf } from "../limits.ts";
 import type { Replayer } from "../replayer.ts";
-import type { CaseRunner } from "../trial.ts";
+import type { CaseRunner, Subject } from "../trial.ts";
+import { schedulerOf } from "./choose-scheduler.ts";
+import { mostTelling, type Plan, runSchedules } from "./run-schedules.ts";
+import { requestSolo } from "./solo.ts";
 
-/** A race is run once for each table that the request writes, since the gap may lie before any of them. */
-const MAX_LOCKED_TABLES = 5;
-const MIN_PATIENCE_MS = 300;
+/** For each side that is held. */
+const SCHEDULES = { usual: 4, thorough: 16 };
 
 export interface Pair {
   what: string;
   replayer: Replayer;
   requests: readonly [RawRequest, RawRequest];
+  /** What each side is called, when they run different code. Each is then held in turn. */
+  names?: readonly [string, string];
+  recipe?: Partial<TrialRecipe>;
   /** The tables whose limits are lowered. Default: all that both requests reach. */
   mayRunOut?(table: string): boolean;
 }
 
-export async function racePair(run: CaseRunner<RaceCase>, pair: Pair): Promise<void> {
-  if (await raceAtEachTable(run, pair)) return;
+export async function racePair(subject: Subject, run: CaseRunner<RaceCase>, pair: Pair): Promise<void> {
+  // A repro of a race for the last place goes on to that place, whatever else it meets.
+  if ((await raceAtEachHold(subject, run, pair)) && !subject.recipe?.lastOf) return;
   for (const { name, prepare } of await tightLimitsOf(pair.replayer, pair.requests, pair.mayRunOut)) {
+    const what = `${pair.what}, for the last of ${name}`;
     const tight = {
       ...pair,
-      what: `${pair.what}, for the last of ${name}`,
+      what,
       replayer: pair.replayer.variant({ prepare }),
+      recipe: { ...pair.recipe, lastOf: name },
     };
-    if (await raceAtEachTable(run, tight, name)) return;
+    if ((await raceAtEachHold(subject, run, tight)) && !subject.recipe) return;
   }
 }
 
-/** Gives whether something was found. */
-async function raceAtEachTable(run: CaseRunner<RaceCase>, pair: Pair, lastOf?: string): Promise<boolean> {
-  const { replayer, requests } = pair;
-  const { request, rig, options } = replayer;
-  const shapes = rig.shapes();
-  const names = request.promptTables.length > 0 ? request.promptTables : request.tables;
+async function raceAtEachHold(subject: Subject, run: CaseRunner<RaceCase>, pair: Pair): Promise<boolean> {
+  const { what, replayer, requests, names, recipe } = pair;
+  const scheduler = schedulerOf(replayer.rig);
   const orders = ordersOf(...requests);
-  const signsIn = fieldsOf(requests[0]).some(({ value }) => value === options.walk.actor.password);
-  let isFound = false;
-  for (const table of names.flatMap((name) => shapes.get(name) ?? []).slice(0, MAX_LOCKED_TABLES)) {
-    const overlaps = new Map<Exchange[], Overlap<Exchange>>();
-    const { verdict } = await run({
-      what: `${pair.what}, held at the write to ${table.name}`,
-      replayer,
-      orders,
-      signsIn,
-      recipe: { lastOf },
+  const solos = [await replayer.serial([requests[0]]), await replayer.serial([requests[1]])] as const;
+
+  const plansHolding = (side: 0 | 1): Plan[] => {
+    const other = side === 0 ? 1 : 0;
+    const all = scheduler.holdPoints(requestSolo(solos[side], replayer), requestSolo(solos[other], replayer));
+    const schedules = mostTelling(all, subject.isThorough ? SCHEDULES.thorough : SCHEDULES.usual);
+    return storedFirst(schedules, all, subject.recipe?.schedule).map((schedule) => ({
+      schedule,
+      held: names?.[side],
       async play(player) {
-        const ready = [await player.ready(requests[0]), await player.ready(requests[1])];
-        const patienceMs = Math.max(MIN_PATIENCE_MS, (request.exchange.event.durationMs + player.pace.tailMs) * 3);
-        const sends = ready.map((one) => () => player.send(one));
-        const overlap = await forceOverlap(sends, { pool: rig.sandbox.pool, table, patienceMs, signal: rig.signal });
-        overlaps.set(overlap.answers, overlap);
+        const [first, second] = [await player.ready(requests[side]), await player.ready(requests[other])];
+        const overlap = await scheduler.run(
+          schedule,
+          () => player.send(first),
+          () => player.send(second),
+        );
         await awaitJobsOfBoth(player, orders);
-        return overlap.answers;
+        return { overlap, answers: side === 0 ? overlap.answers : overlap.answers.toReversed() };
       },
-      overlapped: ({ answers }) => Boolean(overlaps.get(answers)?.waiters),
-      details({ answers, events }) {
-        const [overlap, second] = [overlaps.get(answers), answers[1]?.event];
-        return overlap && second ? { interleaving: interleave(events, second, overlap.releasedAt) } : {};
-      },
-    });
-    isFound ||= verdict === "broken";
-    if (isFound && replayer.hasJobs) break;
-  }
+    }));
+  };
+  const signsIn = fieldsOf(requests[0]).some(({ value }) => value === replayer.options.walk.actor.password);
+  const basis = { what, replayer, orders, recipe, signsIn };
+  const sides = (names ? ([0, 1] as const) : ([0] as const)).map(plansHolding);
+  if (sides.flat().length === 0 && !recipe) run.held(what, "no-gap");
+  let isFound = false;
+  for (const plans of sides) isFound = (await runSchedules(run, basis, plans)) || isFound;
   return isFound;
+}
+
+/** A repro's own schedule comes first, as long as the request still sends the statement that it holds. */
+function storedFirst(chosen: Schedule[], all: Schedule[], stored: Schedule | undefined): Schedule[] {
+  const placeOf = (schedule: Schedule): string =>
+    JSON.stringify(schedule.by === "lock" ? schedule.table : [schedule.hold, schedule.onlyIfQueued]);
+  return [...new Set([...all.filter((schedule) => stored && placeOf(schedule) === placeOf(stored)), ...chosen])];
 }
 
 /** A queue may fold the two requests' jobs into one, and then fewer come than are due. */

@@ -1,0 +1,88 @@
+/**
+ * Which earlier requests of the journey are worth racing against a request. Two can meet when one changes a row that the
+ * other changes too, or adds a row under. Each request gets a few partners at most, so the work grows with the journey.
+ */
+import type { Walk } from "../../journey/walk.ts";
+import type { TableChange, TableShape } from "../../model/tables.ts";
+import { pointedAt, rowNames } from "../../record/attribution/row-links.ts";
+import type { RawRequest } from "../../record/http/exchange.ts";
+import { type ClassifiedField, classify } from "../../record/requests/classify.ts";
+import { whyUneditable, withFields } from "../../record/requests/fields.ts";
+import { uniqueBy } from "../../support/group.ts";
+import type { WriteRequest } from "./write-request.ts";
+
+/** Higher goes first. */
+const LIKELIHOOD = { addsUnderChangedRow: 3, changesSameRow: 2, sameKindOfThing: 1 };
+
+export interface Partner {
+  request: WriteRequest;
+  /** As it is sent: with its id swapped, where the journey did it to another thing of the same kind. */
+  raw: RawRequest;
+}
+
+export function partnersOf(request: WriteRequest, journey: readonly WriteRequest[], walk: Walk): Partner[] {
+  const shapes = walk.rig.shapes();
+  const own = rowsOf(request, shapes);
+  const nearestFirst = journey
+    .filter(({ exchange, step }) => exchange.event.at < request.exchange.event.at && step.options.by !== "world")
+    .filter(({ step }) => step.options.trials !== false)
+    .toReversed();
+  const rated = nearestFirst.flatMap((other) => {
+    const theirs = rowsOf(other, shapes);
+    const raw = other.exchange.request;
+    if (meet(own.changed, theirs.addedUnder) || meet(theirs.changed, own.addedUnder))
+      return [{ request: other, raw, likelihood: LIKELIHOOD.addsUnderChangedRow }];
+    if (meet(own.changed, theirs.changed)) return [{ request: other, raw, likelihood: LIKELIHOOD.changesSameRow }];
+    const aimed = other.route === request.route ? undefined : aimedAt(request, other, walk);
+    return aimed ? [{ request: other, raw: aimed, likelihood: LIKELIHOOD.sameKindOfThing }] : [];
+  });
+  const isRepeat = ({ raw }: Partner): boolean =>
+    raw.url === request.exchange.request.url && raw.body.equals(request.exchange.request.body);
+  const likeliest = rated
+    .filter((partner) => !isRepeat(partner))
+    .sort((left, right) => right.likelihood - left.likelihood);
+  return uniqueBy(likeliest, (partner) => partner.request.route);
+}
+
+/** The fields of a recorded request, with what each is. */
+export function classifiedFields({ exchange, prompt }: WriteRequest, { steps, rig }: Walk): ClassifiedField[] {
+  const earlier = steps
+    .flatMap(({ sends }) => sends.map((send) => send.exchange))
+    .filter(({ event }) => event.at < exchange.event.at);
+  return classify(exchange, { earlier, changes: prompt, shapes: [...rig.shapes().values()] });
+}
+
+function rowsOf(
+  { prompt, tables }: WriteRequest,
+  shapes: Map<string, TableShape>,
+): Record<"changed" | "addedUnder", string[]> {
+  const only = (areNew: boolean): TableChange[] =>
+    prompt
+      .filter(({ table }) => tables.includes(table))
+      .map((change) => ({ ...change, rows: change.rows.filter(({ before }) => !before === areNew) }));
+  return {
+    changed: only(false).flatMap((change) => rowNames(change, shapes)),
+    addedUnder: only(true).flatMap((change) => pointedAt(change, shapes)),
+  };
+}
+
+function meet(some: string[], others: string[]): boolean {
+  const names = new Set(some);
+  return others.some((name) => names.has(name));
+}
+
+/** `other`, done to the thing that `request` is done to: the journey paid one invoice, and cancelled another. */
+function aimedAt(request: WriteRequest, other: WriteRequest, walk: Walk): RawRequest | undefined {
+  const changes = ({ prompt }: WriteRequest, table: string | undefined): boolean =>
+    prompt.some((change) => change.table === table && change.updated + change.deleted > 0);
+  const idsOf = (one: WriteRequest): ClassifiedField[] => classifiedFields(one, walk).filter(({ table }) => table);
+  const shared = [...request.tables, ...other.tables].some((table) => changes(request, table) || changes(other, table));
+  if (!shared || whyUneditable(other.exchange.request)) return undefined;
+  const ours = idsOf(request);
+  for (const theirs of ours.length > 0 ? idsOf(other) : []) {
+    const target = ours.find(({ table, value }) => table === theirs.table && value !== theirs.value);
+    if (target && (changes(request, target.table) || changes(other, target.table)))
+      return withFields(other.exchange.request, { [theirs.id]: target.value });
+  }
+  return undefined;
+}

@@ -1,0 +1,84 @@
+/** Plays the schedules of two sides as cases, and names the window of one that fails. */
+import type { Schedule } from "../../model/schedule.ts";
+import type { Exchange } from "../../record/http/exchange.ts";
+import { shapeOf } from "../../record/sql/hold-point.ts";
+import type { RaceCase } from "../judges/race.ts";
+import type { Attempt, Replayer } from "../replayer.ts";
+import type { CaseRunner } from "../trial.ts";
+import type { Overlap } from "./scheduler.ts";
+import { type JudgedRun, type NamedWindow, nameWindow } from "./window.ts";
+
+/** One way for two sides to overlap. */
+export interface Plan {
+  schedule: Schedule;
+  /** Which side is held, where the two differ: "the first request", "its job". */
+  held?: string;
+  /** Sends both sides, and waits for their jobs. The answers are in the order of the case's requests. */
+  play(player: Replayer): Promise<{ overlap: Overlap<unknown>; answers: Exchange[] }>;
+}
+
+export type RaceBasis = Omit<RaceCase, "play" | "overlapped" | "details" | "causeOf">;
+
+/** Gives whether something was found. */
+export async function runSchedules(run: CaseRunner<RaceCase>, basis: RaceBasis, plans: Plan[]): Promise<boolean> {
+  const passed: JudgedRun[] = [];
+  const seen = new Map<string, number>();
+  let isFound = false;
+  let isQueued = false;
+  for (const { schedule, held, play } of plans) {
+    const isOnlyIfQueued = schedule.by === "statement" && schedule.onlyIfQueued === true;
+    // Behind a pool of one, or in an app that serves one request at a time, every other hold ends the same way.
+    if (isOnlyIfQueued !== isQueued) continue;
+    const overlaps = new Map<Exchange[], Overlap<unknown>>();
+    const windowOf = ({ answers }: Attempt): NamedWindow | undefined =>
+      nameWindow([...passed, { schedule, interleaving: overlaps.get(answers)?.interleaving ?? [], failed: true }]);
+    const where = `holding ${held ?? "one"} ${placeOf(schedule)}`;
+    const turn = (seen.get(where) ?? 0) + 1;
+    seen.set(where, turn);
+
+    const { verdict, attempt } = await run({
+      ...basis,
+      what: `${basis.what}, ${where}${turn > 1 ? ` (${turn})` : ""}`,
+      recipe: { ...basis.recipe, schedule },
+      async play(player) {
+        const { overlap, answers } = await play(player);
+        overlaps.set(answers, overlap);
+        return answers;
+      },
+      overlapped: ({ answers }) => overlaps.get(answers)?.overlapped ?? false,
+      causeOf(failed) {
+        const window = windowOf(failed)?.window;
+        return window && `${shapeOf(window.read)}\n${shapeOf(window.write)}`;
+      },
+      details(failed) {
+        const { window, interleaving = overlaps.get(failed.answers)?.interleaving } = windowOf(failed) ?? {};
+        return { window, interleaving };
+      },
+    });
+    const overlap = attempt && overlaps.get(attempt.answers);
+    if (overlap && verdict === "held") passed.push({ schedule, interleaving: overlap.interleaving, failed: false });
+    isQueued ||= overlap?.holdEnd === "queued" && schedule.by === "statement" && !schedule.job;
+    isFound ||= verdict === "broken";
+    // Each symptom of a request with jobs costs a wait for late writes.
+    if (isFound && basis.replayer.hasJobs) break;
+  }
+  return isFound;
+}
+
+/** The likeliest schedule, the commit, and then one for each table before any table gets its second. */
+export function mostTelling(schedules: Schedule[], limit: number): Schedule[] {
+  const isSpare = (schedule: Schedule): boolean => schedule.by === "statement" && schedule.onlyIfQueued === true;
+  const isCommit = (schedule: Schedule): boolean => schedule.by === "statement" && schedule.hold.before === "commit";
+  const own = schedules.filter((schedule) => !isSpare(schedule));
+  const isNewTable = (schedule: Schedule, index: number): boolean =>
+    own.findIndex(({ table }) => table === schedule.table) === index;
+  const ordered = new Set([...own.slice(0, 1), ...own.filter(isCommit).slice(0, 1), ...own.filter(isNewTable), ...own]);
+  return [...[...ordered].slice(0, limit), ...schedules.filter(isSpare)];
+}
+
+function placeOf(schedule: Schedule): string {
+  if (schedule.by === "lock") return `at its write to ${schedule.table}`;
+  if (schedule.onlyIfQueued) return "at its start";
+  if (schedule.hold.before === "commit") return "before its commit";
+  return `before its ${schedule.hold.shape.split(" ")[0]?.toLowerCase()} on ${schedule.table}`;
+}
