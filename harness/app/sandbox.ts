@@ -2,6 +2,7 @@
 import type pg from "pg";
 import type { Recorder } from "../model/events.ts";
 import type { Restore } from "../model/result.ts";
+import type { SqlWitness } from "../model/sql-witness.ts";
 import type { TableChange } from "../model/tables.ts";
 import type { Target } from "../project/target.ts";
 import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
@@ -15,7 +16,11 @@ export interface Checkpoint {
 }
 
 /** Variables that put the observers between a process (`app`, or a worker's name) and the world. */
-export type Instrument = (process: string, databaseUrl: string) => Promise<Record<string, string>>;
+export type Instrument = (
+  process: string,
+  databaseUrl: string,
+  witness?: SqlWitness,
+) => Promise<Record<string, string>>;
 
 export interface SandboxOptions {
   target: Target;

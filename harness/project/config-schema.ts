@@ -30,6 +30,7 @@ const database = exactly({
   image: text.optional(),
   url: z.string().optional(),
   exclusive: z.boolean().optional(),
+  writers: z.array(text).optional(),
   actors: z.union([column, z.array(column)], 'Write it as "table.column", or a list of those.').optional(),
   scratch: z.array(text).optional(),
   counters: z.array(column).optional(),

@@ -69,6 +69,8 @@ export interface DatabaseConfig {
   url?: string | undefined;
   /** Nobody else uses this database during a run, so all of it may be rewound. */
   exclusive?: boolean;
+  /** On an exclusive database, more roles or programs (`application_name`) that are the app's. `*` matches any text. */
+  writers?: string[];
   /** The column, or columns, where an actor's email or name lands: `"users.email"`. */
   actors?: string | string[];
   /** Tables whose rows never matter, such as a cache. Trials do not compare them. */

@@ -2,6 +2,7 @@
 
 import type { Recorder } from "../model/events.ts";
 import type { Source } from "../model/result.ts";
+import type { SqlWitness } from "../model/sql-witness.ts";
 import type { Target } from "../project/target.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Teardown } from "../support/process/teardown.ts";
@@ -19,7 +20,7 @@ export type Variables = Record<string, string>;
 
 export interface Observer {
   name: Source["name"];
-  variables?(process: string, databaseUrl: string): Variables | Promise<Variables>;
+  variables?(process: string, databaseUrl: string, witness?: SqlWitness): Variables | Promise<Variables>;
   inFlight?(): Work[];
   /** Why what it recorded is not the whole story, or undefined when it is. */
   blindSpot(): string | undefined;

@@ -2,6 +2,7 @@
 
 import type { ProviderFault } from "../model/events.ts";
 import type { Source } from "../model/result.ts";
+import type { SqlWitness } from "../model/sql-witness.ts";
 import type { Work } from "./in-flight.ts";
 import type { SqlControl } from "./sql/sql-control.ts";
 
@@ -9,7 +10,7 @@ export type { Work };
 
 export interface Observers {
   /** The variables that route one process (`app`, or a worker's name) through the observers. */
-  instrument(process: string, databaseUrl: string): Promise<Record<string, string>>;
+  instrument(process: string, databaseUrl: string, witness?: SqlWitness): Promise<Record<string, string>>;
   /** What is under way right now: statements, open transactions, provider calls, mail. */
   inFlight(): Work[];
   /** Applies to every call to that provider until the returned function is called. */

@@ -55,9 +55,10 @@ export function startObservers({ target, record, secrets, signal }: ObserverOpti
 
     let closing: Promise<void> | undefined;
     return {
-      async instrument(process, databaseUrl) {
+      async instrument(process, databaseUrl, witness) {
         const variables: Variables = { DATABASE_URL: databaseUrl };
-        for (const observer of observers) Object.assign(variables, await observer.variables?.(process, databaseUrl));
+        for (const observer of observers)
+          Object.assign(variables, await observer.variables?.(process, databaseUrl, witness));
         return variables;
       },
       inFlight: () => observers.flatMap((observer) => observer.inFlight?.() ?? []),

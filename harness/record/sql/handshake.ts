@@ -47,7 +47,7 @@ export async function readMessage(socket: Socket, typeBytes: 0 | 1 = 1): Promise
 
 export interface Greeting {
   client: Socket;
-  /** The startup message or cancel request, to be passed on unchanged. */
+  /** The startup message or cancel request. */
   opening: Buffer;
   cancels: boolean;
 }

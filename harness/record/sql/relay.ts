@@ -9,6 +9,7 @@ import type { DatabaseAddress } from "./database-address.ts";
 import { type Framer, frame } from "./framer.ts";
 import { Gate } from "./gate.ts";
 import { type Adopt, connectToServer, greetClient } from "./handshake.ts";
+import { withOptions } from "./startup-options.ts";
 import type { Trap } from "./trap.ts";
 
 export interface Relay {
@@ -17,6 +18,8 @@ export interface Relay {
   onlyDatabase: string | undefined;
   conversation: Conversation;
   traps: ReadonlySet<Trap>;
+  /** What to add to the options in the client's startup message. */
+  serverOptions(): string | undefined;
   onUnreachable(reason: string): void;
   onUnreadable(reason: string): void;
 }
@@ -74,7 +77,8 @@ export async function relay(socket: Socket, options: Relay): Promise<void> {
     try {
       if (!cancels) requireDatabase(opening, options.onlyDatabase);
       const server = await connectToServer(options.address, adopt);
-      server.write(opening);
+      const added = cancels ? undefined : options.serverOptions();
+      server.write(added ? withOptions(opening, added) : opening);
       if (!cancels && server instanceof TLSSocket) server.unshift(await signInIfBound(client, server));
       server.once("close", () => client.destroySoon());
       pipeAndRead(client, server, options);

@@ -1,5 +1,6 @@
 /** Each process gets a proxy of its own, so the port that a connection came in by says whose it is. */
 import { createServer } from "node:net";
+import type { SqlWitness } from "../../model/sql-witness.ts";
 import { parseDatabaseUrl } from "../../stores/postgres/server/database-url.ts";
 import { LOOPBACK, listenOnLoopback } from "../listen.ts";
 import type { Observer, ObserverContext, Variables } from "../observer.ts";
@@ -20,20 +21,21 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
   let silence: string | undefined = "No statement came through the proxy. The app may not read DATABASE_URL.";
   let gap: string | undefined;
 
-  function converse(process: string): Conversation {
+  function converse(process: string, witness?: SqlWitness): Conversation {
     return new Conversation({
       process,
       connection: ++connections,
       nextTransaction: () => ++transactions,
       record(event) {
         silence = undefined;
+        if (event.kind === "sql" && event.command !== null) witness?.ran(event.text);
         record(event);
         control.announce(event);
       },
     });
   }
 
-  async function openProxy(process: string, databaseUrl: string): Promise<string> {
+  async function openProxy(process: string, databaseUrl: string, witness?: SqlWitness): Promise<string> {
     secrets.learnUrl(databaseUrl);
     const address = parseDatabaseAddress(databaseUrl, target.root);
     if (!address) {
@@ -42,7 +44,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
     }
     // Half open, because a client may hang up right after a cancel request or a last statement, and both must arrive.
     const server = createServer({ noDelay: true, allowHalfOpen: true }, async (socket) => {
-      const conversation = converse(process);
+      const conversation = converse(process, witness);
       conversations.add(conversation);
       await relay(socket, {
         address,
@@ -50,6 +52,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
           target.isolation === "throwaway" ? undefined : (parseDatabaseUrl(databaseUrl).database ?? undefined),
         conversation,
         traps: control.trapsOf(process),
+        serverOptions: () => witness?.connecting(process),
         onUnreachable(reason) {
           silence &&= `The proxy could not reach the database: ${reason}.`;
         },
@@ -65,9 +68,9 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
   return {
     name: "sql",
     control,
-    async variables(name, databaseUrl) {
+    async variables(name, databaseUrl, witness) {
       const proxy = JSON.stringify([name, databaseUrl]);
-      const opening = urlsByProxy.get(proxy) ?? openProxy(name, databaseUrl);
+      const opening = urlsByProxy.get(proxy) ?? openProxy(name, databaseUrl, witness);
       urlsByProxy.set(proxy, opening);
       const url = await opening;
       const relaxed = Object.entries(RELAXED_FOR_THE_PROXY).filter(([key]) => url !== databaseUrl && process.env[key]);
