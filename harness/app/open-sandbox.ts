@@ -10,6 +10,7 @@ import { folderStore } from "../stores/folders/folder-store.ts";
 import { openStateFolders, recoverStateFolders } from "../stores/folders/state-folders.ts";
 import { statePaths } from "../stores/folders/state-paths.ts";
 import { removeOwnFiles } from "../stores/own-files.ts";
+import { Witness } from "../stores/postgres/exclusive/witness.ts";
 import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
 import { journalStore } from "../stores/postgres/journal-store.ts";
 import { openJournal } from "../stores/postgres/open-journal.ts";
@@ -23,11 +24,11 @@ import { Teardown } from "../support/process/teardown.ts";
 import { App } from "./app.ts";
 import { DatabaseWatch, type Writers } from "./guard/database-watch.ts";
 import { refuseLiveKeys } from "./guard/live-keys.ts";
-import { type DatabaseLock, lockDatabase } from "./guard/lock.ts";
+import { type DatabaseLock, LOCK_KEY, lockDatabase } from "./guard/lock.ts";
 import { requireMarkedApp } from "./guard/mark.ts";
 import { confine } from "./guard/outside/confine.ts";
 import { openDatabase } from "./open-database.ts";
-import type { Checkpoint, Sandbox, SandboxOptions } from "./sandbox.ts";
+import type { Checkpoint, Instrument, Sandbox, SandboxOptions } from "./sandbox.ts";
 
 interface Opening extends SandboxOptions {
   teardown: Teardown;
@@ -35,6 +36,8 @@ interface Opening extends SandboxOptions {
   stores: Store[];
   /** The verdicts that the teardown's steps leave behind. */
   restores: (Restore | null)[];
+  /** Only on an exclusive database. */
+  witness?: Witness;
 }
 
 interface Parts {
@@ -88,8 +91,9 @@ async function openExisting(opening: Opening): Promise<Parts> {
   const lock = await lockDatabase(database.url);
   teardown.add(lock.release);
   await removeOwnFiles(target, database.pool);
-  announceRecovery(opening, await recoverJournal(database));
+  announceRecovery(opening, await recoverJournal({ ...database, target }));
   await keepState(opening);
+  if (target.isolation === "exclusive") opening.witness = await Witness.open(database.url);
 
   const { app, watch } = await prepareApp(opening, database);
   // Other people's tables get no trigger until the probe has passed. Elsewhere the journal covers the probe as well.
@@ -116,9 +120,10 @@ async function keepJournal(
   database: Database,
   lock?: DatabaseLock,
 ): Promise<Pick<Parts, "journal" | "rows">> {
+  const { target, witness } = opening;
   opening.signal.throwIfAborted();
   opening.progress("Taking the snapshot");
-  const journal = await openJournal({ ...database, target: opening.target });
+  const journal = await openJournal({ ...database, target, witness, lockKey: lock && LOCK_KEY });
   const rows = journalStore(journal, async () => lock?.confirm());
   keep(opening, rows);
   opening.teardown.add(() => removeOwnFiles(opening.target, database.pool));
@@ -126,7 +131,8 @@ async function keepJournal(
 }
 
 async function prepareApp(opening: Opening, database: Database): Promise<Pick<Parts, "app" | "watch">> {
-  const app = await App.prepare(opening, database.url);
+  const instrument: Instrument = (process, url) => opening.instrument(process, url, opening.witness);
+  const app = await App.prepare({ ...opening, instrument }, database.url);
   return { app, watch: new DatabaseWatch(opening.target, database, app) };
 }
 
@@ -158,6 +164,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
   const stores = [rows, ...opening.stores.filter((store) => store !== rows)];
   let start = await journal.position();
   const userPool = openPool(database.url, 1);
+  opening.witness?.listenTo(userPool);
   opening.teardown.add(() => closePool(userPool));
   let closing: Promise<Restore> | undefined;
   const oneAtATime = pLimit(1);
@@ -195,6 +202,15 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     start = await journal.position();
   }
 
+  async function close(): Promise<Restore> {
+    const restore = await closeAll(opening);
+    // A run with no trials never rewinds, so this may be the only word of another writer.
+    if (opening.witness && restore.status === "owned" && restore.left.length > 0) {
+      opening.announce(`Somebody else wrote to this exclusive database. Kept:\n${describeLeftovers(restore)}`);
+    }
+    return restore;
+  }
+
   return {
     appUrl: app.url,
     pool: database.pool,
@@ -208,6 +224,6 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     checkpoint: () => inTurn(checkpoint),
     changes: (from, rowLimit) => inTurn(() => changes(from, rowLimit)),
     rewind: (to, { restart = false } = {}) => inTurn(() => rewind(to, restart)),
-    close: () => (closing ??= oneAtATime(() => closeAll(opening))),
+    close: () => (closing ??= oneAtATime(close)),
   };
 }

@@ -12,10 +12,9 @@ import { EXIT } from "../support/errors.ts";
 import { oneLine, terminalText } from "../support/text/escape.ts";
 import { count } from "../support/text/words.ts";
 
-const EXCLUSIVE = `This target has \`exclusive: true\`, which says that nobody else writes to this database.
-Whatever anybody does write during a sweep is LOST: new rows are deleted, and edits and deletions are undone.
-Gauntlet cannot tell other people from the app's own jobs, so it will not warn you or list their rows.
-If anybody else uses this database, remove \`exclusive: true\`.
+const EXCLUSIVE = `This target has \`exclusive: true\`, which says that nobody else uses this app during a sweep.
+All that the app writes then counts as the run's, and is undone. Any other writer stops the trials, and keeps its rows.
+If other people use this app, remove \`exclusive: true\`.
 `;
 
 export async function mark(options: { config?: string; target?: string; yes?: boolean }): Promise<number> {
@@ -47,7 +46,7 @@ async function describe({ pool, url }: Database, target: Target): Promise<string
   const sizes = largest.map(({ name, rows }) => (rows < 0 ? name : `${name} (about ${count(rows, "row")})`));
   const effect =
     target.isolation === "exclusive"
-      ? "writes to it, then undoes EVERY write made meanwhile, whoever made it"
+      ? "writes to it, then undoes all that the app wrote meanwhile"
       : "writes to it, then takes back its own rows";
   const facts = {
     Database: `${describeDatabase(url)}, as ${role}`,

@@ -45,7 +45,7 @@ async function recoverDatabase(target: Target): Promise<Restore | null> {
     await requireMarkedDatabase(database, target);
     teardown.add((await lockDatabase(database.url)).release);
     await removeOwnFiles(target, database.pool);
-    return await settleRestore(recoverJournal(database));
+    return await settleRestore(recoverJournal({ ...database, target }));
   } finally {
     await teardown.run();
   }

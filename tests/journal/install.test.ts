@@ -20,12 +20,51 @@ test("an app whose role has rights on its own tables only can still write, and l
   expect(await journal.restore()).toEqual(EXACT);
 });
 
-test("a database that publishes all of its tables can be rewound", async () => {
+test("a publication of all tables gets none of the journal's, and a journal that a crash emptied is reported", async () => {
   const db = await createDatabase(`${TABLE}; create publication everything for all tables`);
-  const journal = await db.open();
+  const journal = await db.open(targetOf("exclusive"));
+  expect(await db.lines("select schemaname, tablename from pg_publication_tables")).toEqual(["public t"]);
   await db.app.query("insert into t default values");
   await journal.rewind(await journal.checkpoint());
   expect(await journal.restore()).toEqual(EXACT);
+
+  await db.open(targetOf("exclusive"));
+  await db.app.query("truncate gauntlet.run, gauntlet.relations, gauntlet.entries");
+  expect([(await recover(db))?.status, await recover(db)]).toEqual(["incomplete", null]);
+});
+
+test("default privileges give no other role a way into the journal", async () => {
+  const grants = ["schemas", "tables", "sequences"].map(
+    (kind) => `alter default privileges grant all on ${kind} to public, "a reader"`,
+  );
+  const db = await createDatabase(`${TABLE}; create role "a reader"; ${grants.join(";")}`);
+  await db.open(targetOf("shared"));
+  const open = `select relname from pg_class where relnamespace = 'gauntlet'::regnamespace
+    and (has_table_privilege('a reader', oid, 'select, insert, update, delete') or has_schema_privilege('a reader', relnamespace, 'usage'))`;
+  expect(await db.lines(open)).toEqual([]);
+});
+
+test("a restore that the database refuses keeps the journal, and works once the obstacle has gone", async () => {
+  const db = await createDatabase(`${TABLE}; insert into t default values`, true);
+  const before = await db.dump({ whole: false });
+  const journal = await db.open(targetOf("exclusive"));
+  await db.app.query("insert into t default values; revoke delete on t from current_user");
+  await expect(journal.restore()).rejects.toMatchObject({ code: "42501" });
+  await db.app.query("grant delete on t to current_user");
+  expect(await recover(db)).toEqual(EXACT);
+  expect(await db.dump({ whole: false })).toEqual(before);
+});
+
+test("a key WITHOUT OVERLAPS is restored", async ({ skip }) => {
+  const db = await createDatabase("");
+  skip(Number(await db.lines("show server_version_num")) < 180_000, "Postgres has these from version 18");
+  await db.app.query(`create extension btree_gist;
+    create table stays (room int, nights daterange, guest text, primary key (room, nights without overlaps));
+    insert into stays values (1, '[2030-01-01,2030-01-05)', 'old')`);
+  const journal = await db.open(targetOf("exclusive"));
+  await db.app.query("update stays set guest = 'new'; insert into stays values (1, '[2030-02-01,2030-02-05)', 'new')");
+  expect(await journal.restore()).toEqual(EXACT);
+  expect(await db.lines("select guest from stays")).toEqual(["old"]);
 });
 
 test.each(["exclusive", "shared"] as const)(

@@ -15,8 +15,9 @@ export const ROLES = [
 
 export const EXACT = { status: "exact", left: [] };
 
+/** Unless `writers` says otherwise, every connection to an exclusive database is the app's. */
 export function targetOf(isolation: Isolation, database: DatabaseConfig = {}): Target {
-  return { name: "test", root: ".", isolation, app: {}, database };
+  return { name: "test", root: ".", isolation, app: {}, database: { writers: ["*"], ...database } };
 }
 
 /** Starts one cluster for the file, and returns a maker of databases in it. */

@@ -13,7 +13,8 @@ import { clientOf, isAlive, notesProject, open, PATIENTLY, targetOf } from "./no
 const HOLDER = `
 import { openSandbox } from ${JSON.stringify(join(REPO, "dist/app/open-sandbox.js"))};
 const sandbox = await openSandbox({
-  target: JSON.parse(process.argv[2]), instrument: async () => ({}), record() {}, progress() {}, announce() {},
+  target: JSON.parse(process.argv[2]), record() {}, progress() {}, announce() {},
+  instrument: async (name, _url, witness) => (witness ? { PGOPTIONS: witness.connecting(name) } : {}),
   signal: new AbortController().signal,
 });
 process.on("SIGINT", async () => {

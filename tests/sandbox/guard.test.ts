@@ -63,7 +63,9 @@ test("a running app on the right database passes, though its first POST writes n
   await get("/count");
   await post("/consent");
   for (let step = 0; step < 5; step++) await sandbox.confirmDatabase();
+  const answered = await sandbox.journal.noteRequest({ writes: true });
   await post("/notes");
+  await answered();
   expect([sandbox.ownsApp, await sandbox.close(), await get("/count")]).toEqual([
     false,
     { status: "exact", left: [] },

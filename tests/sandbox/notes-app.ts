@@ -56,7 +56,8 @@ export async function open(target, options = {}) {
   const events = [];
   const sandbox = await openSandbox({
     target,
-    instrument: async () => ({}),
+    // In place of the SQL proxy, the app's driver passes the stamp.
+    instrument: async (process, _url, witness) => (witness ? { PGOPTIONS: witness.connecting(process) } : {}),
     record: (event) => events.push(event),
     progress() {},
     announce() {},

@@ -10,7 +10,7 @@ import { Refusal } from "../../support/errors.ts";
 import { within } from "../../support/process/within.ts";
 
 /** "gauntlet" in ASCII. */
-const LOCK_KEY = 0x6761756e746c6574n;
+export const LOCK_KEY: bigint = 0x6761756e746c6574n;
 /** The server takes a moment to notice that a killed holder has gone. */
 const PATIENCE_MS = 1500;
 const RETRY_MS = 100;

@@ -1,8 +1,11 @@
 /** Installs the journal, and puts its parts together. */
-import type pg from "pg";
+import pg from "pg";
 import type { Target } from "../../project/target.ts";
 import { RigFault } from "../../support/errors.ts";
+import { ExclusiveRun } from "./exclusive/exclusive-run.ts";
+import { Witness } from "./exclusive/witness.ts";
 import { type EntryFilter, measureClockOffsetMs, readChanges, readCommits, readPosition } from "./journal/changes.ts";
+import { installSql } from "./journal/install-sql.ts";
 import type { Journal, Position } from "./journal/journal.ts";
 import { describeSchemaChanges } from "./journal/schema.ts";
 import { checkOwnership, checkSettings, listLimits, listShapes } from "./journal/shapes.ts";
@@ -22,18 +25,25 @@ export interface JournalOptions {
   pool: pg.Pool;
   url: string;
   target: Target;
+  /** For an exclusive database: what the SQL proxy sees, and the advisory lock that is held for as long as the run lives. */
+  witness?: Witness;
+  lockKey?: bigint;
 }
+
+type Options = JournalOptions & { witness: Witness };
 
 const INSUFFICIENT_PRIVILEGE = "42501";
 
 /** The moment at which this returns is the one that `restore()` goes back to. */
-export async function openJournal({ pool, url, target }: JournalOptions): Promise<Journal> {
+export async function openJournal(given: JournalOptions): Promise<Journal> {
+  const options = { ...given, witness: given.witness ?? new Witness() };
+  const { pool, target } = options;
   const settings = await resolveSettings(pool, target);
   const watcher = new Watcher(pool, settings);
-  await install(watcher);
+  await install(watcher, options);
   try {
     await watcher.catchUp({ first: true });
-    return await assemble(watcher, await takeBaseline(watcher), url);
+    return await assemble(watcher, await takeBaseline(watcher), options);
   } catch (error) {
     // If this fails too, the next run finds the half-installed journal and removes it.
     await removeJournal(pool, watcher.shared).catch(() => undefined);
@@ -56,7 +66,7 @@ async function resolveSettings(pool: pg.Pool, { isolation, database, secretColum
   };
 }
 
-async function install({ pool, settings, shared }: Watcher): Promise<void> {
+async function install({ pool, settings, shared }: Watcher, { witness, lockKey }: Options): Promise<void> {
   try {
     await transaction(pool, { purpose: "install its journal", shared }, async (client) => {
       if (await readRun(client)) {
@@ -69,6 +79,8 @@ async function install({ pool, settings, shared }: Watcher): Promise<void> {
       checkOwnership(tables);
       checkSettings(tables, settings);
       await createStore(client, settings);
+      if (settings.isolation !== "exclusive") return;
+      await installSql(client, "exclusive", { stamp: pg.escapeLiteral(witness.stamp), lock: String(lockKey ?? null) });
     });
   } catch (cause) {
     if (sqlState(cause) !== INSUFFICIENT_PRIVILEGE) throw cause;
@@ -89,23 +101,45 @@ function takeBaseline({ pool, shared, layout, tables }: Watcher): Promise<Baseli
   });
 }
 
-async function assemble(watcher: Watcher, baseline: Baseline, url: string): Promise<Journal> {
+async function assemble(
+  watcher: Watcher,
+  baseline: Baseline,
+  { url, target, witness, lockKey }: Options,
+): Promise<Journal> {
   const { pool, settings } = watcher;
   const line = await openRewindLine(watcher, url);
-  const timeline = new Timeline(watcher, baseline, line);
   const clockOffsetMs = await measureClockOffsetMs(pool);
+  const listed = target.database.writers ?? [];
+  const exclusive =
+    settings.isolation === "exclusive" ? new ExclusiveRun(watcher, { pool, witness, listed, clockOffsetMs }) : null;
+  if (lockKey !== undefined) await exclusive?.startHeartbeat();
+  const timeline = new Timeline(watcher, baseline, line, async (client) => exclusive?.guard(client));
   const ownership = watcher.shared ? new Ownership(watcher, baseline.snapshot) : null;
-  const ownEntriesSince = async (from: Position): Promise<EntryFilter> => ownership?.entriesSince(from) ?? null;
+  const ownEntriesSince = async (from: Position): Promise<EntryFilter> => {
+    await exclusive?.learnWriters();
+    return ownership?.entriesSince(from) ?? null;
+  };
   return {
     tables: () => listShapes(watcher.tables, settings.links),
     limits: listLimits(watcher.tables),
-    adopt: async (actors) => ownership?.adopt(actors),
-    noteRequest: async (note) => ownership?.evidence.requests.open(pool, note) ?? (async () => {}),
-    position: () => readPosition(pool),
-    checkpoint: () => timeline.checkpoint(),
     changes: async (query) => {
       const changes = await readChanges(pool, watcher.relations, query, await ownEntriesSince(query.from));
       return ownership?.hideOthersText(changes) ?? changes;
+    },
+    adopt: async (actors) => {
+      exclusive?.expectEmails(actors.map(({ email }) => email));
+      await ownership?.adopt(actors);
+    },
+    noteRequest: async (note) => {
+      if (exclusive && note.writes) return exclusive.noteRequest();
+      return ownership?.evidence.requests.open(pool, note) ?? (async () => {});
+    },
+    position: () => readPosition(pool),
+    checkpoint: async () => {
+      const checkpoint = await timeline.checkpoint();
+      await exclusive?.learnWriters();
+      await exclusive?.learnSchema();
+      return checkpoint;
     },
     commits: async (from, to) => readCommits(pool, { from, to }, await ownEntriesSince(from), clockOffsetMs),
     schemaChanges: (from, to) =>
@@ -114,7 +148,8 @@ async function assemble(watcher: Watcher, baseline: Baseline, url: string): Prom
     restore: async () => {
       if (line) await closePool(line);
       await ownership?.evidence.requests.stored();
-      return (await restoreRun(pool)) ?? { status: "exact", left: [] };
+      const restore = await (exclusive ? exclusive.finish(() => restoreRun(pool)) : restoreRun(pool));
+      return restore ?? { status: "exact", left: [] };
     },
   };
 }

@@ -14,6 +14,13 @@ import type { Queryable } from "./transaction.ts";
 export const BETWEEN = `xid >= pg_snapshot_xmin($1::pg_snapshot) and not pg_visible_in_snapshot(xid, $1::pg_snapshot)
   and ($2::pg_snapshot is null or pg_visible_in_snapshot(xid, $2::pg_snapshot))`;
 
+/**
+ * Leaves out what somebody else wrote to an exclusive database. The lock of a run whose machine was lost is held for
+ * minutes more, so there the heartbeat says when the app's writes stopped being the run's.
+ */
+export const OWN_ENTRY = `(writer is null or source <> 'app' or (writer in (select writer from gauntlet.app_writers)
+  and at <= (select coalesce(to_timestamp(pg_sequence_last_value('gauntlet.heartbeat') + 5), 'infinity'))))`;
+
 /** Narrows a query to some entries, by their addresses. Null is all of them. */
 export type EntryFilter = string[] | null;
 
@@ -57,7 +64,7 @@ const FLOOD_ROWS = 10_000;
 const CHANGES = `
   with chosen as not materialized (
     select relation, before, after from gauntlet.entries
-    where ${BETWEEN} and source <> 'reshaped'
+    where ${BETWEEN} and source <> 'reshaped' and ${OWN_ENTRY}
       and ($3::xid8[] is null or xid = any ($3)) and ($4::tid[] is null or ctid = any ($4))
   ), floods as (
     -- A mass of inserts alone, or of deletes alone, has nothing to cancel or pair, and is only counted.
@@ -134,7 +141,8 @@ const COMMITS = `
     select xid, name, min(at) as at, bool_and(direct) as direct
     from (
       select xid, relation, min(at) as at, bool_and(source = 'run') as direct from gauntlet.entries
-      where ${BETWEEN} and source in ('app', 'run') and ($3::tid[] is null or ctid = any ($3)) group by 1, 2
+      where ${BETWEEN} and source in ('app', 'run') and ${OWN_ENTRY}
+        and ($3::tid[] is null or ctid = any ($3)) group by 1, 2
     ) written join gauntlet.relations on id = relation group by 1, 2
   ) firsts group by xid order by min(at)`;
 

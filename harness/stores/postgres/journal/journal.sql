@@ -40,6 +40,8 @@ create table gauntlet.entries (
   statement int,
   -- On a shared database, the trace id in the statement's comment.
   trace text,
+  -- On an exclusive database, the role, address and application_name of a client that did not come through the proxy.
+  writer text,
   relation int not null,
   -- 'app' is anybody else and 'run' is Gauntlet's own pool. 'found' rows were in a new table before it was watched.
   -- 'reshaped' rows only move from one relation to the next.
@@ -64,6 +66,9 @@ alter table gauntlet.segments replica identity full;
 
 -- A flag that needs no lock and outlives a rollback. Once it is set, the journal is full and records nothing more.
 create sequence gauntlet.overflow;
+
+-- An exclusive run replaces this.
+create function gauntlet.has_ended() returns boolean language sql as 'select false';
 
 create view gauntlet.images as
   select xid, relation, source, before as image, -1 as copies from gauntlet.entries where before is not null
@@ -109,29 +114,29 @@ $$;
 create function gauntlet.record() returns trigger language plpgsql security definer :pinned set jit = off as $$
 declare
   watched constant int := tg_argv[0];
-  writer constant text := case when current_setting('application_name') = tg_argv[1] then 'run' else 'app' end;
+  origin constant text := case when current_setting('application_name') = tg_argv[1] then 'run' else 'app' end;
   written bigint;
 begin
-  if pg_sequence_last_value('gauntlet.overflow') is not null and writer = 'app' then
+  if origin = 'app' and (gauntlet.has_ended() or pg_sequence_last_value('gauntlet.overflow') is not null) then
     return null;
   elsif tg_level = 'ROW' then
-    insert into gauntlet.entries (relation, source, before, after) values (watched, writer, old::text, new::text);
+    insert into gauntlet.entries (relation, source, before, after) values (watched, origin, old::text, new::text);
   elsif tg_op = 'INSERT' then
     insert into gauntlet.entries (relation, source, after)
-    select watched, writer, image from (select (n.*)::text as image from new_rows n) added;
+    select watched, origin, image from (select (n.*)::text as image from new_rows n) added;
   elsif tg_op = 'DELETE' then
     insert into gauntlet.entries (relation, source, before)
-    select watched, writer, image from (select (o.*)::text as image from old_rows o) removed;
+    select watched, origin, image from (select (o.*)::text as image from old_rows o) removed;
   elsif tg_op = 'UPDATE' then
     -- Most updates are of one row, whose two images need no pairing.
     insert into gauntlet.entries (relation, source, before, after)
-    select watched, writer, was.image, becomes.image
+    select watched, origin, was.image, becomes.image
     from (select (o.*)::text as image from old_rows o) was, (select (n.*)::text as image from new_rows n) becomes
     where not exists (select from new_rows offset 1);
     if not found then
       -- The plan is cached from the first statement, however small. A full join can never become a nested loop.
       insert into gauntlet.entries (relation, source, before, after)
-      select watched, writer, was.image, becomes.image
+      select watched, origin, was.image, becomes.image
       from (select row_number() over () as turn, (o.*)::text as image from old_rows o) was
       full join (select row_number() over () as turn, (n.*)::text as image from new_rows n) becomes using (turn);
     end if;
@@ -140,7 +145,7 @@ begin
     update gauntlet.relations set record = record || '{"blind": true}' where id = watched and row_security_active(tg_relid);
     execute format(
       'insert into gauntlet.entries (relation, source, before) select $1, $2, (t.*)::text from only %s t',
-      tg_relid::regclass) using watched, writer;
+      tg_relid::regclass) using watched, origin;
   end if;
 
   -- Measuring the journal costs more than a small write does, so most small writes skip it.

@@ -50,7 +50,7 @@ export interface RequestNote {
 
 /**
  * On a shared database, `changes` and `commits` give the run's writes, and also unproven ones that touch its rows or
- * name its actors.
+ * name its actors. On an exclusive one, they leave out other writers.
  */
 export interface Journal {
   /** Every watched table. */
@@ -69,7 +69,10 @@ export interface Journal {
   commits(from: Position, to?: Position): Promise<Commit[]>;
   /** How the schema differs between two checkpoints, in words: `created table audit_2`. */
   schemaChanges(from: JournalCheckpoint, to: JournalCheckpoint): string[];
-  /** Puts rows, sequences and schema as they were at the checkpoint, or throws a RigFault. Not on a shared database. */
+  /**
+   * Puts rows, sequences and schema as they were at the checkpoint, or throws a RigFault. It always does on a shared
+   * database, and on an exclusive one that somebody else has written to.
+   */
   rewind(to: JournalCheckpoint): Promise<void>;
   /** Undoes the run, verifies that, and removes the journal. */
   restore(): Promise<Restore>;

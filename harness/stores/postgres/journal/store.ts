@@ -2,12 +2,12 @@
 
 import type { Isolation, Restore } from "../../../model/result.ts";
 import { Refusal, RigFault } from "../../../support/errors.ts";
+import { installSql } from "./install-sql.ts";
 import type { SchemaObject } from "./schema.ts";
-import { sqlFile } from "./sql-file.ts";
 import { keyFields, type Relation } from "./tables.ts";
-import { PINNED_SETTINGS, type Queryable } from "./transaction.ts";
+import type { Queryable } from "./transaction.ts";
 
-export const JOURNAL_FORMAT = 1;
+export const JOURNAL_FORMAT = 2;
 /** Past this size the journal stops recording, so that a forgotten one cannot fill the disk. */
 export const JOURNAL_LIMIT_BYTES: number = 4 * 1024 ** 3;
 
@@ -45,6 +45,7 @@ export interface Baseline {
 }
 
 export interface StoredRun {
+  format: number;
   settings: Settings;
   /** Null until the journal is installed. There is nothing to undo before that. */
   baseline: Baseline | null;
@@ -55,8 +56,8 @@ export interface StoredRun {
 }
 
 export async function createStore(client: Queryable, settings: Settings): Promise<void> {
-  const pinned = PINNED_SETTINGS.map((setting) => `set ${setting}`).join(" ");
-  await client.query(sqlFile("journal").replaceAll(":pinned", pinned));
+  await installSql(client, "journal");
+  await installSql(client, "evidence");
   if (settings.isolation === "shared") {
     await client.query(`alter table gauntlet.entries
       alter statement set default ${STATEMENT_HASH}, alter trace set default ${TRACE_ID}`);
@@ -66,6 +67,16 @@ export async function createStore(client: Queryable, settings: Settings): Promis
     settings,
     JOURNAL_LIMIT_BYTES,
   ]);
+}
+
+/** On a replicated database the journal's tables are unlogged, and Postgres empties those when it crashes. */
+export class JournalEmptied extends RigFault {
+  constructor() {
+    super({
+      seen: "The database server crashed during a run and emptied its journal, so that run's rows stay.",
+      fix: "Remove them by hand, or make the database again.",
+    });
+  }
 }
 
 /** Null when the database holds no journal. */
@@ -83,6 +94,7 @@ export async function readRun(client: Queryable): Promise<StoredRun | null> {
   }
   // The lock waits for the last commit of a process that has only just died.
   const { rows } = await client.query("select * from gauntlet.run for share");
+  if (rows.length === 0) throw new JournalEmptied();
   if (rows[0].format > JOURNAL_FORMAT) {
     throw new RigFault({
       seen: `The database holds a journal in format ${rows[0].format}, and this Gauntlet reads up to ${JOURNAL_FORMAT}.`,

@@ -31,10 +31,14 @@ select
   coalesce((select keyed.parts
     from pg_index i, lateral (
       select bool_and(coalesce(a.attnotnull, false)) as whole,
-        jsonb_agg(jsonb_build_object('name', a.attname, 'equals', format('operator(%s.=)', o.opcnamespace::regnamespace))
+        jsonb_agg(jsonb_build_object('name', a.attname, 'equals', coalesce(equals, 'operator(pg_catalog.=)'))
           order by part.turn) as parts
       from unnest(i.indkey::int2[], i.indclass::oid[]) with ordinality as part(attnum, class, turn)
       join pg_opclass o on o.oid = part.class
+      -- The operator need not be in its class's schema: btree_gist's classes use those of pg_catalog.
+      left join lateral (
+        select format('operator(%s.=)', oprnamespace::regnamespace) as equals from pg_amop join pg_operator p on p.oid = amopopr
+        where amopfamily = o.opcfamily and (amoplefttype, amoprighttype) = (o.opcintype, o.opcintype) and oprname = '=' limit 1) found on true
       left join pg_attribute a on (a.attrelid, a.attnum) = (c.oid, part.attnum)) keyed
     where i.indrelid = c.oid and i.indisunique and i.indisvalid and i.indpred is null and keyed.whole
     order by i.indisprimary desc, i.indexrelid limit 1), '[]') as key,

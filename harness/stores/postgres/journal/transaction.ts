@@ -23,6 +23,8 @@ const LOCAL_SETTINGS = [
   ...PINNED_SETTINGS,
   // With this off, a read that a policy would filter fails instead.
   "row_security = off",
+  // Tells the journal that these writes are Gauntlet's, even where a pooler hides the name of its connections.
+  "gauntlet.stamp = own",
   "xmloption = content",
   "array_nulls = on",
   "jit = off",

@@ -31,8 +31,28 @@ export class Watcher {
     this.shared = settings.isolation === "shared";
   }
 
-  /** With `first`, the tables' rows are the baseline. Otherwise the rows of a new table are the run's. */
-  async catchUp({ first = false } = {}): Promise<void> {
+  /**
+   * With `first`, the tables' rows are the baseline. Otherwise the rows of a new table are the run's, and are copied
+   * into the journal, unless `copyRows` is off because nothing will be rewound whole.
+   */
+  async catchUp({
+    first = false,
+    copyRows = !this.shared,
+  }: {
+    first?: boolean;
+    copyRows?: boolean;
+  } = {}): Promise<void> {
+    const steps = await this.#findSteps(first, copyRows);
+    for (const step of steps) await step();
+    if (steps.length > 0) await this.#readCatalog();
+  }
+
+  /** Reads the catalog, and says whether the journal already watches every table as it is. It writes nothing. */
+  async isCaughtUp(): Promise<boolean> {
+    return (await this.#findSteps(false, false)).length === 0;
+  }
+
+  async #findSteps(first: boolean, copyRows: boolean): Promise<(() => Promise<void>)[]> {
     await this.#readCatalog();
     const live = [...this.relations.values()].filter((relation) => relation.state === "live");
     const unseen = new Map(this.tables.filter(isWatchable).map((table) => [table.oid, table]));
@@ -41,13 +61,12 @@ export class Watcher {
     for (const relation of live) {
       const table = unseen.get(relation.oid);
       unseen.delete(relation.oid);
-      if (!table) steps.push(() => this.#write(relation, (client) => this.#retire(client, relation, null)));
-      else if (!isDeepStrictEqual({ ...relation, ...table }, relation)) steps.push(() => this.#follow(relation, table));
+      if (!table) steps.push(() => this.#write(relation, (client) => this.#retire(client, relation, null, copyRows)));
+      else if (!isDeepStrictEqual({ ...relation, ...table }, relation))
+        steps.push(() => this.#follow(relation, table, copyRows));
     }
-    for (const table of unseen.values()) steps.push(() => this.#watch(table, first));
-
-    for (const step of steps) await step();
-    if (steps.length > 0) await this.#readCatalog();
+    for (const table of unseen.values()) steps.push(() => this.#watch(table, first, copyRows));
+    return steps;
   }
 
   async #readCatalog(): Promise<void> {
@@ -75,14 +94,14 @@ export class Watcher {
     }
   }
 
-  #watch(table: Table, first: boolean): Promise<void> {
+  #watch(table: Table, first: boolean, copyRows: boolean): Promise<void> {
     return this.#write(table, async (client) => {
       const relation = await this.#begin(client, table, { born: !first, blind: false });
-      if (!first && !this.shared) await recordRows(client, relation, "found");
+      if (!first && copyRows) await recordRows(client, relation, "found");
     });
   }
 
-  #follow(relation: Relation, table: Table): Promise<void> {
+  #follow(relation: Relation, table: Table, copyRows: boolean): Promise<void> {
     const blind = relation.blind || table.seal !== relation.seal;
     return this.#write(table, async (client) => {
       if (table.columns.length === relation.columns.length && keepsColumns(relation, table)) {
@@ -95,8 +114,8 @@ export class Watcher {
         return;
       }
       const next = await this.#begin(client, table, { born: true, blind });
-      await this.#retire(client, relation, next);
-      if (!this.shared) await recordRows(client, next, "reshaped");
+      await this.#retire(client, relation, next, copyRows);
+      if (copyRows) await recordRows(client, next, "reshaped");
     });
   }
 
@@ -107,10 +126,10 @@ export class Watcher {
   }
 
   /** Records that all of the relation's rows are gone, where it can still be known what they were. */
-  async #retire(client: Queryable, relation: Relation, next: Relation | null): Promise<void> {
+  async #retire(client: Queryable, relation: Relation, next: Relation | null, copyRows: boolean): Promise<void> {
     const widened = next !== null && keepsColumns(relation, next);
-    if (!this.shared && widened) await recordNarrowRowsGone(client, relation, next);
-    else if (!this.shared && relation.born) await cancelAllEntries(client, relation);
+    if (copyRows && widened) await recordNarrowRowsGone(client, relation, next);
+    else if (copyRows && relation.born) await cancelAllEntries(client, relation);
     await saveRelation(client, { ...relation, state: widened || relation.born ? "retired" : "lost" });
   }
 }

@@ -23,6 +23,8 @@ export interface Move {
   /** Null leaves the schema as it is, and moves only the rows of the tables that still have their shape. */
   layout: Layout | null;
   sequences: Sequences;
+  /** Runs first, once the app's writes are held back. It throws if the move would undo what is not the run's. */
+  guard?(client: Queryable): Promise<void>;
   /** Runs at the destination, while the app's writes are still held back. */
   inspect?(client: Queryable): Promise<void>;
 }
@@ -37,7 +39,9 @@ export async function move(watcher: Watcher, route: Move, line?: pg.Pool): Promi
       const client = line ? keepingPlans(connection) : connection;
       await holdWriters(client, attempt);
       const { current, superuser } = await readFooting(client, watcher, route);
-      return current ? moveWithin(client, watcher, route, superuser) : null;
+      if (!current) return null;
+      await route.guard?.(client);
+      return moveWithin(client, watcher, route, superuser);
     });
     if (stamp) watcher.stamp = stamp;
     else await watcher.catchUp();

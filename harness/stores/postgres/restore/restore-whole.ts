@@ -2,6 +2,7 @@
 import pg from "pg";
 import type { Leftover } from "../../../model/result.ts";
 import { GauntletError } from "../../../support/errors.ts";
+import { OtherWriter, refuseOtherWork } from "../exclusive/other-work.ts";
 import { describeSchemaChanges, withoutPublic } from "../journal/schema.ts";
 import { type Baseline, readSequences } from "../journal/store.ts";
 import { isContention, type Queryable, transaction } from "../journal/transaction.ts";
@@ -10,36 +11,46 @@ import { isHash, readDigests } from "./digests.ts";
 import { move } from "./move.ts";
 import { Views } from "./views.ts";
 
-/** Returns whatever differs from the baseline afterwards. */
+/**
+ * Returns whatever differs from the baseline afterwards. On an exclusive database it throws an OtherWriter rather than
+ * undo somebody else's work, and throws the database's error if no row could go back, so that the journal is kept.
+ */
 export async function restoreWhole(watcher: Watcher, baseline: Baseline, path: number[]): Promise<Leftover[]> {
-  const route = { unsealed: [], from: path, to: [], layout: baseline.layout, sequences: baseline.sequences };
+  const isExclusive = watcher.settings.isolation === "exclusive";
+  const guard = async (client: Queryable): Promise<void> => {
+    if (isExclusive) await refuseOtherWork(client, baseline.layout.objects, watcher.layout.objects);
+  };
+  const route = { unsealed: [], from: path, to: [], layout: baseline.layout, sequences: baseline.sequences, guard };
   const obstacle = await obstacleTo(move(watcher, route));
   const stuck = obstacle && (await obstacleTo(move(watcher, { ...route, layout: null })));
+  if (isExclusive && stuck instanceof pg.DatabaseError) throw stuck;
   await obstacleTo(new Views(watcher).refreshTowards(baseline.digests));
 
   let left: Leftover[] = [];
   const inspect = async (client: Queryable): Promise<void> => {
     left = await findDifferences(client, watcher, baseline);
   };
-  const reason = stuck ?? obstacle;
-  if (reason === null) {
+  const failure = stuck ?? obstacle;
+  if (failure === null) {
     // An app that is still running may have written since, so the look is taken inside one more move.
     await move(watcher, { ...route, from: [], inspect });
     return left;
   }
   await watcher.catchUp();
   await transaction(watcher.pool, { purpose: "verify the restore", shared: false }, inspect);
+  const reason = failure instanceof GauntletError ? failure.explanation.seen : failure.message;
   return [...left, { table: "the database", key: "", reason }];
 }
 
 /** Why the database refused a move, or null. A lost connection or a lock is thrown: a later try may succeed. */
-async function obstacleTo(moving: Promise<unknown>): Promise<string | null> {
+async function obstacleTo(moving: Promise<unknown>): Promise<Error | null> {
   try {
     await moving;
     return null;
   } catch (error) {
-    if (error instanceof GauntletError && !isContention(error.cause)) return error.explanation.seen;
-    if (error instanceof pg.DatabaseError && !/^(08|53|57|58)/.test(error.code ?? "")) return error.message;
+    if (error instanceof OtherWriter) throw error;
+    if (error instanceof GauntletError && !isContention(error.cause)) return error;
+    if (error instanceof pg.DatabaseError && !/^(08|53|57|58)/.test(error.code ?? "")) return error;
     throw error;
   }
 }

@@ -10,7 +10,7 @@ import type { JournalCheckpoint } from "../journal/journal.ts";
 import type { SchemaObject } from "../journal/schema.ts";
 import type { Baseline, Layout, Sequences } from "../journal/store.ts";
 import type { Watcher } from "../journal/watcher.ts";
-import { move } from "./move.ts";
+import { type Move, move } from "./move.ts";
 import { type ViewContents, Views } from "./views.ts";
 
 const REWINDS_PER_VACUUM = 25;
@@ -27,6 +27,7 @@ interface Moment extends JournalCheckpoint {
 export class Timeline {
   readonly #watcher: Watcher;
   readonly #line: pg.Pool | undefined;
+  readonly #guard: Move["guard"];
   readonly #views: Views;
   readonly #moments: Moment[];
   #head: Moment;
@@ -34,7 +35,13 @@ export class Timeline {
   #rewinds = 0;
   readonly #inTurn = pLimit(1);
 
-  constructor(watcher: Watcher, { snapshot, layout, sequences, digests }: Baseline, line: pg.Pool | undefined) {
+  constructor(
+    watcher: Watcher,
+    { snapshot, layout, sequences, digests }: Baseline,
+    line: pg.Pool | undefined,
+    guard: Move["guard"],
+  ) {
+    this.#guard = guard;
     this.#line = line;
     this.#watcher = watcher;
     this.#views = new Views(watcher);
@@ -82,7 +89,7 @@ export class Timeline {
   async #moveTo(moment: Moment): Promise<void> {
     const { layout, sequences } = moment;
     const route = { unsealed: this.#unsealed, from: pathTo(this.#head), to: pathTo(moment), layout, sequences };
-    await move(this.#watcher, route, this.#line);
+    await move(this.#watcher, { ...route, guard: this.#guard }, this.#line);
     this.#head = moment;
     this.#unsealed = [];
   }

@@ -1,0 +1,143 @@
+/**
+ * Decides which writers are the app's. A writer is a role, an address and a program. A connection that came through the
+ * SQL proxy has none in the journal, and is the app's. Any other is the app's only if `database.writers` lists it, or
+ * if the app does not pass the proxy and the writer:
+ *
+ * - was the first to store an actor's email, which only the app had been told; or, where nobody did that,
+ * - is the only one that wrote during the run's write requests, and did so twice or has Gauntlet's own role.
+ */
+import type pg from "pg";
+import { now } from "../../../model/clock.ts";
+import type { Witness } from "./witness.ts";
+
+const MAX_REQUESTS = 200;
+
+export interface Writer {
+  role: string;
+  /** Null for a Unix socket. */
+  address: string | null;
+  program: string;
+}
+
+export function parseWriter(stored: string): Writer {
+  const [role, address, program] = JSON.parse(stored);
+  return { role, address, program };
+}
+
+/** Programs put process ids and counts in their names: `puma: cluster worker 2: 4711`. */
+function identityOf(stored: string): string {
+  const { role, address, program } = parseWriter(stored);
+  return JSON.stringify([role, address, program.replace(/\d+/g, "0")]);
+}
+
+function matches(pattern: string, text: string): boolean {
+  const parts = pattern.split("*").map((part) => part.replace(/[^\w\s]/g, "\\$&"));
+  return new RegExp(`^${parts.join(".*")}$`, "s").test(text);
+}
+
+export interface AppWriterOptions {
+  pool: pg.Pool;
+  witness: Witness;
+  /** `database.writers`. */
+  listed: string[];
+  /** What to add to the server's clock to get the history's. */
+  clockOffsetMs: number;
+}
+
+export class AppWriters {
+  readonly #options: AppWriterOptions;
+  readonly #seen = new Set<string>();
+  /** The actors' emails that nobody has stored yet. */
+  readonly #emails = new Set<string>();
+  readonly #requests: { sentAt: number; answeredAt: number | null }[] = [];
+  /** Identities. The guess rests on timing, and may change until `settle`. */
+  readonly #known = new Set<string>();
+  #guess: string | undefined;
+  #stored = "";
+
+  constructor(options: AppWriterOptions) {
+    this.#options = options;
+  }
+
+  /** Whether the app has yet to be recognised by what it writes. */
+  get isSearching(): boolean {
+    return !this.#options.witness.stampsApp && this.#known.size === 0;
+  }
+
+  expectEmails(emails: string[]): void {
+    for (const email of emails) if (email) this.#emails.add(email.toLowerCase());
+  }
+
+  /** Call it as a write request is sent, and what it returns once the answer has come. */
+  noteRequest(): () => void {
+    const request: { sentAt: number; answeredAt: number | null } = { sentAt: now(), answeredAt: null };
+    if (this.#requests.length < MAX_REQUESTS) this.#requests.push(request);
+    return () => {
+      request.answeredAt = now();
+    };
+  }
+
+  /** Call it when the guess has been acted on. */
+  settle(): void {
+    if (this.#guess) this.#known.add(this.#guess);
+  }
+
+  /** Brings gauntlet.app_writers up to date. Calls must not overlap. */
+  async update(): Promise<void> {
+    const { pool, witness } = this.#options;
+    const { rows } = await pool.query(
+      "select distinct writer from gauntlet.entries where writer is not null and source = 'app'",
+    );
+    for (const { writer } of rows) this.#seen.add(writer);
+    if (!witness.stampsApp && rows.some(({ writer }) => !this.#known.has(identityOf(writer)))) {
+      await this.#learnFromEmails();
+    }
+    this.#guess = this.isSearching && rows.length > 0 ? await this.#guessFromRequests() : undefined;
+
+    const writers = [...this.#seen].filter((writer) => this.#isApp(writer));
+    if (writers.join() === this.#stored) return;
+    await pool.query(
+      `with wrong as (delete from gauntlet.app_writers where writer <> all ($1))
+       insert into gauntlet.app_writers select unnest($1::text[]) on conflict do nothing`,
+      [writers],
+    );
+    this.#stored = writers.join();
+  }
+
+  #isApp(writer: string): boolean {
+    const { role, program } = parseWriter(writer);
+    const identity = identityOf(writer);
+    const isListed = this.#options.listed.some((pattern) => matches(pattern, role) || matches(pattern, program));
+    return isListed || this.#known.has(identity) || identity === this.#guess;
+  }
+
+  async #learnFromEmails(): Promise<void> {
+    const { rows } = await this.#options.pool.query(
+      `select distinct on (email) email, writer, source from unnest($1::text[]) email
+       join gauntlet.entries on strpos(lower(after), email) > 0 order by email, at`,
+      [[...this.#emails]],
+    );
+    for (const { email, writer, source } of rows) {
+      this.#emails.delete(email);
+      if (writer && source === "app") this.#known.add(identityOf(writer));
+    }
+  }
+
+  async #guessFromRequests(): Promise<string | undefined> {
+    const { pool, clockOffsetMs } = this.#options;
+    const onServer = (time: number | null): number => (time ?? now()) - clockOffsetMs;
+    const { rows } = await pool.query(
+      `select distinct writer, request, writer::json ->> 0 = session_user as "hasOurRole"
+       from unnest($1::float8[], $2::float8[]) with ordinality as _(sent, answered, request)
+       join gauntlet.entries on at between to_timestamp(sent / 1000) and to_timestamp(answered / 1000)
+       where writer is not null and source = 'app'`,
+      [
+        this.#requests.map(({ sentAt }) => onServer(sentAt)),
+        this.#requests.map(({ answeredAt }) => onServer(answeredAt)),
+      ],
+    );
+    const [identity, rival] = new Set(rows.map(({ writer }) => identityOf(writer)));
+    const wroteTwice = new Set(rows.map(({ request }) => request)).size > 1;
+    return !rival && (wroteTwice || rows[0]?.hasOurRole) ? identity : undefined;
+  }
+}
