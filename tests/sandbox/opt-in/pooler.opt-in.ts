@@ -31,7 +31,9 @@ test("behind a transaction pooler the mark and the lock hold, and neither lock n
   const target = targetOf(notesProject().root, { database: { url, exclusive: true } });
 
   const { sandbox, post } = await open(target);
+  const answered = await sandbox.journal.noteRequest({ writes: true });
   await post("/notes");
+  await answered();
   await sandbox.confirmDatabase();
   await expect(open(target)).rejects.toThrow("Another sweep holds");
   expect(await sandbox.close()).toEqual({ status: "exact", left: [] });

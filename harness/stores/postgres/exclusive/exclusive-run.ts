@@ -3,6 +3,7 @@
  * evidence for that in the database up to date, every second and before every rewind, so a kill loses little of it.
  */
 import pLimit from "p-limit";
+import { now } from "../../../model/clock.ts";
 import { readCatalogStamp, readSchema, type SchemaObject } from "../journal/schema.ts";
 import { type Queryable, transaction } from "../journal/transaction.ts";
 import type { Watcher } from "../journal/watcher.ts";
@@ -20,6 +21,7 @@ export class ExclusiveRun {
   readonly #provenChanges = new Set<string>();
   readonly #inTurn = pLimit(1);
   #catalog: { stamp: string; objects: SchemaObject[] };
+  #lastBeatAt = 0;
   #heartbeat: NodeJS.Timeout | undefined;
 
   constructor(watcher: Watcher, options: AppWriterOptions) {
@@ -56,8 +58,10 @@ export class ExclusiveRun {
     };
   }
 
-  learnWriters(): Promise<void> {
-    return this.#inTurn(() => this.#writers.update());
+  async learnWriters(): Promise<void> {
+    // After a long pause, the run's own last writes would seem to have come after its end.
+    if (this.#heartbeat && now() - this.#lastBeatAt > 2 * HEARTBEAT_MS) await this.#beat();
+    await this.#inTurn(() => this.#writers.update());
   }
 
   /** Call it when the watcher has just caught up. The statements so far have had their effect, and explain no more. */
@@ -70,8 +74,6 @@ export class ExclusiveRun {
 
   /** Throws an OtherWriter unless all that changed is the run's. `client` must be holding every writer back. */
   async guard(client: Queryable): Promise<void> {
-    // After a long pause, the run's own last writes would seem to have come after its end.
-    if (this.#heartbeat) await this.#beat();
     await this.learnWriters();
     await this.learnSchema();
     await refuseOtherWork(client, this.#baseline, this.#watcher.layout.objects);
@@ -81,7 +83,6 @@ export class ExclusiveRun {
   /** Stores the last of the evidence, and keeps the run alive until `restore` has ended. */
   async finish<T>(restore: () => Promise<T>): Promise<T> {
     try {
-      if (this.#heartbeat) await this.#beat();
       await this.#watcher.catchUp();
       await this.learnWriters();
       await this.learnSchema();
@@ -92,9 +93,11 @@ export class ExclusiveRun {
   }
 
   async #beat(): Promise<void> {
+    const sentAt = now();
     await this.#watcher.pool.query(
       "select setval('gauntlet.heartbeat', extract(epoch from clock_timestamp())::bigint)",
     );
+    this.#lastBeatAt = sentAt;
   }
 
   async #look(): Promise<void> {
