@@ -43,7 +43,7 @@ test("a damaged or newer repro is refused with a message, and one with CRLF and 
     return readRepro(root, "f-001");
   };
   expect(readAs(`\ufeff${text.replaceAll("\n", "\r\n")}`)).toEqual(readAs(text));
-  expect(() => readAs(text.replace("format: 1", "format: 2"))).toThrow(/Upgrade/);
+  expect(() => readAs(text.replace(/format: \d+/, "format: 99"))).toThrow(/Upgrade/);
   fc.assert(
     fc.property(fc.nat(text.length), fc.nat(20), fc.string(), (at, cut, junk) => {
       try {
