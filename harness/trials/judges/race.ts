@@ -1,5 +1,7 @@
 /** Two requests at once must leave what some order of them, one at a time, would leave. */
+
 import type { RawRequest } from "../../record/http/exchange.ts";
+import { quoteData } from "../../secrets/quoted-rows.ts";
 import { isAmount, movesIn, timesMade } from "../effects/amounts.ts";
 import { describeEffect, type Effect } from "../effects/effect.ts";
 import { overwrittenIn } from "../effects/overwrite.ts";
@@ -84,7 +86,7 @@ function notSerial({ attempt: { effect }, serials, comparer }: Evidence): Sympto
     problem === "differs"
       ? Object.keys(actual ?? {})
           .filter((column) => actual?.[column] !== expected?.[column])
-          .map((column) => `${table}.${column} is ${actual?.[column]}, not ${expected?.[column]}`)
+          .map((column) => `${table}.${column} is ${shown(actual?.[column])}, not ${shown(expected?.[column])}`)
       : [],
   );
   const detail =
@@ -94,4 +96,9 @@ function notSerial({ attempt: { effect }, serials, comparer }: Evidence): Sympto
     samples,
     tables: comparer.differences(nearest, effect),
   };
+}
+
+/** A number is what is in dispute. Text may be somebody's. */
+function shown(value: string | null | undefined): string {
+  return value && Number.isNaN(Number(value)) ? quoteData(value) : String(value ?? null);
 }
