@@ -120,6 +120,14 @@ describe("after a kill", () => {
       expect(await db.lines("select id from drafts union select draft from posts where draft > 0")).toEqual(["9"]);
   });
 
+  test("a running app's sign-up goes back, though the run died before its answer came", async () => {
+    const { journal, app, kill, recover } = await startRun({ proxied: false });
+    await journal.adopt([ACTOR]);
+    await app(SIGN_UP);
+    await kill();
+    expect(await recover()).toEqual(EXACT);
+  });
+
   test("what a running app writes after the last heartbeat stays, though the lost machine still holds the lock", async () => {
     const { db, journal, app, recover } = await startRun({ proxied: false });
     await journal.adopt([ACTOR]);

@@ -127,7 +127,7 @@ async function assemble(
       return ownership?.hideOthersText(changes) ?? changes;
     },
     adopt: async (actors) => {
-      exclusive?.expectEmails(actors.map(({ email }) => email));
+      await exclusive?.expectEmails(actors.map(({ email }) => email));
       await ownership?.adopt(actors);
     },
     noteRequest: async (note) => {

@@ -8,9 +8,24 @@
  */
 import type pg from "pg";
 import { now } from "../../../model/clock.ts";
+import { saveIdentities } from "../journal/store.ts";
 import type { Witness } from "./witness.ts";
 
 const MAX_REQUESTS = 200;
+
+/** An email that is in a segment was stored before any of the present entries. */
+const FIRST_TO_STORE_AN_EMAIL = `
+  select distinct writer from (
+    select distinct on (value) value, writer, source from gauntlet.identities
+    join gauntlet.entries on strpos(lower(after), value) > 0 order by value, at
+  ) firsts
+  where writer is not null and source = 'app'
+    and not exists (select from gauntlet.segments where strpos(lower(image), value) > 0)`;
+
+/** A run may be killed between an actor's sign-up and the moment when it would have recognised the app by it. */
+export async function recogniseAppAfterKill(pool: pg.Pool): Promise<void> {
+  await pool.query(`insert into gauntlet.app_writers ${FIRST_TO_STORE_AN_EMAIL} on conflict do nothing`);
+}
 
 export interface Writer {
   role: string;
@@ -47,8 +62,6 @@ export interface AppWriterOptions {
 export class AppWriters {
   readonly #options: AppWriterOptions;
   readonly #seen = new Set<string>();
-  /** The actors' emails that nobody has stored yet. */
-  readonly #emails = new Set<string>();
   readonly #requests: { sentAt: number; answeredAt: number | null }[] = [];
   /** Identities. The guess rests on timing, and may change until `settle`. */
   readonly #known = new Set<string>();
@@ -64,8 +77,14 @@ export class AppWriters {
     return !this.#options.witness.stampsApp && this.#known.size === 0;
   }
 
-  expectEmails(emails: string[]): void {
-    for (const email of emails) if (email) this.#emails.add(email.toLowerCase());
+  /** Call it before the app is told these emails. */
+  async expectEmails(emails: string[]): Promise<void> {
+    const { pool, witness } = this.#options;
+    if (witness.stampsApp) return;
+    await saveIdentities(
+      pool,
+      emails.filter(Boolean).map((email) => ({ kind: "email", value: email.toLowerCase() })),
+    );
   }
 
   /** Call it as a write request is sent, and what it returns once the answer has come. */
@@ -90,7 +109,7 @@ export class AppWriters {
     );
     for (const { writer } of rows) this.#seen.add(writer);
     if (!witness.stampsApp && rows.some(({ writer }) => !this.#known.has(identityOf(writer)))) {
-      await this.#learnFromEmails();
+      for (const { writer } of (await pool.query(FIRST_TO_STORE_AN_EMAIL)).rows) this.#known.add(identityOf(writer));
     }
     this.#guess = this.isSearching && rows.length > 0 ? await this.#guessFromRequests() : undefined;
 
@@ -109,18 +128,6 @@ export class AppWriters {
     const identity = identityOf(writer);
     const isListed = this.#options.listed.some((pattern) => matches(pattern, role) || matches(pattern, program));
     return isListed || this.#known.has(identity) || identity === this.#guess;
-  }
-
-  async #learnFromEmails(): Promise<void> {
-    const { rows } = await this.#options.pool.query(
-      `select distinct on (email) email, writer, source from unnest($1::text[]) email
-       join gauntlet.entries on strpos(lower(after), email) > 0 order by email, at`,
-      [[...this.#emails]],
-    );
-    for (const { email, writer, source } of rows) {
-      this.#emails.delete(email);
-      if (writer && source === "app") this.#known.add(identityOf(writer));
-    }
   }
 
   async #guessFromRequests(): Promise<string | undefined> {

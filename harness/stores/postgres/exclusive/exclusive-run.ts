@@ -45,8 +45,8 @@ export class ExclusiveRun {
     }, HEARTBEAT_MS).unref();
   }
 
-  expectEmails(emails: string[]): void {
-    this.#writers.expectEmails(emails);
+  expectEmails(emails: string[]): Promise<void> {
+    return this.#writers.expectEmails(emails);
   }
 
   /** Call it as a write request is sent, and what it returns once the answer has come. */

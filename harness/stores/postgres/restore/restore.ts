@@ -5,6 +5,7 @@
 import type pg from "pg";
 import type { Restore } from "../../../model/result.ts";
 import { RigFault } from "../../../support/errors.ts";
+import { recogniseAppAfterKill } from "../exclusive/app-writers.ts";
 import { OtherWriter } from "../exclusive/other-work.ts";
 import { upgradeFormat1 } from "../exclusive/upgrade.ts";
 import { type Baseline, JournalEmptied, readRun, type StoredRun, saveOutcome } from "../journal/store.ts";
@@ -53,6 +54,7 @@ async function undo(watcher: Watcher, { baseline, path }: StoredRun): Promise<Re
 }
 
 async function undoExclusive(watcher: Watcher, baseline: Baseline, path: number[]): Promise<Restore> {
+  await recogniseAppAfterKill(watcher.pool);
   try {
     // A table that the journal does not watch as it is may hold anybody's rows.
     if (await watcher.isCaughtUp()) return await undoWhole(watcher, baseline, path);
