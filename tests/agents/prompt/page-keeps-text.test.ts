@@ -26,6 +26,8 @@ test("a constraint that is edited after a draft is the only one ordered, and a s
   await button("Swap").click();
   await eventually(field("Constraints")).toHaveValue("It must use Phaser.");
   await eventually(page.locator("#constraints-offer")).toContainText("Babylon.js");
+  await button("Dismiss").click();
+  await eventually(page.locator("#constraints-offer")).toBeHidden();
 });
 
 test.each([
@@ -164,11 +166,13 @@ test("the self-test passes an endpoint with no list of models, and errors use th
   await eventually(page.getByRole("alert")).not.toContainText(/GAUNTLETX|max_tokens/);
 });
 
-test("streamed text stays after Stop", async () => {
+test("on a phone, streamed text shows above an old prompt, and stays after Stop", async () => {
+  await page.setViewportSize({ width: 375, height: 667 });
   await fillGoal();
+  await press("Generate");
   model.script = (response) => sendDelta(response, { content: "### BAR\nBoats.\n\n" });
   await button("Generate").click();
-  await eventually(page.locator("#live")).toContainText("Boats.");
+  await eventually(page.locator("#live")).toBeInViewport({ ratio: 1 });
   await press("Stop");
   await eventually(page.locator("#live")).toBeInViewport();
   await eventually(page.locator("#live")).toContainText("Boats.");

@@ -36,16 +36,18 @@ export function labelOf(id: string): string {
 }
 
 /** Offers another value under a field, and leaves the choice to the user. With no offer, takes the last one away. */
-export function showOffer(id: string, offer?: { text: string; action: string; accept(): void }): void {
+export function showOffer(id: string, offer?: { text: string; choices: Record<string, () => void> }): void {
   const line = byId(`${id}-offer`);
   line.hidden = !offer;
   line.replaceChildren();
   if (!offer) return;
-  const accept = button(offer.action, () => {
-    offer.accept();
-    control(id).focus();
-  });
-  line.append(element("span", "", offer.text), accept);
+  const buttons = Object.entries(offer.choices).map(([label, choose]) =>
+    button(label, () => {
+      choose();
+      control(id).focus();
+    }),
+  );
+  line.append(element("span", "", offer.text), ...buttons);
 }
 
 /** Scrolls to the top of the result column. It takes the focus too, unless the user has gone on typing. */

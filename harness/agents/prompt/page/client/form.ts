@@ -53,6 +53,11 @@ function accept(id: string, { value }: Offer): void {
   noteEdit(id);
 }
 
+function dismiss(id: string): void {
+  kept.offers[id] = undefined;
+  save();
+}
+
 function render(): void {
   for (const name of ["describe", "form"]) {
     byId(`${name}-tab`).ariaSelected = String(name === kept.tab);
@@ -70,7 +75,13 @@ function render(): void {
   for (const id of TEXT_FIELDS) {
     control(id).classList.toggle("drafted", kept.drafted.includes(id));
     const offer = kept.offers[id]?.value === control(id).value ? undefined : kept.offers[id];
-    showOffer(id, offer && { text: `${offer.from}: ${offer.value}`, action: "Swap", accept: () => accept(id, offer) });
+    showOffer(
+      id,
+      offer && {
+        text: `${offer.from}: ${offer.value}`,
+        choices: { Swap: () => accept(id, offer), Dismiss: () => dismiss(id) },
+      },
+    );
   }
 }
 

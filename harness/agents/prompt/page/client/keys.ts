@@ -35,6 +35,6 @@ export function showKey(origin: string | undefined): void {
     box.value = earlierKey;
     fileKey(origin);
   };
-  const offer = { text: `Your key is kept for ${lastOrigin}.`, action: "Use it here too", accept };
+  const offer = { text: `Your key is kept for ${lastOrigin}.`, choices: { "Use it here too": accept } };
   showOffer("api_key", earlierKey ? offer : undefined);
 }
