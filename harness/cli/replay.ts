@@ -15,7 +15,7 @@ export async function replay(
 
 function linesFor({ id, target, outcome, reason, finding, restore }: ReplayResult): string[] {
   const verdicts = {
-    reproduced: `${id} still reproduces on ${target}.`,
+    reproduced: `${id} still reproduces on ${target}. ${reason ?? ""}`,
     passed: `${id} is fixed on ${target}: its repro ran and passed. The next sweep closes it in AUDIT.md.`,
     "not-run": `${id} could not be replayed on ${target}. ${reason}`,
   };

@@ -1,6 +1,7 @@
 /** Runs the stations' checks against the rig as it stands. */
 import type { CheckEnvironment, CheckOutcome, Planting } from "../checks/outcome.ts";
 import { plantFaults } from "../checks/plant-faults.ts";
+import { digestRows } from "../checks/read/digest-rows.ts";
 import { runCheck } from "../checks/run-check.ts";
 import { secondLook } from "../checks/second-look.ts";
 import type { StationCheck } from "../checks/stations/station-check.ts";
@@ -75,6 +76,10 @@ export class Inspector {
   plant({ check }: StationCheck, where: "database" | "memory"): Promise<Planting> {
     const tables = this.#rig.sandbox.journal.tables();
     return this.#lend(check, (environment) => plantFaults(check, environment, { where, tables }));
+  }
+
+  digest({ check }: StationCheck): Promise<bigint> {
+    return this.#lend(check, (environment) => digestRows(check, environment));
   }
 
   async #lend<T>(check: Check, use: (environment: CheckEnvironment) => Promise<T>): Promise<T> {

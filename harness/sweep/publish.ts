@@ -6,7 +6,8 @@ import { type LedgerEntry, readLedger } from "../findings/audit/read-ledger.ts";
 import { updateLedger } from "../findings/audit/update-ledger.ts";
 import { exitCodeOf, type FailOn } from "../findings/exit-code.ts";
 import type { Recipe, Suspect } from "../findings/repro/recipe.ts";
-import { removeRepro, writeRepro } from "../findings/repro/repro-file.ts";
+import { readReproFile, removeRepro, writeRepro } from "../findings/repro/repro-file.ts";
+import { lostWrite, writesOf } from "../findings/repro/writes.ts";
 import type { Finding, Result } from "../model/result.ts";
 import { REPORTS_FOLDER, type RunFolder } from "../report/run-folders.ts";
 import { claimRunFolder, pruneReports, writeReports } from "../report/write-reports.ts";
@@ -58,19 +59,22 @@ async function audit({ project: { root }, secrets }: Place, result: Result, susp
   const { journey, target, replays } = result;
   const replaced: string[] = [];
 
+  // A write that the app has dropped while the bug is still there must not be held against a later fix.
+  const isCurrent = (file: string): boolean => !lostWrite(readReproFile(root, file).writes ?? {}, result.steps);
+
   const keepRepro = async (finding: Finding, entry: LedgerEntry | undefined): Promise<string | undefined> => {
     // A repro that still works stays as it is, so that a nightly run does not churn the repository.
     const stillWorks = replays.some(
       ({ fingerprint, outcome }) => outcome === "reproduced" && entry && fingerprintsOf(entry).includes(fingerprint),
     );
-    if (stillWorks && entry?.reproFile) return entry.reproFile;
+    if (stillWorks && entry?.reproFile && isCurrent(entry.reproFile)) return entry.reproFile;
     const [suspect] = [finding.fingerprint, ...(finding.formerFingerprints ?? [])].flatMap((fingerprint) =>
       suspects.filter((candidate) => candidate.finding.fingerprint === fingerprint),
     );
     if (!suspect || journey === null) return undefined;
     const file = await writeRepro(
       root,
-      { journey, target },
+      { journey, target, writes: writesOf(result.steps, result.coverage.scratch) },
       { ...suspect, finding, recipe: redactRecipe(suspect.recipe, secrets) },
     );
     if (entry?.reproFile) replaced.push(entry.reproFile);

@@ -29,6 +29,7 @@ import { candidatesOf } from "../trials/results.ts";
 import { TrialRunner } from "../trials/runner.ts";
 import type { Report } from "../trials/trial.ts";
 import { whatWasMet } from "./clear-rig.ts";
+import { Proof, withStrangers } from "./proof.ts";
 import { surfacePass } from "./surface.ts";
 
 export const JOURNEY_TROUPE = "journey";
@@ -55,13 +56,19 @@ const PASSED: Outcome = { outcome: "passed" };
 const notRun = (reason: string): Outcome => ({ outcome: "not-run", reason });
 const reproduced = (suspect: Suspect): Outcome => ({ outcome: "reproduced", suspect });
 
-export async function runRepros(rig: Rig, journey: Loaded<Journey>, repros: Repro[]): Promise<Rerun[]> {
+export function runRepros(rig: Rig, journey: Loaded<Journey>, repros: Repro[]): Promise<Rerun[]> {
+  return withStrangers(repros, (some, troupe = JOURNEY_TROUPE) => runAs(troupe, rig, journey, some));
+}
+
+async function runAs(troupe: string, rig: Rig, journey: Loaded<Journey>, repros: Repro[]): Promise<Rerun[]> {
   const reruns: Rerun[] = [];
   for (const [seed, alike] of groupBy(repros, (repro) => repro.seed)) {
-    const walk = await beginAgain(rig, { journey, seed, troupe: JOURNEY_TROUPE });
+    const walk = await beginAgain(rig, { journey, seed, troupe });
     const wanted = new Set(alike.map(({ station }) => station));
     const { board } = openScoreboard(rig.registry.stations.filter(({ name }) => wanted.has(name)));
-    await surfacePass(walk, board, { plants: true });
+    const proof = await Proof.begin(walk, board, alike);
+    await surfacePass(walk, board, { plants: true, onStep: proof.look });
+    await proof.look();
     const ground = {
       walk,
       board,
@@ -72,7 +79,8 @@ export async function runRepros(rig: Rig, journey: Loaded<Journey>, repros: Repr
     const restarts = ({ recipe }: Repro): number => Number(recipe.how === "crowd" && !recipe.lastTwoAtOnce);
     for (const repro of alike.toSorted((left, right) => restarts(left) - restarts(right))) {
       rig.progress.say(`Replaying ${repro.id}`);
-      reruns.push({ id: repro.id, fingerprint: repro.fingerprint, ...(await runRepro(repro, ground)) });
+      const rerun = { id: repro.id, fingerprint: repro.fingerprint, ...(await runRepro(repro, ground)) };
+      reruns.push(proof.judge(repro, rerun));
     }
     await walk.close();
   }

@@ -10,7 +10,7 @@ import type { Walk, WalkedStep } from "../journey/walk.ts";
 export interface SurfaceOptions extends Pick<PlayOptions, "until" | "photographs"> {
   /** Measures the checks by planting faults. */
   plants: boolean;
-  onStep?(step: WalkedStep): void;
+  onStep?(step: WalkedStep): unknown;
 }
 
 export async function surfacePass(walk: Walk, board: Scoreboard, options: SurfaceOptions): Promise<void> {
@@ -39,7 +39,7 @@ export async function surfacePass(walk: Walk, board: Scoreboard, options: Surfac
         new Map([...outcomes].filter(([check]) => !board.plantingOf(check)?.caught)),
         "memory",
       );
-    options.onStep?.(step);
+    await options.onStep?.(step);
   };
   await playAndAttribute(walk, { ...options, afterStep });
 

@@ -25,7 +25,12 @@ export async function bringSecondActor({ rig, request, options, hasJobs }: Repla
   const { walk, restarts } = options;
   await rig.rewind(request.before, { restart: restarts });
   const timeoutMs = Math.max(MIN_TIMEOUT_MS, ...walk.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
-  const theirs = await Walk.begin(rig, { ...walk.casting, troupe: "rival" }, request.before, timeoutMs);
+  const theirs = await Walk.begin(
+    rig,
+    { ...walk.casting, troupe: `${walk.casting.troupe}, rival` },
+    request.before,
+    timeoutMs,
+  );
   const mayHaveQueued = walk.steps.some(({ lateWrites }) => lateWrites.length > 0);
   const playing = { until: request.step.title, skipsGlobal: true, bearsFailures: MAX_FAILURES };
   const arrived = await revisit(theirs, playing, async ({ steps }) => {

@@ -13,6 +13,7 @@ import { suggest } from "../../support/text/words.ts";
 import { decodeInput, encodeInput } from "./inputs.ts";
 import type { Recipe, Suspect } from "./recipe.ts";
 import { storedSchedule } from "./stored-schedule.ts";
+import type { Writes } from "./writes.ts";
 
 /** Format 2 only adds fields, so format 1 reads as it is. */
 const REPRO_FORMAT = 2;
@@ -32,6 +33,8 @@ export interface Repro {
   check: string | null;
   /** The process that gave the error. */
   process?: string;
+  /** What the steps wrote, which a fix must keep. Release 0.1.0 did not record it. */
+  writes?: Writes;
   recipe: Recipe;
 }
 
@@ -51,6 +54,7 @@ const reproSchema = exactly({
   station: z.string().nullable(),
   check: z.string().nullable(),
   process: z.string().optional(),
+  writes: z.record(z.string(), z.array(z.string())).optional(),
   recipe: z.discriminatedUnion("how", [
     exactly({ how: z.literal("journey") }),
     exactly({
@@ -76,7 +80,7 @@ const reproSchema = exactly({
 /** The fingerprint is in the name, so that two branches' F-007 do not overwrite each other. Gives the file's path. */
 export async function writeRepro(
   root: string,
-  origin: Pick<Repro, "journey" | "target">,
+  origin: Pick<Repro, "journey" | "target" | "writes">,
   { finding, seed, recipe }: Suspect,
 ): Promise<string> {
   const { id, fingerprint, kind, claim, reality, step, station, check, process } = finding;
