@@ -1,5 +1,5 @@
 import { findFixable } from "../agents/fix/finding.ts";
-import { baselineWarning, closeFinding, driveFix, type FixOptions } from "../agents/fix/fix-finding.ts";
+import { closeFinding, driveFix, type FixOptions } from "../agents/fix/fix-finding.ts";
 import { chooseHost, type HostOptions } from "../agents/run/hosts/hosts.ts";
 import { whileLocked } from "../agents/run/state/layout.ts";
 import { findRepository } from "../agents/run/workspace/repository.ts";
@@ -17,7 +17,6 @@ export async function fix(id: string, options: FixOptions & HostOptions & { conf
     const passed = run.record.outcome === "PASSED";
     if (passed) await closeFinding(run, finding);
     reportOutcome(run);
-    const lastWord = passed ? `${finding.entry.id} is closed in ${LEDGER_FILE}.` : baselineWarning(run);
-    if (lastWord) console.log(lastWord);
+    if (passed) console.log(`${finding.entry.id} is closed in ${LEDGER_FILE}.`);
   });
 }

@@ -3,6 +3,7 @@ import { posix, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LEDGER_FILE } from "../../findings/audit/ledger-file.ts";
 import { type LedgerEntry, readLedger } from "../../findings/audit/read-ledger.ts";
+import { type Repro, readReproFile } from "../../findings/repro/repro-file.ts";
 import type { Project } from "../../project/load-project.ts";
 import { UsageError } from "../../support/errors.ts";
 import { suggest } from "../../support/text/words.ts";
@@ -18,6 +19,7 @@ export interface FixableFinding {
   folder: string;
   configFile: string;
   reproFile: string;
+  repro: Repro;
   corpusFiles: string[];
   tracked: string[];
   /** Commands to run in the project's folder. */
@@ -86,9 +88,10 @@ export async function findFixable(repository: Repository, project: Project, id: 
     folder: inRepository("."),
     configFile: inRepository(project.configFile),
     reproFile: inRepository(reproFile),
+    repro: readReproFile(project.root, reproFile),
     corpusFiles: checks.flatMap((check) => (check.kind === "corpus" ? [inRepository(check.cases)] : [])),
     tracked,
     replay: [...GAUNTLET, "replay", entry.id, ...where],
-    sweep: [...GAUNTLET, "sweep", `--journey=${journey}`, "--fail-on=new", ...where],
+    sweep: [...GAUNTLET, "sweep", `--journey=${journey}`, ...where],
   };
 }

@@ -1,17 +1,17 @@
-/** `gauntlet fix`: write the finding's pack, drive it, and let a sweep of the verified commit close the finding. */
-import { join, posix, relative } from "node:path";
+/** `gauntlet fix`: sweep once, write the finding's pack, drive it, and let a sweep of the verified commit close the finding. */
+import { join, posix } from "node:path";
 import { writeFileSync } from "atomically";
 import { LEDGER_FILE } from "../../findings/audit/ledger-file.ts";
 import { readLedger } from "../../findings/audit/read-ledger.ts";
+import { REPRO_FOLDER } from "../../findings/repro/repro-file.ts";
 import { RigFault } from "../../support/errors.ts";
 import { beginRun, driveToOutcome } from "../run/driver/drive-pack.ts";
 import { storedRecord } from "../run/driver/open-run.ts";
 import { execute } from "../run/gates/commands.ts";
-import { baselineOf, ensureBaseline } from "../run/gates/prerequisites.ts";
 import type { Host } from "../run/hosts/hosts.ts";
 import { PACK_FOLDER, readPack } from "../run/pack/read-pack.ts";
 import { isFile } from "../run/pack/yaml-file.ts";
-import { hasPassed, outputPath, resultOf } from "../run/state/evidence.ts";
+import { resultOf } from "../run/state/evidence.ts";
 import { shownPath } from "../run/state/layout.ts";
 import type { Run } from "../run/state/run.ts";
 import { Store } from "../run/state/store.ts";
@@ -19,7 +19,8 @@ import { commitTree } from "../run/workspace/commits.ts";
 import { git } from "../run/workspace/git.ts";
 import { fastForward, type Repository, requireCleanBranch, tipOf } from "../run/workspace/repository.ts";
 import type { FixableFinding } from "./finding.ts";
-import { fixManifest, SWEEP_TEST } from "./fix-pack.ts";
+import { fixManifest } from "./fix-pack.ts";
+import { survey } from "./survey.ts";
 
 export interface FixOptions {
   scope?: string[];
@@ -34,17 +35,6 @@ function isInterrupted(repository: Repository, manifest: string, tip: string): b
   return new Store(repository).slices.all().every(({ head }) => head === tip);
 }
 
-/**
- * A sweep that fails from the start, as with a check that has no rows, may be beyond any builder. It is not excused,
- * because the bug may be the cause, and then a builder that only hid the bug would pass.
- */
-export function baselineWarning(run: Run): string | undefined {
-  const sweep = baselineOf(run, SWEEP_TEST);
-  if (!sweep || hasPassed(sweep)) return undefined;
-  const output = relative(run.repository.root, outputPath(run, sweep.id, "stdout"));
-  return `The sweep ${resultOf(sweep)} before any change. Unless this finding is the cause, no fix can pass until you settle that. See ${output}`;
-}
-
 export async function driveFix(
   repository: Repository,
   finding: FixableFinding,
@@ -55,17 +45,18 @@ export async function driveFix(
   const tip = await tipOf(repository, await requireCleanBranch(repository, [PACK_FOLDER]));
   const manifest = `${shownPath("runs")}/fix-${finding.entry.id}.yaml`;
   const resume = !options.fresh && isInterrupted(repository, manifest, tip);
-  if (!resume) writeFileSync(join(root, manifest), fixManifest(root, tip, finding, options.scope ?? ["."]));
+  if (!resume) {
+    console.error(`Sweeping ${finding.entry.journey} as it stands, to learn what is wrong before any change.`);
+    const before = await survey(repository, tip, finding);
+    writeFileSync(join(root, manifest), fixManifest(root, tip, finding, before, options.scope ?? ["."]));
+  }
   // Another pack's unfinished run is not given up without being asked.
   const fresh = options.fresh || (!resume && storedRecord(repository)?.outcome !== undefined);
   const run = await beginRun(repository, readPack(root, manifest), host, fresh);
-  await ensureBaseline(run);
-  const warning = baselineWarning(run);
-  if (warning) run.log(warning);
   return driveToOutcome(run, host);
 }
 
-/** Only a sweep closes a finding. It runs in a room, and the ledger that it wrote is committed from there. */
+/** Only a sweep closes a finding. It runs in a room, and the ledger and repros that it wrote are committed from there. */
 export async function closeFinding(run: Run, { entry, folder: cwd, sweep }: FixableFinding): Promise<void> {
   const { repository } = run;
   const { head: commit } = run.slice(entry.id);
@@ -78,9 +69,14 @@ export async function closeFinding(run: Run, { entry, folder: cwd, sweep }: Fixa
   const closing = await run.workspace.inRoom(commit, async (folder) => {
     const { evidence } = await execute(run, { folder, commit }, "ledger", { id: "sweep", command: sweep, cwd });
     const entries = await readLedger(join(folder, cwd));
-    const closed = entries.some(({ fingerprint, state }) => fingerprint === entry.fingerprint && state === "closed");
-    if (!closed || evidence.exitCode !== 0) throw stillOpen(`the closing sweep ${resultOf(evidence)} (${evidence.id})`);
-    await git(folder, ["--literal-pathspecs", "add", "--", posix.join(cwd, LEDGER_FILE)]);
+    const closed = entries.some(({ id, state }) => id === entry.id && state === "closed");
+    if (!closed) throw stillOpen(`the closing sweep ${resultOf(evidence)} (${evidence.id})`);
+    await git(folder, [
+      "--literal-pathspecs",
+      "add",
+      "--",
+      ...[LEDGER_FILE, REPRO_FOLDER].map((path) => posix.join(cwd, path)),
+    ]);
     return commitTree(
       repository,
       await git(folder, ["write-tree"]),

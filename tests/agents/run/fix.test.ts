@@ -24,7 +24,7 @@ const SHOP = {
     app: { command: "node server.mjs" }, database: { setup: "node setup.mjs" }, settle: { lateWriteMs: 50 } } } };`,
   "journeys/checkout.ts": `import { defineJourney } from "gauntlet-harness";
     export default defineJourney("checkout", async ({ step, request }) => {
-      await step("Pay", () => request.post("/"));
+      await step("Pay", () => request.post("/"), { trials: false });
     });`,
   "shadows/total.ts": `import { times } from "../lib/times";
     export const derive = ({ id, cents, quantity }) => ({ id, total: times(cents, quantity) });`,
@@ -44,7 +44,7 @@ const UNVERIFIED_STATION = `import { defineStation, invariant } from "gauntlet-h
 
 const s = scenario({ pack: null, files: SHOP });
 const fix = (id = "F-001") => s.gauntlet(["fix", id, ...s.host]);
-const stateOfFinding = async () => (await readLedger(s.root)).map(({ id, state }) => `${id} ${state}`);
+const stateOfFinding = async () => (await readLedger(s.root)).find(({ id }) => id === "F-001").state;
 
 beforeAll(async () => {
   const sweep = await s.gauntlet(["sweep", "--journey", "checkout"]);
@@ -53,11 +53,7 @@ beforeAll(async () => {
   s.commit();
 });
 
-test("a builder that weakens the shadow, or what it imports, ends BLOCKED", async ({ onTestFinished }) => {
-  // This check leaves every sweep inconclusive, which the user must be told.
-  s.write("stations/refunds.ts", UNVERIFIED_STATION);
-  s.commit();
-  onTestFinished(() => void s.git("revert", "--no-edit", "HEAD"));
+test("a builder that weakens the shadow, or what it imports, ends BLOCKED", async () => {
   const before = s.git("rev-parse", "HEAD");
   s.cast({
     builder: `case $N in
@@ -75,13 +71,16 @@ test("a builder that weakens the shadow, or what it imports, ends BLOCKED", asyn
     "lib/times.js (added) is protected",
     expect.stringMatching(/^repros\/.* \(deleted\) is protected/),
   ]);
-  for (const output of [run.stderr, run.stdout]) expect(output).toContain("The sweep exited with 2 before any change");
+  expect(s.note("builder.F-001.1.prompt")).toMatch(/server\.mjs:6 [\s\S]*insert into orders values[\s\S]*"total":"15"/);
   expect(s.git("rev-parse", "HEAD")).toBe(before);
   expect(s.has(".gauntlet/product-passport.md")).toBe(false);
-  expect(await stateOfFinding()).toEqual(["F-001 open"]);
+  expect(await stateOfFinding()).toBe("open");
 });
 
 test("a builder that fails once and then repairs the bug ends with a passport and a closed finding", async () => {
+  // This check leaves every sweep inconclusive, with the fix or without it.
+  s.write("stations/refunds.ts", UNVERIFIED_STATION);
+  s.commit();
   const before = s.git("rev-parse", "HEAD");
   s.cast({
     builder: `grep -q 'cents + quantity' price.mjs && sign='*' || sign=+
@@ -93,7 +92,7 @@ test("a builder that fails once and then repairs the bug ends with a passport an
   expect(run.stderr.match(/acceptance sweep/g)).toHaveLength(1);
   expect(run.stdout).toMatch(/F-001 is closed in AUDIT.md.$/);
   expect(s.read(".gauntlet/product-passport.md")).toMatch(/\| replay \|.*\| exited with 1 \(E-\d+\) \| passed/);
-  expect(await stateOfFinding()).toEqual(["F-001 closed"]);
+  expect(await stateOfFinding()).toBe("closed");
   expect(s.git("diff", "--name-only", before, "HEAD")).toBe("AUDIT.md\nprice.mjs");
   expect(s.git("status", "--porcelain")).toBe("");
 
