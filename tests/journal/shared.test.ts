@@ -89,7 +89,7 @@ test("a journal that release 0.1.0 left behind is undone by proof", async () => 
   await world.serve("insert into notes (team_id, body) values (100, 'whose?')");
   await world.pool.query(`alter table gauntlet.entries drop trace; alter table gauntlet.requests drop carried;
     update gauntlet.run set format = 1, settings = settings - 'parts'`);
-  const { status, left } = await recoverJournal(world);
+  const { status, left } = await recoverJournal({ pool: world.pool, url: world.url, target: targetOf("shared") });
   expect([status, ...left.map(({ table }) => table).sort()]).toEqual(["owned", "notes", "teams", "users"]);
   expect(await world.lines("select stock, orders.id from products, orders where products.id = 1")).toEqual(["49 1"]);
 });
