@@ -1,11 +1,28 @@
 import type { Control } from "../findings/finding.ts";
-import type { Check } from "../project/check.ts";
 import { count } from "../support/text/words.ts";
 import type { CheckOutcome } from "./outcome.ts";
 import { controlShadow } from "./shadow-control.ts";
+import type { StationCheck } from "./stations/station-check.ts";
 
 /** Is a broken check itself to be trusted? `heldBefore` says that it held on an earlier state. */
-export async function controlOf(check: Check, outcome: CheckOutcome, heldBefore: boolean): Promise<Control> {
+export async function controlOf(
+  check: StationCheck["check"],
+  outcome: CheckOutcome,
+  heldBefore: boolean,
+): Promise<Control> {
+  if (check.kind === "learned") {
+    const { question } = outcome;
+    return question
+      ? {
+          verdict: "may-be-intended",
+          explanation: "The rule was learned from the app's rows, and may have exceptions.",
+          question,
+        }
+      : {
+          verdict: "cleared",
+          explanation: "The app keeps this rule elsewhere, and no innocent reading fits these rows.",
+        };
+  }
   if (check.kind === "shadow" || check.kind === "breakdown") {
     const { status, explanation } = await controlShadow(check, outcome);
     return { verdict: status === "faulty" ? "rig" : status, explanation };

@@ -8,7 +8,7 @@ export function declareAdoptCommands(program: Command): void {
   program
     .command("init")
     .description("write a config and a first journey from what is in this folder")
-    .option("--stations", "draft station files from the last run instead")
+    .option("--stations", "play the journeys, and write the rules that they show as stations")
     .option("--config <file>", "with --stations: the config (default: the nearest gauntlet.config.ts)")
     .action(async (flags) => exitWith((await import("./init.ts")).init(flags)));
 

@@ -8,6 +8,7 @@ export const SAID_AS: Record<Strength, string> = {
   shadow: "reconciled against a shadow",
   breakdown: "re-derived from its own breakdown",
   invariant: "verified by invariants only",
+  learned: "kept a learned rule",
   property: "verified by properties only",
   none: "a load test, not a proof",
 };
@@ -16,6 +17,7 @@ const BROKEN_AS: Record<CheckResult["strength"], string> = {
   shadow: "against a shadow",
   breakdown: "against its own breakdown",
   invariant: "by an invariant",
+  learned: "by a learned rule",
   property: "by a property",
 };
 

@@ -1,4 +1,7 @@
 /** Runs the stations' checks against the rig as it stands. */
+
+import { plantInRule } from "../checks/learned/plant.ts";
+import type { LearnedRule } from "../checks/learned/rule.ts";
 import type { CheckEnvironment, CheckOutcome, Planting } from "../checks/outcome.ts";
 import { plantFaults } from "../checks/plant-faults.ts";
 import { digestRows } from "../checks/read/digest-rows.ts";
@@ -8,9 +11,11 @@ import type { StationCheck } from "../checks/stations/station-check.ts";
 import { now } from "../model/clock.ts";
 import type { Check } from "../project/check.ts";
 import type { Actor } from "../project/journey.ts";
+import type { Position } from "../stores/postgres/journal/journal.ts";
 import { abortable } from "../support/process/abortable.ts";
 import { CheckPage } from "./browser/check-page.ts";
 import type { Stage } from "./browser/stage.ts";
+import { judgeRecentWrites } from "./learning.ts";
 import type { Rig } from "./rig/rig.ts";
 
 /** A false alarm costs more than a wait, so a broken check gets twice the usual time. */
@@ -25,10 +30,12 @@ export class Inspector {
   readonly #rig: Rig;
   readonly #stage: Stage;
   readonly #actor: Actor;
+  readonly #start: Position;
   readonly #page: CheckPage;
   readonly #pageReaders = new Set<Check>();
 
-  constructor(rig: Rig, stage: Stage, actor: Actor) {
+  constructor(rig: Rig, stage: Stage, actor: Actor, start: Position) {
+    this.#start = start;
     this.#rig = rig;
     this.#stage = stage;
     this.#actor = actor;
@@ -37,8 +44,13 @@ export class Inspector {
 
   async run(checks: StationCheck[]): Promise<Outcomes> {
     const outcomes: Outcomes = new Map();
+    const learned = await this.#judgeRules(checks.flatMap(({ check }) => (check.kind === "learned" ? [check] : [])));
     for (const entry of checks) {
-      const outcome = await this.#lend(entry.check, (environment) => runCheck(entry.check, environment));
+      const { check } = entry;
+      const outcome =
+        check.kind === "learned"
+          ? (learned.get(check) as CheckOutcome)
+          : await this.#lend(check, (environment) => runCheck(check, environment));
       if (outcome.threw?.code) this.#rig.ownErrors.push({ at: now(), reason: outcome.reason ?? "" });
       outcomes.set(entry, outcome);
     }
@@ -73,13 +85,20 @@ export class Inspector {
     return outcomes;
   }
 
-  plant({ check }: StationCheck, where: "database" | "memory"): Promise<Planting> {
+  async plant({ check }: StationCheck, where: "database" | "memory"): Promise<Planting> {
+    if (check.kind === "learned") return plantInRule(check);
     const tables = this.#rig.sandbox.journal.tables();
     return this.#lend(check, (environment) => plantFaults(check, environment, { where, tables }));
   }
 
-  digest({ check }: StationCheck): Promise<bigint> {
+  /** A learned rule has none. It is on the scoreboard only if the journey changed its rows. */
+  async digest({ check }: StationCheck): Promise<bigint> {
+    if (check.kind === "learned") return 0n;
     return this.#lend(check, (environment) => digestRows(check, environment));
+  }
+
+  async #judgeRules(rules: LearnedRule[]): Promise<Map<LearnedRule, CheckOutcome>> {
+    return rules.length > 0 ? judgeRecentWrites(this.#rig, rules, this.#start) : new Map();
   }
 
   async #lend<T>(check: Check, use: (environment: CheckEnvironment) => Promise<T>): Promise<T> {

@@ -46,7 +46,7 @@ export class Walk {
     this.stage = stage;
     this.members = members;
     this.actor = rig.actors.get(casting.seed, casting.troupe, 0);
-    this.inspector = new Inspector(rig, stage, this.actor);
+    this.inspector = new Inspector(rig, stage, this.actor, start.checkpoint.journal);
   }
 
   /** `start` is the state that the rig is in now. */

@@ -9,7 +9,7 @@ export const RESULT_FORMAT = 1;
 export type Stakes = "low" | "medium" | "high";
 export type Isolation = "throwaway" | "exclusive" | "shared";
 export type Depth = "surface" | "auto" | "all";
-export type Strength = "shadow" | "breakdown" | "invariant" | "property" | "none";
+export type Strength = "shadow" | "breakdown" | "invariant" | "learned" | "property" | "none";
 export type Verdict = "held" | "broken" | "unverified";
 
 export interface Result {

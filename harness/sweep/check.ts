@@ -1,22 +1,28 @@
-/** The stations' checks on the data as it stands: no journey, no browser, no app and no writes. */
+/** The stations' checks and the rules that the rows suggest, on the data as it stands: no journey, no browser, no app and no writes. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { openDatabase } from "../app/open-database.ts";
 import { controlOf } from "../checks/control.ts";
+import { learnRules } from "../checks/learned/learn.ts";
+import { speaksOfOldRows, surveyRule } from "../checks/learned/survey.ts";
 import { openScoreboard } from "../checks/open-scoreboard.ts";
-import type { CheckEnvironment } from "../checks/outcome.ts";
+import type { CheckEnvironment, CheckOutcome } from "../checks/outcome.ts";
+import { inTransaction } from "../checks/read/transaction.ts";
 import { runCheck } from "../checks/run-check.ts";
 import { secondLook } from "../checks/second-look.ts";
 import { rankStations } from "../checks/stations/rank.ts";
 import { Registry } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
-import { brokenCheckFinding } from "../checks/stations/station-check.ts";
+import { brokenCheckFinding, type StationCheck } from "../checks/stations/station-check.ts";
 import { strengthOf } from "../checks/stations/strength.ts";
+import { dismissedFingerprints } from "../findings/audit/dismiss.ts";
 import { doubtsAbout, type FailOn } from "../findings/exit-code.ts";
 import { triage } from "../findings/finding.ts";
 import { type Finding, RESULT_FORMAT, type Result, type StationResult } from "../model/result.ts";
 import { lateWriteMsOf } from "../project/target.ts";
 import { requireRoomForReports } from "../report/run-folders.ts";
 import { weakestReached } from "./coverage.ts";
+import { atStations } from "./learn.ts";
 import type { CommonOptions } from "./options.ts";
 import { publish } from "./publish.ts";
 import { inSetting, openProject, type Setting } from "./setting.ts";
@@ -32,13 +38,13 @@ export async function check(options: CheckOptions = {}): Promise<Result> {
     await requireRoomForReports(project.root);
     const registry = new Registry(project.stations);
     const { board, faults } = openScoreboard(registry.stations);
-    const findings = [...(await runChecks(setting, board)), ...faults];
+    const findings = [...(await runChecks(setting, board, registry)), ...faults];
     const stations = rankStations(registry, [], [], findings).map(({ station, risk, reasons }): StationResult => {
       const checks = board.resultsAt(station, false);
       const { name, stakes, tables } = station;
       return {
         name,
-        discovered: false,
+        discovered: station.definition === undefined,
         stakes,
         tables,
         steps: [],
@@ -92,15 +98,21 @@ export async function check(options: CheckOptions = {}): Promise<Result> {
   });
 }
 
-async function runChecks({ target, progress, signal }: Setting, board: Scoreboard): Promise<Finding[]> {
+async function runChecks(setting: Setting, board: Scoreboard, registry: Registry): Promise<Finding[]> {
+  const { target, progress, signal } = setting;
   const database = await openDatabase(target, { progress: progress.say, signal });
   const environment: CheckEnvironment = { pool: database.pool, root: target.root, context: WITHOUT_APP, signal };
   const findings: Finding[] = [];
   try {
+    const look = ({ check }: StationCheck): Promise<CheckOutcome | undefined> =>
+      check.kind === "learned"
+        ? inTransaction(environment, "read only", (client) => surveyRule(client, check))
+        : runCheck(check, environment);
     const firstLooks = [];
-    for (const entry of board.checks) {
+    for (const entry of [...board.checks, ...(await learnFromOldRows(setting, environment, registry))]) {
       progress.say(`Checking "${entry.check.name}"`);
-      firstLooks.push({ entry, first: await runCheck(entry.check, environment), at: performance.now() });
+      const first = await look(entry);
+      if (first) firstLooks.push({ entry, first, at: performance.now() });
     }
     for (const { entry, first, at } of firstLooks) {
       let outcome = first;
@@ -109,8 +121,9 @@ async function runChecks({ target, progress, signal }: Setting, board: Scoreboar
         progress.say(`Taking a second look at "${entry.check.name}"`);
         if (target.isolation !== "throwaway")
           await sleep(Math.max(0, at + lateWriteMsOf(target) - performance.now()), null, { signal });
-        outcome = secondLook(first, await runCheck(entry.check, environment));
+        outcome = secondLook(first, (await look(entry)) ?? first);
       }
+      if (entry.check.kind === "learned") board.add(entry);
       board.note(entry, outcome, null);
       if (outcome.verdict !== "broken") continue;
       findings.push(
@@ -121,6 +134,17 @@ async function runChecks({ target, progress, signal }: Setting, board: Scoreboar
   } finally {
     await database.close();
   }
+}
+
+async function learnFromOldRows(
+  { project, target, progress }: Setting,
+  environment: CheckEnvironment,
+  registry: Registry,
+): Promise<StationCheck[]> {
+  progress.say("Learning rules from the rows");
+  const declared = target.database.links;
+  const rules = await inTransaction(environment, "read only", (client) => learnRules(client, { declared }));
+  return atStations(rules.filter(speaksOfOldRows), registry, await dismissedFingerprints(project.root));
 }
 
 function missing(name: string): never {

@@ -13,6 +13,7 @@ import { actorCollision, replayedRound } from "../findings/rig-faults.ts";
 import { beginAgain } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
 import type { Finding } from "../model/result.ts";
+import { learningFor } from "./learn.ts";
 import { surfacePass } from "./surface.ts";
 
 const MAY_BE_ANOTHERS: Control = {
@@ -91,11 +92,18 @@ async function playAgain(
 ): Promise<Candidate[]> {
   rig.progress.say("Playing the journey again, to see whether it comes back");
   const titles = new Set(open.map(({ finding }) => finding.step));
-  const until = options.restart ? undefined : (steps.findLast(({ title }) => titles.has(title)) ?? steps[0])?.title;
+  // A rule is learned from the whole journey.
+  const learns = learningFor(
+    open.map(({ finding }) => finding),
+    rig.registry,
+    false,
+  );
+  const until =
+    options.restart || learns ? undefined : (steps.findLast(({ title }) => titles.has(title)) ?? steps[0])?.title;
   const names = new Set(open.filter(({ finding }) => finding.check !== null).map(({ finding }) => finding.station));
   const { board } = openScoreboard(rig.registry.stations.filter(({ name }) => names.has(name)));
   const again = await beginAgain(rig, casting, options);
-  await surfacePass(again, board, { until, plants: false });
+  await surfacePass(again, board, { until, plants: false, learns });
   const met = await whatWasMet(again, board);
   await again.close();
   return met.filter(({ control }) => control !== MAY_BE_ANOTHERS);

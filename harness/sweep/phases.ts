@@ -70,7 +70,11 @@ export class Run {
     for (const { id, outcome } of this.reruns) rig.progress.done(`Replayed ${id}: ${outcome.replace("-", " ")}`);
 
     const walk = await beginAgain(rig, { journey, seed: plan.seed, troupe: JOURNEY_TROUPE });
-    await this.survey(walk, (step) => rig.progress.done(lineFor(step)));
+    await this.survey(
+      walk,
+      (step) => rig.progress.done(lineFor(step)),
+      plan.depth !== "surface" || plan.stations.length > 0,
+    );
     refuseUnknownSteps(this.#project, walk.steps, plan.steps);
 
     this.deep = new DeepPass(walk, board, plan);
@@ -83,9 +87,10 @@ export class Run {
   }
 
   /** The journey, the surface pass and the ranking. */
-  async survey(walk: Walk, onStep?: (step: WalkedStep) => void): Promise<void> {
+  async survey(walk: Walk, onStep?: (step: WalkedStep) => void, bringsActors = false): Promise<void> {
     this.walk = walk;
-    await surfacePass(walk, this.board, { plants: true, photographs: true, onStep });
+    const learns = { dismissed: this.plan.dismissed, bringsActors };
+    this.gaps.push(...(await surfacePass(walk, this.board, { plants: true, photographs: true, onStep, learns })));
     this.doubts.push(...missingTableDoubts(this.#project, [...this.rig.shapes().keys()]));
     this.doubts.push(...unseenWriteDoubts(walk));
 

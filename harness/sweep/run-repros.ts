@@ -29,6 +29,7 @@ import { candidatesOf } from "../trials/results.ts";
 import { TrialRunner } from "../trials/runner.ts";
 import type { Report } from "../trials/trial.ts";
 import { whatWasMet } from "./clear-rig.ts";
+import { learningFor } from "./learn.ts";
 import { Proof, withStrangers } from "./proof.ts";
 import { surfacePass } from "./surface.ts";
 
@@ -67,7 +68,15 @@ async function runAs(troupe: string, rig: Rig, journey: Loaded<Journey>, repros:
     const wanted = new Set(alike.map(({ station }) => station));
     const { board } = openScoreboard(rig.registry.stations.filter(({ name }) => wanted.has(name)));
     const proof = await Proof.begin(walk, board, alike);
-    await surfacePass(walk, board, { plants: true, onStep: proof.look });
+    await surfacePass(walk, board, {
+      plants: true,
+      onStep: proof.look,
+      learns: learningFor(
+        alike,
+        rig.registry,
+        alike.some(({ recipe }) => recipe.how !== "journey"),
+      ),
+    });
     await proof.look();
     const ground = {
       walk,

@@ -6,14 +6,19 @@ import type { Outcomes } from "../journey/inspector.ts";
 import type { PlayOptions } from "../journey/play.ts";
 import { playAndAttribute } from "../journey/take-walk.ts";
 import type { Walk, WalkedStep } from "../journey/walk.ts";
+import type { Gap } from "../model/result.ts";
+import { addLearnedRules, type LearningOptions } from "./learn.ts";
 
 export interface SurfaceOptions extends Pick<PlayOptions, "until" | "photographs"> {
   /** Measures the checks by planting faults. */
   plants: boolean;
+  /** Learns the app's rules from the journey, and puts them on the scoreboard. */
+  learns?: LearningOptions;
   onStep?(step: WalkedStep): unknown;
 }
 
-export async function surfacePass(walk: Walk, board: Scoreboard, options: SurfaceOptions): Promise<void> {
+/** Gives what learning saw and could not judge. */
+export async function surfacePass(walk: Walk, board: Scoreboard, options: SurfaceOptions): Promise<Gap[]> {
   const { rig, inspector, steps } = walk;
   // A corpus does not depend on the state, and may be slow, so it runs once.
   const onState = board.checks.filter(({ check }) => check.kind !== "corpus");
@@ -54,6 +59,7 @@ export async function surfacePass(walk: Walk, board: Scoreboard, options: Surfac
   const latest = await judge(board.checks, lastTouch);
   if (options.plants) await plantWhereHeld(walk, board, latest);
   await walk.leave();
+  return options.learns ? addLearnedRules(walk, board, options.learns) : [];
 }
 
 export async function plantWhereHeld(

@@ -31,12 +31,10 @@ test("the tutorial's files and commands lead from a bare app to a confirmed race
     expect.objectContaining({ class: "confirmed", kind: "race", step: "Book the last seat" }),
   );
   const drafted = result.stations.flatMap(({ checks }) => checks).filter(({ strength }) => strength === "invariant");
-  // `price` has a CHECK and `show_id` a foreign key, so a check of either could never fail.
+  // `show_id` has a foreign key, so a check of it could never fail. The database starts with no ticket to learn from.
   expect(drafted.map(({ name }) => name).sort()).toEqual([
-    "no two users share their email",
-    "seats_left is never negative",
-    "ticket_count equals the number of tickets",
-    "user_id points at a row of users",
+    "shows.ticket_count counts its tickets",
+    "tickets.user_id points at a row of users",
   ]);
   for (const check of drafted) expect(check.caught, check.name).toBeGreaterThan(0);
 

@@ -25,7 +25,7 @@ interface Backend {
 }
 
 export async function inTransaction<T>(
-  { pool, signal }: CheckEnvironment,
+  { pool, signal }: Pick<CheckEnvironment, "pool" | "signal">,
   access: "read only" | "read write",
   work: (client: pg.PoolClient) => Promise<T>,
 ): Promise<T> {

@@ -30,6 +30,10 @@ export class Scoreboard {
     this.#scores = new Map(checks.map((check) => [check, {}]));
   }
 
+  add(check: StationCheck): void {
+    this.#scores.set(check, {});
+  }
+
   /** The checks that are worth running. */
   get checks(): StationCheck[] {
     return [...this.#scores].filter(([, score]) => score.fault === undefined).map(([check]) => check);

@@ -2,24 +2,26 @@ import { draftFinding } from "../../findings/finding.ts";
 import type { CheckResult, Finding, FindingKind } from "../../model/result.ts";
 import type { Check } from "../../project/check.ts";
 import { count } from "../../support/text/words.ts";
+import type { LearnedRule } from "../learned/rule.ts";
 import type { CheckOutcome } from "../outcome.ts";
 import type { Registered } from "./registry.ts";
 
 /** A check, with the station that it belongs to. */
 export interface StationCheck {
   station: Registered;
-  check: Check;
+  check: Check | LearnedRule;
 }
 
-const KIND_OF: Record<Check["kind"], FindingKind> = {
+const KIND_OF: Record<StationCheck["check"]["kind"], FindingKind> = {
   shadow: "mismatch",
   breakdown: "mismatch",
   invariant: "invariant",
+  learned: "invariant",
   corpus: "corpus",
 };
 
 /** A corpus bounds a rate, and says nothing of any one answer. */
-export function strengthOfCheck({ kind }: Check): CheckResult["strength"] {
+export function strengthOfCheck({ kind }: StationCheck["check"]): CheckResult["strength"] {
   return kind === "corpus" ? "invariant" : kind;
 }
 
@@ -27,15 +29,20 @@ export function checksOf(stations: Registered[]): StationCheck[] {
   return stations.flatMap((station) => (station.definition?.checks ?? []).map((check) => ({ station, check })));
 }
 
+export function identityOf({ station, check }: StationCheck): string[] {
+  return ["check", station.name, check.name];
+}
+
 /** However many rows are wrong, and wherever it was met, one broken check is one finding. */
 export function brokenCheckFinding({ station, check }: StationCheck, outcome: CheckOutcome): Finding {
-  const claims: Record<Check["kind"], string> = {
+  const claims: Record<StationCheck["check"]["kind"], string> = {
     shadow: `"${check.name}" agrees with a shadow, row for row.`,
     breakdown: `"${check.name}" adds up from its own breakdown, row for row.`,
     invariant: `"${check.name}" holds for every row.`,
+    learned: outcome.notes?.[0] ?? `"${check.name}" holds for every row.`,
     corpus: `"${check.name}" passes its gates.`,
   };
-  return draftFinding(["check", station.name, check.name], {
+  return draftFinding(identityOf({ station, check }), {
     kind: KIND_OF[check.kind],
     station: station.name,
     check: check.name,

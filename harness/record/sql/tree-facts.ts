@@ -27,7 +27,7 @@ const WRITES_NO_ROW =
   /^(?:pg_\w+|current_\w+|to_\w+|jsonb?_\w+|count|sum|min|max|avg|now|version|set_config|lastval|currval|clock_timestamp|gen_random_uuid)$/;
 
 /** Every node of one type, at any depth. */
-function all<Type extends NodeType>(type: Type, tree: unknown, found: Body<Type>[] = []): Body<Type>[] {
+export function all<Type extends NodeType>(type: Type, tree: unknown, found: Body<Type>[] = []): Body<Type>[] {
   if (typeof tree !== "object" || tree === null) return found;
   for (const [key, child] of Object.entries(tree)) {
     if (key === type) found.push(child);
@@ -38,10 +38,10 @@ function all<Type extends NodeType>(type: Type, tree: unknown, found: Body<Type>
 }
 
 const unique = (names: string[]): string[] => [...new Set(names)];
-const wordsOf = (nodes: Node[] | undefined): string[] => all("String", nodes).map(({ sval = "" }) => sval);
+export const wordsOf = (nodes: Node[] | undefined): string[] => all("String", nodes).map(({ sval = "" }) => sval);
 const aliasOf = ({ alias, relname }: RangeVar): string | undefined => alias?.aliasname ?? relname;
 
-function nameOf({ schemaname, relname = "" }: RangeVar = {}): string {
+export function nameOf({ schemaname, relname = "" }: RangeVar = {}): string {
   return schemaname && schemaname !== "public" ? `${schemaname}.${relname}` : relname;
 }
 
@@ -78,7 +78,7 @@ function lockedBy({ lockingClause, fromClause }: SelectStmt): RangeVar[] {
   });
 }
 
-function valueIn(node: Node | undefined): Value | undefined {
+export function valueIn(node: Node | undefined): Value | undefined {
   if (!node) return undefined;
   if ("TypeCast" in node) return valueIn(node.TypeCast.arg);
   if ("List" in node) return node.List.items?.length === 1 ? valueIn(node.List.items[0]) : undefined;

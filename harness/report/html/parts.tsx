@@ -14,7 +14,7 @@ export const TONES: Record<Verdict | Health, Tone> = {
   unreached: "plain",
 };
 
-const STRENGTH_ORDER: readonly Strength[] = ["property", "invariant", "breakdown", "shadow"];
+const STRENGTH_ORDER: readonly Strength[] = ["property", "learned", "invariant", "breakdown", "shadow"];
 const MAX_VALUE_LENGTH = 300;
 
 export function Tag({ tone = "plain", children }: { tone?: Tone; children: ComponentChildren }): VNode {

@@ -1,106 +1,154 @@
-/** Gives each table that the last run wrote, and no station claims, a station file to start from. */
+/** Plays every journey, and writes the rules that it learns out as stations, for the tables that have none. */
+
 import { join } from "node:path";
-import { openDatabase } from "../../app/open-database.ts";
-import { Registry } from "../../checks/stations/registry.ts";
-import { NameHints } from "../../model/name-hints.ts";
-import type { Result, StationResult } from "../../model/result.ts";
-import { isWriteRequest, routePerOperation } from "../../model/route.ts";
-import type { RowImage } from "../../model/tables.ts";
-import { loadProject } from "../../project/load-project.ts";
-import { readResult } from "../../report/read-result.ts";
-import { finishedRuns, RESULT_FILE } from "../../report/run-folders.ts";
+import type { LearnedRule } from "../../checks/learned/rule.ts";
+import { isEstablished, sayEvidence } from "../../checks/learned/weigh.ts";
+import type { Registered } from "../../checks/stations/registry.ts";
+import { dismissedFingerprints } from "../../findings/audit/dismiss.ts";
+import type { Rig } from "../../journey/rig/rig.ts";
+import { withRig } from "../../journey/rig/with-rig.ts";
+import { beginAgain, playAndAttribute } from "../../journey/take-walk.ts";
+import { isWriteRequest } from "../../model/route.ts";
+import { loadProject, type Project } from "../../project/load-project.ts";
+import type { PlayedStep } from "../../record/attribution/played-step.ts";
 import { UsageError } from "../../support/errors.ts";
+import { groupBy } from "../../support/group.ts";
 import { comment, indent, literal } from "../../support/text/code.ts";
 import { count } from "../../support/text/words.ts";
+import { atStations, rulesOf } from "../../sweep/learn.ts";
 import type { CommonOptions } from "../../sweep/options.ts";
-import { inSetting, type Setting } from "../../sweep/setting.ts";
+import { JOURNEY_TROUPE } from "../../sweep/run-repros.ts";
+import { inSetting } from "../../sweep/setting.ts";
+import { failureOf } from "../../sweep/sweep.ts";
 import { createFile } from "../create-file.ts";
-import { rehearse } from "../rehearse.ts";
-import { type CatalogTable, readCatalog } from "./catalog.ts";
-import { type Proposal, proposalsFor } from "./proposals.ts";
 
+const SEED = 1;
 const NO_CHECKS = [
-  comment("Nothing in its columns suggests a rule that Postgres does not enforce already."),
+  comment("Its rows show no rule that Postgres does not enforce already."),
   comment("Until you add an invariant() or a shadow(), only races and repeats are tried here."),
   "checks: [],",
 ];
 
+interface Draft {
+  station: Registered;
+  routes: string[];
+  rules: LearnedRule[];
+}
+
 /** Gives the lines to show. */
 export async function draftStations(options: CommonOptions): Promise<string[]> {
   const project = await loadProject(options.config);
-  const result = await lastWalk(project.root);
-  const registry = new Registry(project.stations);
-  const isUnclaimed = ({ name, tables }: StationResult): boolean =>
-    tables.every((table) => !new NameHints().suggests("bookkeeping", table) && registry.ownersOf(table).length === 0) &&
-    !project.stations.some((station) => station.name === name);
-  const stations = result.stations.filter((station) => station.discovered && isUnclaimed(station));
-  if (stations.length === 0) return [`Nothing to draft: the run ${result.run} wrote no table that lacks a station.`];
+  if (project.journeys.length === 0) {
+    throw new UsageError({
+      seen: "There is no journey to learn rules from.",
+      fix: "Write one in journeys/, or record one with `gauntlet watch`.",
+    });
+  }
+  const drafts = await inSetting(project, options, async (setting) => {
+    const ending = await withRig(setting, (rig) => draftsFrom(rig, project));
+    if (!ending.finished || ending.restore.status === "incomplete") throw failureOf(ending);
+    return ending.value;
+  });
+  if (drafts.length === 0) return ["Nothing to draft: the journeys wrote no table that lacks a station."];
 
-  const catalog = await inSetting(project, { ...options, target: result.target, needsApp: false }, catalogOf);
-  const lines = [`From the run ${result.run}:`];
-  for (const station of stations) {
-    const proposals = catalog
-      .filter(({ name }) => station.tables.includes(name))
-      .flatMap((table) => proposalsFor(table, catalog, rowsWritten(result, table.name)));
-    const file = join("stations", `${station.name.match(/[\p{L}\p{N}]+/gu)?.join("-") ?? "table"}.ts`);
-    const isNew = await createFile(project.root, file, stationSource(station, routesOf(result, station), proposals));
-    lines.push(
-      isNew ? `Wrote ${file}, with ${count(proposals.length, "check")}` : `Kept ${file}, which is there already`,
-    );
-    if (isNew) lines.push(...indent(proposals.map(({ name }) => name)));
+  const lines = [`From ${count(project.journeys.length, "journey")}:`];
+  for (const draft of drafts) {
+    const names = draft.rules.filter(({ cases }) => cases[0].reading.sql).map(({ name }) => name);
+    const file = join("stations", `${draft.station.name.match(/[\p{L}\p{N}]+/gu)?.join("-") ?? "table"}.ts`);
+    const isNew = await createFile(project.root, file, stationSource(draft));
+    lines.push(isNew ? `Wrote ${file}, with ${count(names.length, "check")}` : `Kept ${file}, which is there already`);
+    if (isNew) lines.push(...indent(names));
   }
   return [
     ...lines,
     "",
-    "The checks are guessed from column names. Delete any that is not a rule of your app.",
+    "Each check is a rule that the app's rows keep. Delete any that is not meant to hold.",
     "Next: npx gauntlet sweep",
   ];
 }
 
-async function lastWalk(root: string): Promise<Result> {
-  for (const { folder } of (await finishedRuns(root)).reverse()) {
-    const result = await readResult(join(folder, RESULT_FILE));
-    if (result.steps.length > 0) return result;
+async function draftsFrom(rig: Rig, project: Project): Promise<Draft[]> {
+  const steps: PlayedStep[] = [];
+  const learned: LearnedRule[] = [];
+  for (const journey of project.journeys) {
+    const walk = await beginAgain(rig, { journey, seed: SEED, troupe: `${JOURNEY_TROUPE} ${journey.name}` });
+    await playAndAttribute(walk, {});
+    await walk.leave();
+    learned.push(...(await rulesOf(walk, { bringsActors: true })));
+    await walk.close();
+    steps.push(...walk.steps);
+    const stop = walk.steps.find(({ failure }) => failure);
+    rig.progress.done(
+      stop ? `✗ ${journey.name} stopped at "${stop.title}": ${stop.failure?.message}` : `✓ ${journey.name}`,
+    );
   }
-  throw new UsageError({
-    seen: "There is no run to draft stations from.",
-    fix: "Run `gauntlet sweep` or `gauntlet watch` first.",
+
+  const { registry } = rig;
+  registry.discover(steps.flatMap(({ changes }) => changes.map(({ table }) => table)));
+  const checks = atStations(agreedOn(learned), registry, await dismissedFingerprints(project.root));
+  return registry.stations
+    .filter(({ definition }) => !definition)
+    .map((station) => ({
+      station,
+      routes: routesOf(steps.filter((step) => registry.touchedByStep(step).includes(station))),
+      rules: checks.filter((entry) => entry.station === station).map(({ check }) => check as LearnedRule),
+    }))
+    .filter(({ station, rules }) => station.stakes !== "low" || rules.length > 0);
+}
+
+/** A written check has no innocent readings, so a rule that any journey or any old row gives an exception to is left out. */
+function agreedOn(learned: LearnedRule[]): LearnedRule[] {
+  const isException = ({ standing, blamed, cases }: LearnedRule): boolean =>
+    standing === "excused" ||
+    cases[0].evidence.oldWrong > 0 ||
+    blamed.some(({ appraisal }) => appraisal === "question");
+  const isBelieved = ({ standing, cases: [one] }: LearnedRule): boolean => {
+    const { kind, looksUp } = one.reading;
+    if (standing !== "idle") return standing !== "thin";
+    if (kind === "reference") return one.evidence.oldRows + one.evidence.keptIn.length > 0;
+    return isEstablished(one) && !looksUp && kind !== "sign" && kind !== "counterpart";
+  };
+  return [...groupBy(learned, ({ cases }) => cases[0].reading.topic).values()].flatMap((alike) => {
+    const kept = ({ cases }: LearnedRule): number => cases[0].evidence.keptIn.length;
+    const believed = alike.filter(isBelieved).sort((left, right) => kept(right) - kept(left));
+    return alike.some(isException) ? [] : believed.slice(0, 1);
   });
 }
 
-async function catalogOf(setting: Setting): Promise<CatalogTable[]> {
-  if (setting.target.isolation === "throwaway") return rehearse(setting, ({ pool }) => readCatalog(pool));
-  const database = await openDatabase(setting.target, { signal: setting.signal });
-  return readCatalog(database.pool).finally(database.close);
-}
-
-function rowsWritten({ steps }: Result, table: string): RowImage[] {
-  const changes = steps.flatMap((step) => step.changes).filter((change) => change.table === table);
-  return changes.flatMap(({ rows }) => rows.map(({ after }) => after)).filter((row) => row !== null);
-}
-
-function routesOf({ steps }: Result, station: StationResult): string[] {
-  const events = steps.filter(({ title }) => station.steps.includes(title)).flatMap((step) => step.events);
-  const routes = events.flatMap((event) =>
-    event.kind === "request" && isWriteRequest(event) && !event.background ? routePerOperation(event.route) : [],
+function routesOf(steps: PlayedStep[]): string[] {
+  const routes = steps.flatMap(({ calls }) =>
+    calls.flatMap(({ event }) => (isWriteRequest(event) && !event.background ? [event.route] : [])),
   );
-  return [...new Set(routes)].filter((route) => /^[A-Z]+ \/[^\s[\]]*( \S+)?$/.test(route));
+  return [...new Set(routes)].filter((route) => /^[A-Z]+ \/[^\s[\]]*$/.test(route));
 }
 
-function stationSource({ name, tables, stakes }: StationResult, routes: string[], proposals: Proposal[]): string {
-  const checks = proposals.flatMap(({ name, over, holds }) => [
+function checkSource({ name, cases: [one] }: LearnedRule): string[] {
+  const { sql, tolerance } = one.reading;
+  const evidence = comment(sayEvidence(one));
+  if (!sql)
+    return [evidence, comment("That is a rule about writes and not about rows, so each sweep learns it again.")];
+  return [
+    evidence,
     `invariant(${literal(name)}, {`,
-    ...indent([`over: ${literal(over)},`, `holds: (row) => ${holds},`]),
+    ...indent([
+      `over: ${literal(sql)},`,
+      `holds: (row) => Math.abs(Number(row.stored) - Number(row.expected)) <= ${tolerance},`,
+    ]),
     "}),",
-  ]);
+  ];
+}
+
+function stationSource({ station: { name, tables, stakes }, routes, rules }: Draft): string {
+  const checks = rules.flatMap(checkSource);
   const body = [
     `tables: [${tables.map(literal).join(", ")}],`,
     ...(routes.length > 0 ? [`routes: [${routes.map(literal).join(", ")}],`] : []),
     `stakes: ${literal(stakes)},`,
     ...(checks.length > 0 ? ["checks: [", ...indent(checks), "],"] : NO_CHECKS),
   ];
+  const hasInvariant = rules.some(({ cases }) => cases[0].reading.sql);
   return `// Drafted by \`gauntlet init --stations\`. Keep the checks that are rules of your app, and add those that matter more.
-import { defineStation${checks.length > 0 ? ", invariant" : ""} } from "gauntlet-harness";
+import { defineStation${hasInvariant ? ", invariant" : ""} } from "gauntlet-harness";
 
 export default defineStation(${literal(name)}, {
 ${indent(body).join("\n")}

@@ -33,7 +33,7 @@ export class CheckSchedule {
 }
 
 function isPlainSql({ check }: StationCheck): boolean {
-  if (check.kind === "corpus") return false;
+  if (check.kind === "corpus" || check.kind === "learned") return false;
   const sources = check.kind === "invariant" ? [check.over] : [check.actual, check.from];
   return sources.every((source) => typeof source === "string");
 }
