@@ -9,6 +9,8 @@ const SEVERITY_OF: Record<Finding["kind"], Finding["severity"]> = {
   race: "corrupting",
   duplicate: "corrupting",
   "torn-write": "corrupting",
+  "wrong-person": "corrupting",
+  "wrong-time": "corrupting",
   "hidden-error": "silent-wrong",
   crash: "crashing",
   corpus: "degrading",

@@ -205,6 +205,7 @@ class Player {
       ...this.#current,
       ...{ actedAt, endedAt: now(), stuck, gestured, seen, before, after, cookies, changes },
       ...{ commits: [], lateWrites: [], events: [], eventsLeftOut: 0 },
+      presses: stage.presses.splice(0),
       schemaChanges: rig.sandbox.journal.schemaChanges(from, to),
     };
     if (this.#options.photographs) step.picture = await this.#picture(step, seen);

@@ -2,11 +2,12 @@
  * A walk is one playing of a journey: the actor, their browser, and each step with the moment that it left. A sweep
  * takes one walk with everything recorded, and more whenever something has to be seen again from the start.
  */
-import type { Cookie } from "playwright";
+import type { BrowserContextOptions, Cookie } from "playwright";
 import type { Actor, Journey, Member } from "../project/journey.ts";
 import type { Loaded } from "../project/load-project.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
 import type { Exchange } from "../record/http/exchange.ts";
+import type { Press } from "./browser/presses.ts";
 import type { Stage } from "./browser/stage.ts";
 import { Inspector } from "./inspector.ts";
 import type { Members } from "./members.ts";
@@ -17,6 +18,8 @@ export interface Casting {
   seed: number;
   /** Walks with the same seed and troupe have the same actors. */
   troupe: string;
+  /** A saved login in place of the config's. */
+  storageState?: BrowserContextOptions["storageState"];
 }
 
 export interface WalkedStep extends PlayedStep {
@@ -24,6 +27,7 @@ export interface WalkedStep extends PlayedStep {
   after: Moment;
   cookies: Cookie[];
   picture?: Buffer;
+  presses?: Press[];
   /** The actor's own requests, each with the moment just before it where one was taken. */
   sends: { exchange: Exchange; before?: Moment; gestured: boolean }[];
 }
@@ -51,7 +55,9 @@ export class Walk {
 
   /** `start` is the state that the rig is in now. */
   static async begin(rig: Rig, casting: Casting, start: Moment, timeoutMs?: number): Promise<Walk> {
-    const walk = new Walk(rig, casting, start, await rig.openStage(timeoutMs), await rig.openMembers());
+    const { storageState } = casting;
+    const stage = await rig.openStage(timeoutMs, storageState ? { storageState } : {});
+    const walk = new Walk(rig, casting, start, stage, await rig.openMembers());
     await walk.adopt([walk.actor]);
     return walk;
   }

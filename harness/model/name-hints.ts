@@ -25,6 +25,8 @@ export const DEFAULT_HINTS = {
   identity: "name username nickname email login handle".split(" "),
   /** Text columns whose changes a check ought to defend. */
   status: "status state".split(" "),
+  /** Paths at which other services deliver their news. */
+  webhook: "webhook hook callback ipn".split(" "),
   /** Words for a stretch of time that the world settles once. */
   period: "round week day period batch month cycle".split(" "),
 };

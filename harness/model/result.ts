@@ -156,6 +156,9 @@ export const TRIAL_KINDS = [
   "late-job",
   "lost-commit",
   "killed-worker",
+  "wrong-person",
+  "wrong-time",
+  "out-of-order",
 ] as const;
 export type TrialKind = (typeof TRIAL_KINDS)[number];
 
@@ -170,6 +173,12 @@ export type TrialReason =
   | "nothing-left"
   | "made-up-for"
   | "no-second-request"
+  | "rows-untouched"
+  | "offered-to-them"
+  | "shared-link"
+  | "still-offered"
+  | "newest-kept"
+  | "no-harm"
   // Broken
   | "crashed"
   | "check-broke"
@@ -177,6 +186,9 @@ export type TrialReason =
   | "not-serial"
   | "lost-update"
   | "paid-twice"
+  | "not-offered"
+  | "taken-too-late"
+  | "moved-back"
   // Broken where harm shows, and otherwise unverified
   | "second-effect"
   | "half-done"
@@ -188,6 +200,7 @@ export type TrialReason =
   | "fault-never-fired"
   | "job-never-ran"
   | "no-second-actor"
+  | "offer-unknown"
   | "not-set-up";
 
 export interface TrialResult {
@@ -216,7 +229,17 @@ export interface Handoff {
 export type FindingClass = "confirmed" | "suspected" | "unconfirmed" | "rig";
 export type Severity = "silent-wrong" | "corrupting" | "crashing" | "degrading";
 export type FindingKind =
-  "mismatch" | "invariant" | "race" | "duplicate" | "torn-write" | "hidden-error" | "crash" | "corpus" | "rig";
+  | "mismatch"
+  | "invariant"
+  | "race"
+  | "duplicate"
+  | "torn-write"
+  | "wrong-person"
+  | "wrong-time"
+  | "hidden-error"
+  | "crash"
+  | "corpus"
+  | "rig";
 
 export interface Finding {
   /** `F-001` from the ledger. Rig faults, which the ledger does not number, are `R-001` within their run. */

@@ -53,6 +53,12 @@ const target = exactly({
   database,
   providers: z.record(text, provider).optional(),
   mail: z.union([z.boolean(), mailVariables], "Give it true, or the names of the app's SMTP variables.").optional(),
+  secondUser: exactly({ signIn: z.record(text, text).optional(), storageState: text.optional() })
+    .refine(
+      ({ signIn = {}, storageState }) => storageState !== undefined || Object.keys(signIn).length > 0,
+      "Give it `signIn`, with the second user's value for each one that the journey types, or their `storageState`.",
+    )
+    .optional(),
   logs: exactly({ app: text.optional(), postgres: text.optional() }).optional(),
   allow: exactly({
     origins: z.array(origin).optional(),

@@ -21,6 +21,13 @@ export interface TargetConfig {
   providers?: Record<string, ProviderConfig>;
   /** Catches mail. `true` sets SMTP_URL, SMTP_HOST and SMTP_PORT; an object gives the app's own variable names. */
   mail?: boolean | { url?: string; host?: string; port?: string };
+  /** Somebody else, for a journey that signs in as one fixed user. */
+  secondUser?: {
+    /** What the journey types to sign in, with the second user's value for each: `{ "ann@example.com": "bob@example.com" }`. */
+    signIn?: Record<string, string>;
+    /** The second user's saved login, as a path relative to the config. */
+    storageState?: string;
+  };
   /** Commands that follow a log, for a target that Gauntlet does not start. */
   logs?: { app?: string; postgres?: string };
   allow?: {

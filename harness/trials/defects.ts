@@ -71,7 +71,7 @@ export function findingOf(
     step: step.title,
     check: symptom.broken?.check.check.name ?? null,
     claim: isOnce ? "A repeat of this step adds nothing." : defect.claim,
-    reality: `${what}: ${symptom.reality}`,
+    reality: symptom.leadsWithHarm ? `${symptom.reality} ${what}.` : `${what}: ${symptom.reality}`,
     blast: `Anyone whose ${route} meets this. It writes ${request.tables.join(", ")}.`,
     samples: symptom.samples,
   });

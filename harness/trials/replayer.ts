@@ -100,7 +100,7 @@ export class Replayer {
   }
 
   /** The same request from another state. What it learns, and the checks that it sets aside, stay with it. */
-  variant(changes: Pick<ReplayerOptions, "from" | "beside" | "prepare" | "isPatient">): Replayer {
+  variant(changes: Pick<ReplayerOptions, "from" | "beside" | "prepare" | "isPatient" | "renew">): Replayer {
     const variant = new Replayer({ ...this.options, ...changes }, this);
     if (changes.beside) {
       variant.comparer.include(changes.beside.tables.filter((table) => !this.request.tables.includes(table)));

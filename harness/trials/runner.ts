@@ -9,6 +9,7 @@ import type { Walk } from "../journey/walk.ts";
 import type { Gap, TrialReason } from "../model/result.ts";
 import { wasRefused } from "../record/http/exchange.ts";
 import { type Controlled, type ControlResult, runControl } from "./control.ts";
+import { withOnceFound } from "./offers/once.ts";
 import { sayReason } from "./reasons.ts";
 import type { ReplayerOptions } from "./replayer.ts";
 import { renewTokens } from "./requests/renew-tokens.ts";
@@ -104,7 +105,7 @@ export class TrialRunner {
       tried.request = request;
       const options = { walk, request, renew };
       const control = await runControl(options, this.#checksFor(request));
-      if (control.status === "passed") this.#accept(tried, control);
+      if (control.status === "passed") await this.#accept(tried, control);
       else if (!renew || control.status !== "failed") this.#doubtful.set(tried, { options, control });
       return control;
     };
@@ -130,11 +131,14 @@ export class TrialRunner {
       return;
     }
     if (control.status === "job-never-ran") this.#missingJobs.set(tried, tried.request.workload.late.flat());
-    this.#accept(tried, control);
+    await this.#accept(tried, control);
   }
 
-  #accept(tried: Tried, { replayer, once, setAside }: Controlled): void {
+  async #accept(tried: Tried, { replayer: controlled, once, setAside }: Controlled): Promise<void> {
     const { isThorough, recipe, journey } = this.#options;
+    // A crowd's request came from no page of the journey.
+    const replayer = this.#options.secondActor ? controlled : await withOnceFound(controlled, once);
+    tried.request = replayer.request;
     const { request, reports } = tried;
     let second: SecondActor | string | undefined = this.#options.secondActor;
     const secondActor = async (): Promise<SecondActor | string> => {

@@ -1,52 +1,176 @@
-/** From the state before the actor's request, a second actor plays the same journey up to the same request. */
+/**
+ * From the state before the actor's request, a second actor goes the same way up to the same request. They replay the
+ * actor's requests with ids and tokens of their own, and play the journey in a browser only where that fails.
+ */
+import { storageStateFor } from "../journey/browser/storage-state.ts";
 import type { Moment } from "../journey/rig/rig.ts";
 import { revisit } from "../journey/take-walk.ts";
 import { Walk, type WalkedStep } from "../journey/walk.ts";
 import { isOnRoute } from "../model/route.ts";
-import type { RawRequest } from "../record/http/exchange.ts";
-import type { Replayer } from "./replayer.ts";
-import type { WriteRequest } from "./requests/write-request.ts";
+import { commitsTo } from "../record/attribution/jobs.ts";
+import { type Exchange, type RawRequest, wasRefused } from "../record/http/exchange.ts";
+import { mapFields } from "../record/requests/fields.ts";
+import { withFreshTokens } from "../record/requests/fresh-tokens.ts";
+import { Session } from "../record/requests/session.ts";
+import { Translator } from "../record/requests/translator.ts";
+import { exchangesOf } from "./offers/own-rows.ts";
+import type { Replayer, ReplayerOptions } from "./replayer.ts";
+import { replayUpTo, secondTroupeOf, substitutionsFor } from "./requests/replay-journey.ts";
+import { sendUnwelcome } from "./requests/send-unwelcome.ts";
 
 /** Their steps have all worked once, so one that does not is soon given up. */
 const MIN_TIMEOUT_MS = 5_000;
 /** They may well be refused what the first actor took the last of. */
 const MAX_FAILURES = 1;
 
-type Send = WalkedStep["sends"][number];
-
 export interface SecondActor {
   request: RawRequest;
   /** Both actors are about to send. */
   before: Moment;
+  /** What they sent and were answered on the way. */
+  exchanges?: Exchange[];
+  /** Their version of any request of the journey. Nothing when it needs a value that they have not been given yet. */
+  versionOf?(recorded: Exchange): RawRequest | undefined;
+  /** Renews either actor's one-time tokens, in an app that has them. */
+  renew?: ReplayerOptions["renew"];
+}
+
+/** The second actor in a browser, once their step has sent the request. */
+export interface Arrival {
+  walk: Walk;
+  step: WalkedStep;
+  exchange: Exchange;
+  before: Moment;
 }
 
 /** Gives the reason instead when they could not get there. */
-export async function bringSecondActor({ rig, request, options, hasJobs }: Replayer): Promise<SecondActor | string> {
-  const { walk, restarts } = options;
-  await rig.rewind(request.before, { restart: restarts });
-  const timeoutMs = Math.max(MIN_TIMEOUT_MS, ...walk.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
-  const theirs = await Walk.begin(
+export async function bringSecondActor(replayer: Replayer): Promise<SecondActor | string> {
+  const replayed = await byReplay(replayer);
+  if (typeof replayed !== "string") return replayed;
+  const walked = await withSecondBrowser(replayer, (arrival) => byBrowser(replayer, arrival));
+  return typeof walked === "string" ? `${walked} ${replayed}` : walked;
+}
+
+async function byReplay(replayer: Replayer): Promise<SecondActor | string> {
+  const { rig, request } = replayer;
+  const own = await replayUpTo(replayer);
+  if (typeof own === "string") return own;
+  const { replay } = own;
+  const second = arrived(
+    replayer,
+    own.request,
+    await rig.moment(),
+    replay.played,
+    (recorded) => replay.translate(recorded).request,
+  );
+  // An app may refuse with the status of a success, which only the rows show.
+  const { commits, answers } = await replayer
+    .variant({ from: second.before, renew: second.renew })
+    .attempt(sendUnwelcome(second.request));
+  const didItsPart = request.promptTables.every((table) => commitsTo(table, commits) > 0);
+  if (didItsPart && !answers.some(wasRefused)) return second;
+  return `In a replay, "${request.step.title}" was answered ${answers[0]?.event.status} and did not write what the actor's did.`;
+}
+
+/** Plays the journey as the second actor up to the request, and lends out their browser. */
+export async function withSecondBrowser<T extends object>(
+  replayer: Replayer,
+  use: (arrival: Arrival) => Promise<T>,
+): Promise<T | string> {
+  const { rig, request } = replayer;
+  const { walk: first } = replayer.options;
+  const { signIn = {}, storageState: saved } = rig.target.secondUser ?? {};
+  await replayer.rewind();
+  const timeoutMs = Math.max(MIN_TIMEOUT_MS, ...first.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
+  const storageState = await storageStateFor(
+    saved,
+    { root: rig.target.root, appUrl: rig.sandbox.appUrl },
+    "secondUser",
+  );
+  const walk = await Walk.begin(
     rig,
-    { ...walk.casting, troupe: `${walk.casting.troupe}, rival` },
+    { ...first.casting, troupe: secondTroupeOf(first), storageState },
     request.before,
     timeoutMs,
   );
-  const mayHaveQueued = walk.steps.some(({ lateWrites }) => lateWrites.length > 0);
-  const playing = { until: request.step.title, skipsGlobal: true, bearsFailures: MAX_FAILURES };
-  const arrived = await revisit(theirs, playing, async ({ steps }) => {
-    const send = counterpartOf(request, steps.at(-1)?.sends ?? []);
-    if (hasJobs) await rig.drain();
-    if (!send?.before) return undefined;
-    return { request: send.exchange.request, before: mayHaveQueued ? await rig.afterJobs(send.before) : send.before };
+  const asSecondUser = (exchange: Exchange): void => {
+    exchange.request = mapFields(exchange.request, ({ value }) =>
+      Object.hasOwn(signIn, value) ? signIn[value] : undefined,
+    );
+  };
+  const hooks = Object.keys(signIn).length > 0 ? { beforeRequest: asSecondUser } : undefined;
+  const playing = { until: request.step.title, skipsGlobal: true, bearsFailures: MAX_FAILURES, hooksFor: () => hooks };
+  const used = await revisit(walk, playing, async ({ steps }) => {
+    const step = steps.at(-1) as WalkedStep;
+    const send = counterpartOf(request.exchange, request.route, request.step, step);
+    if (replayer.hasJobs) await rig.drain();
+    return send?.before && use({ walk, step, exchange: send.exchange, before: send.before });
   });
-  const failed = theirs.steps.find(({ failure }) => failure);
-  const why = failed ? `They failed at "${failed.title}": ${failed.failure?.message}` : "Their step did not send it.";
-  return arrived ?? why;
+  const failed = walk.steps.find(({ failure }) => failure);
+  return (
+    used ??
+    (failed
+      ? `They failed at "${failed.title}": ${failed.failure?.message}`
+      : `Their "${request.step.title}" did not send it.`)
+  );
+}
+
+async function byBrowser(replayer: Replayer, { walk: theirs, exchange, before }: Arrival): Promise<SecondActor> {
+  const { walk, request } = replayer.options;
+  const translator = new Translator(exchangesOf(walk), substitutionsFor(walk), new Session());
+  const played = new Map<Exchange, Exchange>();
+  for (const step of theirs.steps) {
+    const first = walk.steps.find(({ title }) => title === step.title);
+    for (const { exchange: recorded } of first?.sends.filter(
+      (send) => send.exchange.event.at < request.exchange.event.at,
+    ) ?? []) {
+      const send = first && counterpartOf(recorded, recorded.event.route, first, step);
+      if (!send) continue;
+      played.set(recorded, send.exchange);
+      translator.learn(recorded, send.exchange);
+    }
+  }
+  const mayHaveQueued = walk.steps.some(({ lateWrites }) => lateWrites.length > 0);
+  const moment = mayHaveQueued ? await walk.rig.afterJobs(before) : before;
+  const second = arrived(
+    replayer,
+    exchange.request,
+    moment,
+    played,
+    (recorded) => translator.translate(recorded).request,
+  );
+  return { ...second, exchanges: exchangesOf(theirs).filter(({ event }) => event.at <= exchange.event.at) };
+}
+
+function arrived(
+  { options, request: { exchange } }: Replayer,
+  request: RawRequest,
+  before: Moment,
+  played: Map<Exchange, Exchange>,
+  translate: (recorded: Exchange) => RawRequest | undefined,
+): SecondActor {
+  const exchanges = [...played.values()];
+  const { renew } = options;
+  return {
+    request,
+    before,
+    exchanges,
+    versionOf: (recorded) => (recorded === exchange ? request : (played.get(recorded)?.request ?? translate(recorded))),
+    renew:
+      renew &&
+      (async (sent, player) => withFreshTokens(await renew(sent, player), exchanges, (read) => player.send(read))),
+  };
 }
 
 /** Their request in the same place among those on its route. */
-function counterpartOf({ step, exchange, route }: WriteRequest, sends: Send[]): Send | undefined {
-  const onRoute = (some: Send[]): Send[] => some.filter((send) => isOnRoute(route, send.exchange.event.route));
-  const theirs = onRoute(sends);
-  return theirs[onRoute(step.sends).findIndex((send) => send.exchange === exchange)] ?? theirs[0];
+function counterpartOf(
+  exchange: Exchange,
+  route: string,
+  first: WalkedStep,
+  second: WalkedStep,
+): WalkedStep["sends"][number] | undefined {
+  const onRoute = ({ sends }: WalkedStep): WalkedStep["sends"] =>
+    sends.filter((send) => isOnRoute(route, send.exchange.event.route));
+  const theirs = onRoute(second);
+  return theirs[onRoute(first).findIndex((send) => send.exchange === exchange)] ?? theirs[0];
 }

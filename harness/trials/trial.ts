@@ -137,6 +137,8 @@ export interface Symptom {
   /** The tables that came out wrong. */
   tables: string[];
   defect?: Defect;
+  /** The finding says this first, and what was done afterwards. */
+  leadsWithHarm?: boolean;
   cause?: string;
   /** The route of the other request, where it took two different ones. */
   with?: string;

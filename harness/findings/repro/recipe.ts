@@ -29,6 +29,10 @@ export interface TrialRecipe {
   with?: string;
   schedule?: Schedule;
   lastOf?: string;
+  /** Who sent it in place of the actor. */
+  sender?: "nobody" | "second actor";
+  /** The later step after which it was sent again. */
+  after?: string;
 }
 
 /** A finding, with the way to it. */

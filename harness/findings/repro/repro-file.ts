@@ -63,6 +63,8 @@ const reproSchema = exactly({
       route: z.string(),
       body: z.string().optional(),
       tables: z.array(z.string()).optional(),
+      sender: z.enum(["nobody", "second actor"]).optional(),
+      after: z.string().optional(),
       with: z.string().optional(),
       schedule: storedSchedule.optional(),
       lastOf,

@@ -8,6 +8,7 @@ import { clip } from "../../support/text/words.ts";
 import { ControlsLog } from "./controls-log.ts";
 import { CONTROLS_BINDING, type ControlsReport, reportControls } from "./controls-script.ts";
 import { type Gesture, type PageReport, REPORT_BINDING, reportGestures } from "./page-scripts.ts";
+import { PRESS_BINDING, type Press, reportPresses } from "./presses.ts";
 
 const MAX_MESSAGE_CHARS = 2_000;
 
@@ -24,6 +25,8 @@ export class Stage {
   readonly page: Page;
   /** How many clicks and Enters there have been, and the last of them. */
   gestures: { count: number; last?: Gesture } = { count: 0 };
+  /** The presses that no step has taken yet. */
+  readonly presses: Press[] = [];
   readonly #traffic: Traffic;
 
   private constructor(proxy: HttpProxy, page: Page, traffic: Traffic) {
@@ -84,6 +87,8 @@ export class Stage {
       context.addInitScript(reportControls, CONTROLS_BINDING),
       context.exposeFunction(REPORT_BINDING, (report: PageReport) => this.#hear(report)),
       context.addInitScript(reportGestures, REPORT_BINDING),
+      context.exposeFunction(PRESS_BINDING, (press: Press) => void this.presses.push(press)),
+      context.addInitScript(reportPresses, PRESS_BINDING),
     ]);
   }
 

@@ -20,9 +20,10 @@ const outline = z.looseObject({
 export async function storageStateFor(
   given: BrowserContextOptions["storageState"],
   { root, appUrl }: { root: string; appUrl: string },
+  setting = "browser.context",
 ): Promise<StorageState | undefined> {
   if (given === undefined) return undefined;
-  const state = await readState(given, root);
+  const state = await readState(given, root, setting);
   const app = new URL(appUrl);
   if (!LOOPBACK.has(app.hostname)) return state;
 
@@ -38,7 +39,7 @@ export async function storageStateFor(
   };
 }
 
-async function readState(given: string | StorageState, root: string): Promise<StorageState> {
+async function readState(given: string | StorageState, root: string, setting: string): Promise<StorageState> {
   try {
     const stored =
       typeof given === "string" ? JSON.parse(new TextDecoder().decode(await readFile(resolve(root, given)))) : given;
@@ -47,7 +48,7 @@ async function readState(given: string | StorageState, root: string): Promise<St
     // A parser's message would quote the file, which is full of credentials.
     const problem = (error as NodeJS.ErrnoException).code ? "cannot be read" : "is not a saved storage state";
     throw new UsageError({
-      seen: `\`browser.context.storageState\`${typeof given === "string" ? ` (${resolve(root, given)})` : ""} ${problem}.`,
+      seen: `\`${setting}.storageState\`${typeof given === "string" ? ` (${resolve(root, given)})` : ""} ${problem}.`,
       fix: "Save one with `context.storageState({ path })`, and give its path relative to the config.",
     });
   }

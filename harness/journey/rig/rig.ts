@@ -118,6 +118,10 @@ export class Rig {
     return this.target.isolation !== "shared";
   }
 
+  get hasSavedLogin(): boolean {
+    return this.#parts.contextOptions.storageState !== undefined;
+  }
+
   shapes(): Map<string, TableShape> {
     return new Map(this.sandbox.journal.tables().map((table) => [table.name, table]));
   }
@@ -220,9 +224,9 @@ export class Rig {
     await poll(isDrained, { timeoutMs: this.lateWriteMs + this.timeoutMs, everyMs: DRAIN_POLL_MS, signal });
   }
 
-  async openStage(timeoutMs: number = this.timeoutMs): Promise<Stage> {
+  async openStage(timeoutMs: number = this.timeoutMs, changes: BrowserContextOptions = {}): Promise<Stage> {
     const { browser, traffic, contextOptions } = this.#parts;
-    return this.#keep(await Stage.open({ browser, traffic, context: contextOptions, timeoutMs }));
+    return this.#keep(await Stage.open({ browser, traffic, context: { ...contextOptions, ...changes }, timeoutMs }));
   }
 
   async openMembers(): Promise<Members> {

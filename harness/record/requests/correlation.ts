@@ -91,7 +91,7 @@ export class Correlation {
   }
 }
 
-function isRelated(sent: Sent, carried: Carried): boolean {
+export function isRelated(sent: Sent, carried: Carried): boolean {
   if (isOpaque(sent.value)) return true;
   const isSameName = sent.name === carried.name && Boolean(sent.inPath) === (carried.where === "path");
   if (/\d/.test(sent.value)) {

@@ -3,7 +3,7 @@
  * takes differently. An app that refuses with the status and the redirect of a success shows it only in the rows.
  */
 import { isWriteRequest } from "../../model/route.ts";
-import { type Exchange, type Send, wasRefused } from "../http/exchange.ts";
+import { type Exchange, type RawRequest, wasRefused } from "../http/exchange.ts";
 import { Session } from "./session.ts";
 import { type Obstacle, type Substitutions, type Translation, Translator } from "./translator.ts";
 
@@ -27,7 +27,7 @@ export interface Replay {
 export async function replayAs(
   exchanges: readonly Exchange[],
   substitutions: Substitutions,
-  send: Send,
+  send: (request: RawRequest, recorded: Exchange) => Promise<Exchange>,
   session: Session = new Session(),
 ): Promise<Replay> {
   const translator = new Translator(exchanges, substitutions, session);
@@ -43,7 +43,7 @@ export async function replayAs(
       translator.learn(recorded, unanswered(recorded));
       continue;
     }
-    const played = await send(request);
+    const played = await send(request, recorded);
     replay.played.set(recorded, played);
     translator.learn(recorded, played);
     const difference = matters && differenceOf(recorded, played, translator);

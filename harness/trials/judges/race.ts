@@ -7,6 +7,7 @@ import { describeEffect, type Effect } from "../effects/effect.ts";
 import { overwrittenIn } from "../effects/overwrite.ts";
 import { plantInEffect } from "../effects/plant.ts";
 import type { Attempt } from "../replayer.ts";
+import { isOnce } from "../requests/write-request.ts";
 import type { Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
 
 export const IS_SERIAL = "two at once give a serial outcome";
@@ -51,7 +52,7 @@ function lostUpdate(evidence: Evidence, signsIn: boolean): Symptom | undefined {
   const inTurn = serials.filter(({ answers }) => answers.length > 1);
   if (inTurn.length === 0) return undefined;
   // One actor's repeat may be dropped, unless it is meant to add up.
-  if (first === second && (request.step.options.once || !addsUp(evidence, first, inTurn[0] as Attempt, signsIn)))
+  if (first === second && (isOnce(request) || !addsUp(evidence, first, inTurn[0] as Attempt, signsIn)))
     return undefined;
   const lost = overwrittenIn(attempt, { alone: [first, second], inTurn }, comparer);
   if (!lost) return undefined;

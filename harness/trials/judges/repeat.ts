@@ -1,10 +1,12 @@
-/** On a `once` step any second effect is wrong. Elsewhere it takes a check to say so. */
+/** On a `once` step any second effect is wrong. Where a request is `once` without a mark it takes harm, and elsewhere a check. */
 import { wasRefused } from "../../record/http/exchange.ts";
 import { isAmount, movesIn, timesMade } from "../effects/amounts.ts";
 import { describeEffect, type Effect, isProviderTable } from "../effects/effect.ts";
 import { plantInEffect } from "../effects/plant.ts";
 import type { Attempt } from "../replayer.ts";
+import { isOnce } from "../requests/write-request.ts";
 import type { Evidence, Judgement, TrialCase } from "../trial.ts";
+import { symptomOfRepeat } from "./late.ts";
 
 export const ADDS_NOTHING = "a repeat adds nothing";
 
@@ -21,13 +23,16 @@ export function judgeRepeat(evidence: Evidence, { question }: Pick<RepeatCase, "
   if (attempt.commits.length === 0) return { verdict: "unverified", reason: "wrote-nothing" };
 
   if (addsNothing(attempt.effect)) {
-    if (!request.step.options.once) return { verdict: "held", reason: "added-nothing" };
+    if (!isOnce(request)) return { verdict: "held", reason: "added-nothing" };
     const measured = plantInEffect(once.effect, addsNothing);
     return measured.some(({ caught }) => caught > 0)
       ? { verdict: "held", reason: "added-nothing", measured }
       : { verdict: "unverified", reason: "nothing-to-compare" };
   }
-  if (!request.step.options.once) {
+  const harm = request.unmarked && symptomOfRepeat(evidence, request.unmarked);
+  if (harm) return { verdict: "broken", reason: "second-effect", symptom: harm };
+  if (request.unmarked) return { verdict: "held", reason: "no-harm" };
+  if (!isOnce(request)) {
     return checksHeld
       ? { verdict: "held", reason: "checks-held", detail: "It had a second effect." }
       : { verdict: "unverified", reason: "second-effect" };

@@ -5,23 +5,29 @@ import { failedWrite } from "./failed-write.ts";
 import { killedWorker } from "./killed-worker.ts";
 import { lateJob } from "./late-job.ts";
 import { lostCommit } from "./lost-commit.ts";
+import { outOfOrder } from "./out-of-order.ts";
 import { pair } from "./pair.ts";
 import { providerFault } from "./provider-fault.ts";
 import { race } from "./race.ts";
 import { retry } from "./retry.ts";
 import { rivals } from "./rivals.ts";
 import { twoValues } from "./two-values.ts";
+import { wrongPerson } from "./wrong-person.ts";
+import { wrongTime } from "./wrong-time.ts";
 
 /** Every kind of trial. Within a round they run in this order. */
 export const TRIALS: readonly Trial[] = [
   retry,
   race,
+  wrongTime,
+  outOfOrder,
   failedWrite,
   providerFault,
   pair,
   twoValues,
   earlyJob,
   lateJob,
+  wrongPerson,
   rivals,
   doubleSubmit,
   killedWorker,

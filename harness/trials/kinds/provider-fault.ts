@@ -5,6 +5,7 @@ import { pathOf, providerTable } from "../effects/effect.ts";
 import { type MovedTwice, movedTwice } from "../effects/receipts.ts";
 import { type Fault, playFault } from "../faults.ts";
 import { type FaultCase, judgeFault } from "../judges/fault.ts";
+import { isOnce } from "../requests/write-request.ts";
 import type { Subject, Symptom, Trial } from "../trial.ts";
 
 interface Mishap {
@@ -41,7 +42,7 @@ export const providerFault: Trial<FaultCase> = {
   judge(evidence, played) {
     const { attempt, serials, request, hints } = evidence;
     // Where a repeat is allowed, so is a second payment.
-    const mayPayAgain = played.isRetried && !request.step.options.once;
+    const mayPayAgain = played.isRetried && !isOnce(request);
     const twice = mayPayAgain ? undefined : movedTwice(serials[0]?.events ?? [], attempt.events, hints);
     return twice
       ? { verdict: "broken", reason: "paid-twice", symptom: symptomOf(twice) }
@@ -59,7 +60,7 @@ function faultOf({ request, replayer: { rig } }: Subject, provider: string, mish
   let stopListening = (): void => {};
   return {
     describe: () => `The provider ${provider} ${mishap.what}`,
-    retry: mishap.fault === "lost" && request.step.options.once ? "always" : undefined,
+    retry: mishap.fault === "lost" && isOnce(request) ? "always" : undefined,
     arm() {
       struck = 0;
       heal = rig.observers.injectProviderFault(provider, mishap.fault);

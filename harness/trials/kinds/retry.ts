@@ -19,7 +19,9 @@ export const retry: Trial<RepeatCase> = {
     const raw = request.exchange.request;
     const orders = [[raw]];
     const { verdict } = await run({
-      what: `Sent ${request.route} again, as after a lost answer`,
+      what: request.unmarked
+        ? `Sent ${request.route} twice in a row`
+        : `Sent ${request.route} again, as after a lost answer`,
       replayer,
       orders,
       async play(player) {

@@ -21,6 +21,24 @@ export interface WriteRequest extends Readonly<Work> {
   readonly stations: Registered[];
   /** Timing cannot tell its writes from those of another request or of a job, so it has to be sent alone to see. */
   readonly isEntangled: boolean;
+  /** Set when it is `once` although its step is not marked. */
+  readonly unmarked?: Unmarked;
+}
+
+/** Why a request with no `once` mark must not come again. */
+export interface Unmarked {
+  because: "control-left" | "webhook";
+  /** False when it only looks like a webhook. */
+  isCertain: boolean;
+  /** It names one of the actor's rows, so it is no form for making any number of things. */
+  namesRow?: boolean;
+  /** What the sender wrote in it. */
+  typed: string[];
+}
+
+/** Whether a repeat must add nothing: the step is marked, the request's control leaves the page, or it is a webhook. */
+export function isOnce({ step, unmarked }: WriteRequest): boolean {
+  return step.options.once === true || unmarked !== undefined;
 }
 
 export async function writeRequestsOf(walk: Walk): Promise<WriteRequest[]> {
@@ -61,16 +79,19 @@ export async function writeRequestsOf(walk: Walk): Promise<WriteRequest[]> {
 }
 
 /** A clock does not click twice. Settling a round again would be the rig's doing, unless the step says it must be safe. */
-export function mayBeRepeated({ step: { options } }: WriteRequest): boolean {
-  return options.by !== "world" || options.once === true;
+export function mayBeRepeated(request: WriteRequest): boolean {
+  return request.step.options.by !== "world" || isOnce(request);
 }
 
-/** Requests of one kind run the same code, so trying one stands for the others. A `once` step stands for itself. */
+/**
+ * Requests of one kind run the same code, so trying one stands for the others. A `once` step stands for itself, and
+ * so does one of the world's, since a webhook's one route serves every kind of news.
+ */
 export function kindOf({ route, prompt, promptTables, step }: WriteRequest): string {
   const writes = prompt
     .filter(({ table }) => promptTables.includes(table))
     .map(({ table, inserted, updated, deleted }) => [table, inserted > 0, updated > 0, deleted > 0]);
-  return JSON.stringify([route, step.options.once ? step.title : null, writes.sort()]);
+  return JSON.stringify([route, step.options.once || step.options.by === "world" ? step.title : null, writes.sort()]);
 }
 
 /** A step's write requests or, where it has none, a read that wrote, such as a link in a mail. */

@@ -1,0 +1,143 @@
+/**
+ * A request that comes when it should no longer: its control has left the page, or it is a webhook that was delivered
+ * before. Nobody has said that it must add nothing, so it takes harm to make a finding. An amount that moves again is
+ * harm, and so is a second thing made for one row. A line in a history or a count of versions is none.
+ */
+import type { NameHints } from "../../model/name-hints.ts";
+import { amountsIn, isAmount, movesIn, timesMade } from "../effects/amounts.ts";
+import { changesIn, describeChange, insertsTo, quoted, symptomOf } from "../effects/changes.ts";
+import type { EffectComparer } from "../effects/comparer.ts";
+import { describeEffect, type Effect, isProviderTable, pathOf, valuesIn } from "../effects/effect.ts";
+import type { Attempt } from "../replayer.ts";
+import type { Unmarked } from "../requests/write-request.ts";
+import type { Defect, Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
+
+export const WRONG_TIME: Defect = {
+  kind: "wrong-time",
+  claim: "A request that the page no longer offers does no harm.",
+  control: "The page offered it just before the journey sent it, and the same look no longer finds it.",
+};
+
+/** A smaller number is as likely to be the code of a status or a type. */
+const MIN_AMOUNT = 50;
+
+export interface Repeat {
+  attempt: Pick<Attempt, "effect" | "events">;
+  /** What the request does at its proper time. */
+  usual: Effect;
+  /** What the attempt would have left without the repeat. */
+  base: Effect;
+  comparer: EffectComparer;
+  hints: NameHints;
+}
+
+export interface Harm {
+  reality: string;
+  isSure: boolean;
+}
+
+export function harmOfRepeat(repeat: Repeat, unmarked: Unmarked): Harm | undefined {
+  const harms = [...movedAgain(repeat), ...actedAgain(repeat), ...madeAgain(repeat, unmarked)];
+  const harm = harms.find(({ isSure }) => isSure) ?? harms[0];
+  return harm && { ...harm, isSure: harm.isSure && unmarked.isCertain };
+}
+
+function movedAgain({ attempt, usual, base, comparer }: Repeat): Harm[] {
+  const [moves, due] = [movesIn(attempt.effect, comparer), movesIn(base, comparer)];
+  return movesIn(usual, comparer)
+    .filter((move) => timesMade(move, moves) - timesMade(move, due) === 1 && (isAmount(move) || !move.comesWithEdit))
+    .map((move) => ({
+      reality: `${move.table}.${move.column} moved by ${move.by} a second time.`,
+      isSure: isAmount(move),
+    }));
+}
+
+function actedAgain({ attempt, base, comparer, hints }: Repeat): Harm[] {
+  const isPayment = attempt.events.some(
+    (event) => event.kind === "outbound" && hints.suggests("providerPayment", pathOf(event)),
+  );
+  return comparer.tables
+    .filter(
+      (table) => isProviderTable(table) && insertsTo(table, attempt.effect).length > insertsTo(table, base).length,
+    )
+    .map((table) => ({ reality: `the ${table} was asked to act a second time.`, isSure: isPayment }));
+}
+
+function madeAgain({ attempt, usual, base, comparer, hints }: Repeat, { typed, namesRow }: Unmarked): Harm[] {
+  // What also went into the row that was changed is only copied into a note of the change.
+  const noted = valuesIn(usual.map((change) => ({ ...change, rows: change.rows.filter(({ before }) => before) })));
+  return comparer.inView(attempt.effect).flatMap(({ table }): Harm[] => {
+    const rows = insertsTo(table, attempt.effect);
+    const row = rows.at(-1);
+    if (!row || isProviderTable(table) || rows.length <= insertsTo(table, base).length) return [];
+    if (insertsTo(table, usual).length === 0) return [];
+    const [amount] = amountsIn(table, row, comparer).sort((left, right) => right - left);
+    const text = typed.find((value) => Object.values(row).includes(value) && !noted.has(value));
+    const isThing = comparer.isPointedAt(table);
+    const isMoney = amount !== undefined && hints.suggests("money", table) && !hints.suggests("bookkeeping", table);
+    const hasAmount = amount !== undefined && amount >= MIN_AMOUNT;
+    if (!isThing && (hints.suggests("bookkeeping", table) || (!hasAmount && text === undefined))) return [];
+    const holding = hasAmount ? `, with its amount of ${amount}` : text === undefined ? "" : `, with ${quoted(text)}`;
+    const isSure = (isMoney && hasAmount) || (isThing && text !== undefined && namesRow === true);
+    return [{ reality: `${table} got a second row${holding}.`, isSure }];
+  });
+}
+
+/** The request, twice in a row. Nothing when the second did no harm. */
+export function symptomOfRepeat(evidence: Evidence, unmarked: Unmarked): Symptom | undefined {
+  const { attempt, serials, comparer, hints, request } = evidence;
+  const { effect } = serials[0] as Attempt;
+  const harm = harmOfRepeat({ attempt, usual: effect, base: effect, comparer, hints }, unmarked);
+  if (!harm) return undefined;
+  const isWebhook = unmarked.because === "webhook";
+  const when = isWebhook ? "when it is delivered twice" : "once its control has left the page";
+  return {
+    ...symptomOf(effect, attempt.effect, comparer),
+    defect: isWebhook ? undefined : WRONG_TIME,
+    reality: isWebhook ? harm.reality : `${harm.reality} The page no longer offers "${request.step.title}" there.`,
+    question: harm.isSure ? undefined : `May "${request.step.title}" take effect again ${when}?`,
+  };
+}
+
+/** An earlier request, sent again after `closedBy`. Its one clean run is no request at all. */
+export interface LateCase extends TrialCase {
+  usual: Effect;
+  unmarked: Unmarked;
+  closedBy: string;
+  /** The part of an effect that changes the rows which the later step closed. */
+  onClosedRows(effect: Effect): Effect;
+}
+
+export function judgeLate(
+  { attempt, comparer, hints, request, checksHeld }: Evidence,
+  { usual, unmarked, closedBy, onClosedRows }: Omit<LateCase, keyof TrialCase>,
+): Judgement {
+  if (comparer.areAlike([], attempt.effect)) return { verdict: "held", reason: "added-nothing" };
+  const harms = [
+    harmOfRepeat({ attempt, usual, base: [], comparer, hints }, unmarked) ?? [],
+    changesIn(onClosedRows(attempt.effect), comparer).map((change): Harm => {
+      const isNumber = comparer.numbersOf(change.table).includes(change.column);
+      const isSure = isNumber && Math.abs(Number(change.to) - Number(change.from)) >= MIN_AMOUNT;
+      return { reality: `${describeChange(change)}.`, isSure };
+    }),
+  ].flat();
+  const harm = harms.find(({ isSure }) => isSure) ?? harms[0];
+  if (!harm) {
+    const detail = `It left ${describeEffect(comparer.inView(attempt.effect))}.`;
+    return {
+      verdict: checksHeld ? "held" : "unverified",
+      reason: checksHeld ? "checks-held" : "second-effect",
+      detail,
+    };
+  }
+  const question = harm.isSure ? undefined : `May "${request.step.title}" still be done after "${closedBy}"?`;
+  return {
+    verdict: "broken",
+    reason: "taken-too-late",
+    symptom: {
+      ...symptomOf([], attempt.effect, comparer),
+      reality: `${harm.reality} The page no longer offers "${request.step.title}" there.`,
+      question,
+    },
+  };
+}

@@ -1,0 +1,134 @@
+/** A request comes again after a later step has closed, cancelled, paid or deleted its subject, as from an old tab. */
+import type { WalkedStep } from "../../journey/walk.ts";
+import { type RawRequest, wasRefused } from "../../record/http/exchange.ts";
+import { whyUneditable, withFields } from "../../record/requests/fields.ts";
+import type { Effect } from "../effects/effect.ts";
+import { judgeLate, type LateCase, WRONG_TIME } from "../judges/late.ts";
+import { controlLeft, signsIn } from "../offers/once.ts";
+import { fieldsIn, type NamedRow, namedRowsIn, ownRowsAt, pointersIn } from "../offers/own-rows.ts";
+import { stillOffered } from "../offers/still-offered.ts";
+import type { Attempt } from "../replayer.ts";
+import { sendUnwelcome, wentAmiss } from "../requests/send-unwelcome.ts";
+import type { CaseRunner, Subject, Trial } from "../trial.ts";
+
+const MAX_LATER_STEPS = 3;
+const SIGNED_OUT = 401;
+
+/** A later step, with the rows of the request's subject whose state it changed. */
+interface Closing {
+  step: WalkedStep;
+  rows: Set<string>;
+  /** The request names one of them, so all that it writes is about that row. */
+  isNamed: boolean;
+}
+
+export const wrongTime: Trial<LateCase> = {
+  kind: "wrong-time",
+  name: "wrong time",
+  round: "repeats",
+  defect: WRONG_TIME,
+  trigger: "replay",
+
+  applies(subject) {
+    const { request, replayer } = subject;
+    if (request.step.options.by === "world" || request.unmarked?.because === "webhook") return false;
+    return !signsIn(replayer.options.walk, request) && closingsOf(subject).length > 0;
+  },
+
+  async play(subject, run) {
+    const { request, recipe, isThorough } = subject;
+    const all = closingsOf(subject).filter(({ step }) => (recipe?.after ?? step.title) === step.title);
+    // A thing's last states are its closed ones.
+    const chosen = isThorough ? all : all.slice(-MAX_LATER_STEPS);
+    for (const { step } of all.filter((closing) => !chosen.includes(closing)))
+      run.gap({
+        what: `"${request.step.title}" after "${step.title}"`,
+        why: "Later steps stand for it. --depth all tries it.",
+      });
+    for (const closing of chosen) await sendAfter(subject, closing, run);
+  },
+
+  judge: judgeLate,
+};
+
+async function sendAfter(subject: Subject, { step, rows, isNamed }: Closing, run: CaseRunner<LateCase>): Promise<void> {
+  const { request, once } = subject;
+  const { rig, options } = subject.replayer;
+  const isClosed = ({ name, parents }: NamedRow): boolean => [name, ...parents].some((one) => rows.has(one));
+  const onClosedRows = (effect: Effect): Effect =>
+    effect.map((change) => {
+      const closed = namedRowsIn([change], rig.shapes()).filter(isClosed);
+      return { table: change.table, inserted: 0, updated: closed.length, deleted: 0, rows: closed };
+    });
+  let replayer = subject.replayer.variant({ from: step.after });
+  const reaches = ({ effect }: Attempt): boolean =>
+    !replayer.comparer.areAlike([], isNamed ? effect : onClosedRows(effect));
+
+  let what = `Sent ${request.route} again after "${step.title}"`;
+  let play = sendUnwelcome(request.exchange.request);
+  let first = await replayer.attempt(play);
+  // An edit that is taken, with the values that are there already, changes nothing.
+  const edited = !reaches(first) && !first.answers.some(wasRefused) && withOtherValue(subject);
+  if (edited) {
+    what = `${what}, with another ${edited.name}`;
+    play = sendUnwelcome(edited.request);
+    first = await replayer.attempt(play);
+  }
+  if (first.answers[0]?.event.status === SIGNED_OUT)
+    return run.untried(what, "not-set-up", "The actor's session had ended by then.");
+  if (!reaches(first) && !wentAmiss(first)) return run.held(what, "rows-untouched");
+  if (reaches(first)) {
+    const offer = await stillOffered(subject.replayer, () => replayer.rewind());
+    if (offer === "offered") return run.held(what, "still-offered");
+    if (offer === "unknown") return run.untried(what, "offer-unknown");
+    // What the later step's own jobs write is not the request's doing.
+    if (step.lateWrites.length > 0) replayer = replayer.variant({ from: await rig.afterJobs(step.after) });
+  }
+  const late = { usual: once.effect, unmarked: controlLeft(options.walk, request), closedBy: step.title, onClosedRows };
+  await run({ what, replayer, play, orders: [[]], recipe: { after: step.title }, ...late });
+}
+
+/** The request with one typed value changed a little: a number if there is one, or else some words. */
+function withOtherValue({ request, replayer }: Subject): { name: string; request: RawRequest } | undefined {
+  const raw = request.exchange.request;
+  const typed = fieldsIn(replayer.options.walk, request).filter(
+    ({ kind, control, storedIn }) => kind === "input" && !control?.options && storedIn.length > 0,
+  );
+  const number = typed.find(({ value }) => /^\d{1,9}$/.test(value));
+  const field = number ?? typed.find(({ value }) => /^\p{L}[\p{L}\d ,.!?']*$/u.test(value) && value.includes(" "));
+  if (!field || whyUneditable(raw)) return undefined;
+  const value = number
+    ? Number(field.value) + (field.value === field.control?.max ? -1 : 1)
+    : `${field.value.slice(0, -1)}~`;
+  return { name: field.name, request: withFields(raw, { [field.id]: value }) };
+}
+
+/** The subject is what the request names, wrote or wrote under, as far as that is the actor's own or named by an id. */
+function closingsOf({ request, replayer }: Subject): Closing[] {
+  const { walk } = replayer.options;
+  const shapes = walk.rig.shapes();
+  const own = ownRowsAt(walk, request);
+  const named = fieldsIn(walk, request).map(({ table, value }) => `${table} ${value}`);
+  const subject = new Set(
+    namedRowsIn(replayer.comparer.inView(request.prompt), shapes).flatMap(({ name, parents }) =>
+      [name, ...parents].filter((one) => own.has(one) || named.includes(one)),
+    ),
+  );
+  const pointed = pointersIn(walk, request, own).flatMap(({ row }) => row ?? []);
+  for (const name of pointed) subject.add(name);
+  const { comparer } = replayer;
+  // A total that moves is no change of state. A small whole number may be the code of one.
+  const changesState = ({ table, before, after }: NamedRow): boolean =>
+    before !== null &&
+    (!after ||
+      comparer
+        .columnsBetween(table, before, after)
+        .some((column) => !comparer.numbersOf(table).includes(column) || walk.rig.hints.suggests("status", column)));
+  return walk.steps.slice(walk.steps.indexOf(request.step) + 1).flatMap((step) => {
+    const rows = namedRowsIn(step.changes, shapes).filter((row) => subject.has(row.name) && changesState(row));
+    const names = new Set(rows.map(({ name }) => name));
+    return rows.length > 0 && !step.failure
+      ? [{ step, rows: names, isNamed: pointed.some((name) => names.has(name)) }]
+      : [];
+  });
+}

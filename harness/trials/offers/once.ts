@@ -1,0 +1,82 @@
+/**
+ * Finds the requests that are `once` without a mark: a webhook, and one whose control leaves the page when it is sent. The
+ * second takes an experiment, which is made only where a repeat does harm or a provider is called.
+ */
+import type { Walk } from "../../journey/walk.ts";
+import { isOpaque } from "../../record/requests/hints.ts";
+import { isAccepted } from "../effects/effect.ts";
+import { harmOfRepeat } from "../judges/late.ts";
+import { type Attempt, inTurn, Replayer } from "../replayer.ts";
+import { isOnce, type Unmarked, type WriteRequest } from "../requests/write-request.ts";
+import { fieldsIn, ownRowsAt, pointersIn } from "./own-rows.ts";
+import { pressesBefore } from "./pages.ts";
+import { isInHtml, stillOffered } from "./still-offered.ts";
+import { webhookOf } from "./webhooks.ts";
+
+const MIN_TYPED_CHARS = 3;
+
+/** The same replayer, or one whose request says why it is `once`. */
+export async function withOnceFound(replayer: Replayer, once: Attempt): Promise<Replayer> {
+  const { walk, request } = replayer.options;
+  if (isOnce(request)) return replayer;
+  const unmarked = asWebhook(walk, request) ?? (await ifControlLeaves(replayer, once));
+  return unmarked ? new Replayer({ ...replayer.options, request: { ...request, unmarked } }, replayer) : replayer;
+}
+
+function asWebhook(walk: Walk, request: WriteRequest): Unmarked | undefined {
+  const webhook = webhookOf(walk, request);
+  if (!webhook) return undefined;
+  const typed = typedIn(walk, request).filter((value) => !webhook.about.includes(value) && !isOpaque(value));
+  return { because: "webhook", isCertain: webhook.isCertain, typed };
+}
+
+async function ifControlLeaves(replayer: Replayer, once: Attempt): Promise<Unmarked | undefined> {
+  const { walk, request } = replayer.options;
+  const raw = request.exchange.request;
+  if (request.step.options.by === "world" || signsIn(walk, request)) return undefined;
+  if (!isInHtml(replayer) && isPlainlyThere(replayer, once)) return undefined;
+
+  const unmarked = controlLeft(walk, request);
+  const callsProvider = once.events.some((event) => event.kind === "outbound" && isAccepted(event));
+  const { comparer, rig } = replayer;
+  const repeat = { attempt: await replayer.serial([raw, raw]), usual: once.effect, base: once.effect };
+  if (!callsProvider && !harmOfRepeat({ ...repeat, comparer, hints: rig.hints }, unmarked)) return undefined;
+  const offer = await stillOffered(replayer, async () => void (await replayer.attempt(inTurn(raw))));
+  return offer === "gone" ? unmarked : undefined;
+}
+
+/** What the judges need to know of a request whose control has left the page. */
+export function controlLeft(walk: Walk, request: WriteRequest): Unmarked {
+  const namesRow = pointersIn(walk, request, ownRowsAt(walk, request)).length > 0;
+  return { because: "control-left", isCertain: true, namesRow, typed: typedIn(walk, request) };
+}
+
+/** A sign-in may always be made again, whatever the page shows to somebody who is signed in. */
+export function signsIn(walk: Walk, request: WriteRequest): boolean {
+  return fieldsIn(walk, request).some(
+    ({ control, kind, name }) => control?.type === "password" || (kind === "credential" && /password/i.test(name)),
+  );
+}
+
+function typedIn(walk: Walk, request: WriteRequest): string[] {
+  const typed = fieldsIn(walk, request).filter(
+    ({ kind, value }) => kind === "input" && value.length >= MIN_TYPED_CHARS,
+  );
+  return typed.map(({ value }) => value);
+}
+
+/** The page still shows the label after the step, and no row has changed its state. That saves opening a browser. */
+function isPlainlyThere({ request: { step, exchange }, comparer }: Replayer, { effect }: Attempt): boolean {
+  const [first] = pressesBefore(step, exchange);
+  const changesState = comparer.inView(effect).some(({ table, rows }) =>
+    rows.some(({ before, after }) => {
+      const changed = before && after ? comparer.columnsBetween(table, before, after) : [];
+      return !after || changed.some((column) => !comparer.numbersOf(table).includes(column));
+    }),
+  );
+  return (
+    !changesState &&
+    first?.url === step.seen.url &&
+    step.seen.text.split("\n").some((line) => line.includes(first.label))
+  );
+}

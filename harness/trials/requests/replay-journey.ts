@@ -1,0 +1,123 @@
+/** The second actor goes through the journey with no browser: the actor's requests, with ids and tokens of their own. */
+import { randomUUID } from "node:crypto";
+import type { Walk, WalkedStep } from "../../journey/walk.ts";
+import { isWriteRequest } from "../../model/route.ts";
+import { commitsTo } from "../../record/attribution/jobs.ts";
+import type { Exchange, RawRequest } from "../../record/http/exchange.ts";
+import { fieldsOf } from "../../record/requests/fields.ts";
+import { isOpaque, UUID } from "../../record/requests/hints.ts";
+import { type Replay, replayAs } from "../../record/requests/replay-as.ts";
+import type { Substitutions } from "../../record/requests/translator.ts";
+import { poll } from "../../support/process/poll.ts";
+import { exchangesOf } from "../offers/own-rows.ts";
+import type { Replayer } from "../replayer.ts";
+
+const JOB_POLL_MS = 10;
+
+/** Leaves the rig where they are about to send the request. Gives the reason instead when they could not get there. */
+export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequest; replay: Replay } | string> {
+  const { rig, request } = replayer;
+  const { walk } = replayer.options;
+  const steps = walk.steps.slice(0, walk.steps.indexOf(request.step) + 1).filter(({ options }) => !options.global);
+  const journey = exchangesOf({ steps });
+  const earlier = journey.slice(0, journey.indexOf(request.exchange));
+  const hindrance = whyNotReplayable(walk, steps, [...earlier, request.exchange]);
+  if (hindrance) return `Their requests could not be replayed: ${hindrance}.`;
+
+  await replayer.rewind();
+  await walk.adopt([rig.actors.get(walk.casting.seed, secondTroupeOf(walk), 0)]);
+  const stepOf = (exchange: Exchange): WalkedStep =>
+    steps.find(({ sends }) => sends.some((send) => send.exchange === exchange)) as WalkedStep;
+  let current: { step: WalkedStep; jobsDone(): Promise<unknown> } | undefined;
+  const enter = async (step: WalkedStep): Promise<void> => {
+    if (step === current?.step) return;
+    await current?.jobsDone();
+    current = { step, jobsDone: await watchJobs(replayer, step) };
+  };
+  const replay = await replayAs(earlier, substitutionsFor(walk), async (sent, recorded) => {
+    await enter(stepOf(recorded));
+    return replayer.send(sent);
+  });
+  await enter(request.step);
+  await rig.settle(0);
+  const own = replay.translate(request.exchange);
+  const failure = replay.failure ?? (own.obstacle && { at: request.exchange, ...own.obstacle });
+  if (failure || !own.request)
+    return `A replay stopped at "${stepOf(failure?.at ?? request.exchange).title}": ${failure?.detail}`;
+
+  return { request: own.request, replay };
+}
+
+function whyNotReplayable({ rig }: Walk, steps: WalkedStep[], exchanges: Exchange[]): string | undefined {
+  if (rig.hasSavedLogin) return "the journey begins with a saved login";
+  const isOthers = (step: WalkedStep): boolean =>
+    step.calls.some(
+      ({ event }) =>
+        isWriteRequest(event) && !event.background && !step.sends.some(({ exchange }) => exchange.event === event),
+    );
+  const beyond = steps.find((step) => step.queries.some(({ writes }) => writes) || isOthers(step));
+  if (beyond) return `"${beyond.title}" writes by other means than the actor's requests`;
+  // With the actor's link, they would become the actor.
+  const mails = steps.flatMap(({ events }) =>
+    events.flatMap((event) => (event.kind === "mail" ? [`${event.text} ${event.links}`] : [])),
+  );
+  const isMailed = (value: string, index: number): boolean =>
+    (isOpaque(value) || /^\d{4,}$/.test(value)) &&
+    mails.some((mail) => mail.includes(value)) &&
+    !exchanges.slice(0, index).some(({ answer, location }) => `${answer} ${location}`.includes(value));
+  const mailed =
+    mails.length > 0 &&
+    exchanges.find(({ request }, index) => fieldsOf(request).some(({ value }) => isMailed(value, index)));
+  return mailed ? `${mailed.event.route} carries a value from a mail` : undefined;
+}
+
+/** The second actor's names, and a new id for each one that the actor's page made up. */
+export function substitutionsFor(walk: Walk): Substitutions {
+  const { rig, actor, casting } = walk;
+  const second = rig.actors.get(casting.seed, secondTroupeOf(walk), 0);
+  const pairs = (["name", "email", "username", "password"] as const).map((key): [string, string] => [
+    actor[key],
+    second[key],
+  ]);
+  const exchanges = exchangesOf(walk);
+  const stored = new Set(
+    walk.steps.flatMap(({ changes }) =>
+      changes.flatMap(({ rows }) => rows.flatMap(({ before }) => Object.values(before ?? {}))),
+    ),
+  );
+  const seen = new Set<string>();
+  for (const [index, { request, event }] of exchanges.entries()) {
+    for (const { value, place } of fieldsOf(request).filter(
+      (field) => UUID.test(field.value) && !seen.has(field.value),
+    )) {
+      seen.add(value);
+      const wasGiven = exchanges
+        .slice(0, index)
+        .some(({ answer, location }) => `${answer} ${location}`.includes(value));
+      if (isWriteRequest(event) && place === "body" && !wasGiven && !stored.has(value))
+        pairs.push([value, randomUUID()]);
+    }
+  }
+  return new Map([...pairs, ...Object.entries(rig.target.secondUser?.signIn ?? {})]);
+}
+
+/** Gives a wait for the step's late writes, which ends as soon as they have been made. */
+async function watchJobs({ rig }: Replayer, step: WalkedStep): Promise<() => Promise<unknown>> {
+  const late = step.lateWrites.flatMap(({ tables }) => tables).filter((table) => !rig.noisyTables.has(table));
+  const usual = step.commits.map(({ tables }) => tables);
+  if (late.length === 0 && !step.options.until) return async () => {};
+  const { journal } = rig.sandbox;
+  const from = await journal.position();
+  const areDone = async (): Promise<boolean> => {
+    const commits = (await journal.commits(from)).map(({ tables }) => tables);
+    return (step.options.until ? usual.flat() : late).every(
+      (table) => commitsTo(table, commits) >= commitsTo(table, usual),
+    );
+  };
+  const timeoutMs = rig.lateWriteMs + step.endedAt - step.startedAt;
+  return () => poll(areDone, { timeoutMs, everyMs: JOB_POLL_MS, signal: rig.signal });
+}
+
+export function secondTroupeOf({ casting }: Walk): string {
+  return `${casting.troupe}, rival`;
+}

@@ -1,0 +1,25 @@
+import { isServerError } from "../../model/route.ts";
+import type { RawRequest } from "../../record/http/exchange.ts";
+import type { Attempt, Play } from "../replayer.ts";
+
+const TOO_MANY_REQUESTS = 429;
+
+/** Sends requests that the app may well turn away. One that has committed nothing has queued no job to wait for. */
+export function sendUnwelcome(request: RawRequest): Play {
+  return async (player) => {
+    const ready = await player.ready(request);
+    const earlier = (await player.transactions()).length;
+    const answer = await player.send(ready);
+    const isWork = ({ tables }: { tables: string[] }): boolean =>
+      tables.some((table) => player.request.tables.includes(table));
+    await player.awaitJobs(async () => !(await player.transactions()).slice(earlier).some(isWork));
+    return [answer];
+  };
+}
+
+/** The app broke or was not really asked, which the judges that all trials share have to see. */
+export function wentAmiss({ answers }: Attempt): boolean {
+  return answers.some(
+    ({ event }) => event.status === null || event.status === TOO_MANY_REQUESTS || isServerError(event),
+  );
+}
