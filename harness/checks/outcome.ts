@@ -59,6 +59,8 @@ export interface Planting {
   reads: string[];
   /** `table.column` for each column in which it caught a fault. */
   defends: string[];
+  /** The columns that it reads, where all that it asks of them is a lower bound such as "never negative". */
+  floors?: string[];
 }
 
 export function unverified(reason: string): CheckOutcome {

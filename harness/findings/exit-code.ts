@@ -22,10 +22,12 @@ export function doubtsAbout(stations: StationResult[]): string[] {
   const reached = stations.filter(({ depth }) => depth !== "unreached");
   const unverified = reached.flatMap(({ name, checks }) =>
     checks
-      .filter(({ verdict }) => verdict === "unverified")
+      .filter(({ verdict, isUntried }) => verdict === "unverified" && !isUntried)
       .map((check) => `"${check.name}" at ${name} is unverified. ${check.reason}`),
   );
-  const judged = reached.some(({ checks }) => checks.some(({ verdict }) => verdict !== "unverified"));
+  const judged = reached.some(({ checks }) =>
+    checks.some(({ verdict, isUntried }) => verdict !== "unverified" || isUntried),
+  );
   return judged
     ? unverified
     : [...unverified, "Nothing was verified: no check or property was judged at a station that was reached."];

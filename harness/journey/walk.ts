@@ -20,6 +20,8 @@ export interface Casting {
   troupe: string;
   /** A saved login in place of the config's. */
   storageState?: BrowserContextOptions["storageState"];
+  /** The browser's, in place of the config's or the machine's. */
+  timezoneId?: string;
 }
 
 export interface WalkedStep extends PlayedStep {
@@ -55,8 +57,11 @@ export class Walk {
 
   /** `start` is the state that the rig is in now. */
   static async begin(rig: Rig, casting: Casting, start: Moment, timeoutMs?: number): Promise<Walk> {
-    const { storageState } = casting;
-    const stage = await rig.openStage(timeoutMs, storageState ? { storageState } : {});
+    const { storageState, timezoneId } = casting;
+    const stage = await rig.openStage(timeoutMs, {
+      ...(storageState && { storageState }),
+      ...(timezoneId && { timezoneId }),
+    });
     const walk = new Walk(rig, casting, start, stage, await rig.openMembers());
     await walk.adopt([walk.actor]);
     return walk;

@@ -15,6 +15,15 @@ export const DEFAULT_HINTS = {
   bookkeeping: "session log audit attempt throttle flash cache heartbeat".split(" "),
   /** Columns that are tried first as the limit that two requests compete for. */
   limit: "cap capacity max maximum limit quota allowance seat slot place spot size stock copy ticket".split(" "),
+  /** Fields and columns that hold what something costs. */
+  price: "price total subtotal cost fee charge discount amount".split(" "),
+  /** Fields that are asked about when they take a negative number, and those that are not. */
+  unsigned: "quantity qty price amount cost stock count guest seat night tip".split(" "),
+  signed: "adjust adjustment change correction delta difference offset".split(" "),
+  /** Columns that other people's requests move while a form is open. */
+  runningAmount: "stock inventory quantity qty balance credit remaining available left sold used".split(" "),
+  /** Fields that say which version of a row a form was loaded from. */
+  version: "version revision rev etag stamp".split(" "),
   /** Provider paths that do something, where others only answer a question. */
   providerAct: "order send message sms mail email ship shipment book booking subscribe subscription invoice".split(" "),
   /** Provider paths that move money. */

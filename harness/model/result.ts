@@ -94,6 +94,7 @@ export interface Smell {
     | "sql-error"
     | "stuck-spinner"
     | "never-quiet"
+    | "unchecked-value"
     | "half-done-write";
   detail: string;
 }
@@ -135,6 +136,8 @@ export interface CheckResult {
   caught: number;
   /** Why it is unverified. */
   reason?: string;
+  /** It held, and is unverified only because no trial tried to break it. That does not bear on the exit code. */
+  isUntried?: boolean;
   tolerance?: Record<string, number>;
   /** Its rows are labelled cases, and it bounds rates over them. */
   isCorpus?: boolean;
@@ -150,6 +153,10 @@ export const TRIAL_KINDS = [
   "retry",
   "broken-handoff",
   "provider-fault",
+  "wrong-values",
+  "odd-text",
+  "stale-form",
+  "time-zone",
   "pair",
   "two-values",
   "early-job",
@@ -172,6 +179,18 @@ export type TrialReason =
   | "job-waited"
   | "nothing-left"
   | "made-up-for"
+  | "value-refused"
+  | "value-harmless"
+  | "value-unchecked"
+  | "value-gave-error"
+  | "field-gone"
+  | "text-kept"
+  | "text-changed"
+  | "text-stable"
+  | "newer-kept"
+  | "last-write-wins"
+  | "worked-out-again"
+  | "same-day"
   | "no-second-request"
   | "rows-untouched"
   | "offered-to-them"
@@ -185,6 +204,17 @@ export type TrialReason =
   | "hidden-error"
   | "not-serial"
   | "lost-update"
+  | "outside-limits"
+  | "charge-became-credit"
+  | "stored-negative"
+  | "rounded-one-way"
+  | "price-taken"
+  | "text-garbled"
+  | "text-unstable"
+  | "amount-undone"
+  | "version-ignored"
+  | "day-stored-shifted"
+  | "day-shown-shifted"
   | "paid-twice"
   | "not-offered"
   | "taken-too-late"
@@ -196,6 +226,7 @@ export type TrialReason =
   | "wrote-nothing"
   | "nothing-to-compare"
   | "rate-limited"
+  | "value-not-read"
   | "no-overlap"
   | "fault-never-fired"
   | "job-never-ran"
@@ -236,6 +267,13 @@ export type FindingKind =
   | "torn-write"
   | "wrong-person"
   | "wrong-time"
+  | "unsaved"
+  | "wiped"
+  | "mangled"
+  | "shifted-day"
+  | "stale-form"
+  | "bad-value"
+  | "trusted-price"
   | "hidden-error"
   | "crash"
   | "corpus"

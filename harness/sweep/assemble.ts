@@ -7,12 +7,13 @@ import { doubtsAbout } from "../findings/exit-code.ts";
 import { bySureness } from "../findings/one-cause.ts";
 import type { Suspect } from "../findings/repro/recipe.ts";
 import type { WalkedStep } from "../journey/walk.ts";
-import type { Coverage, Handoff, Result, StationResult, StepResult } from "../model/result.ts";
+import type { CheckResult, Coverage, Handoff, Result, StationResult, StepResult } from "../model/result.ts";
 import { foldEvents } from "../record/attribution/fold.ts";
 import { smellsOf } from "../record/attribution/smells.ts";
 import { uniqueBy } from "../support/group.ts";
 import { bypassedRoads, routeCoverage, weakestReached } from "./coverage.ts";
 import type { Run } from "./phases.ts";
+import { withoutUntriedFloors } from "./untried-floors.ts";
 
 const KEPT_ROWS_PER_TABLE = 20;
 
@@ -38,11 +39,13 @@ export function assemble(run: Run): Findings {
     .filter((check) => run.board.resultOf(check, true).verdict === "held")
     .flatMap((check) => run.board.plantingOf(check) ?? []);
   const defended = new Set(plantings.flatMap(({ defends }) => defends));
+  const honest = withoutUntriedFloors(run);
   const stations = run.ranking.map((ranked) => {
     const unchecked = ranked.station.tables
       .flatMap((table) => [...(computed.get(table) ?? [])])
       .filter((column) => !defended.has(column));
-    return stationResult(run, ranked, unchecked);
+    const checks = run.board.resultsAt(ranked.station, true).map((check) => honest(ranked.station.name, check));
+    return stationResult(run, ranked, checks, unchecked);
   });
   const handoffs = handoffsTried(run);
   const blocked = steps.flatMap(({ events }) =>
@@ -88,12 +91,13 @@ function stepResult({ rig }: Run, step: WalkedStep, index: number): StepResult {
 }
 
 function stationResult(
-  { board, deep }: Run,
+  { deep }: Run,
   { station, steps, smells, risk, reasons }: Ranked,
+  own: CheckResult[],
   unchecked: string[],
 ): StationResult {
   const facts = deep?.factsAt(station);
-  const checks = [...board.resultsAt(station, true), ...(facts?.properties ?? [])];
+  const checks = [...own, ...(facts?.properties ?? [])];
   const isReached = steps.length > 0;
   return {
     name: station.name,

@@ -10,6 +10,7 @@ import type { Control } from "../findings/finding.ts";
 import { journeyErrors, journeyStop } from "../findings/journey-errors.ts";
 import { loggedErrors } from "../findings/logged-errors.ts";
 import { actorCollision, replayedRound } from "../findings/rig-faults.ts";
+import { brokenPromises } from "../findings/told/broken-promises.ts";
 import { beginAgain } from "../journey/take-walk.ts";
 import type { Walk } from "../journey/walk.ts";
 import type { Finding } from "../model/result.ts";
@@ -43,6 +44,14 @@ export async function whatWasMet({ rig, steps, casting }: Walk, board: Scoreboar
     const control = comesAlone ? MAY_BE_ANOTHERS : OWN_CONTROL;
     return [candidate({ ...error, station: stationAt(error.step) }, control)];
   });
+
+  // What a step with an error did not save is that error's doing.
+  const erred = new Set(met.map(({ finding }) => finding.step));
+  const around = { steps, shapes: [...rig.shapes().values()], isScratch: (table: string) => rig.scratch.has(table) };
+  for (const { finding, control, table } of brokenPromises(around).filter(({ finding }) => !erred.has(finding.step))) {
+    const station = rig.registry.ownersOf(table ?? "")[0]?.name ?? stationAt(finding.step);
+    met.push(candidate({ ...finding, station }, control));
+  }
 
   const changes = steps.flatMap((step) => step.changes);
   for (const [check, { step, outcome, heldBefore }] of board.breaks) {

@@ -5,6 +5,7 @@ import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { Candidate } from "../findings/candidate.ts";
 import type { Walk, WalkedStep } from "../journey/walk.ts";
 import type { Gap, StationResult } from "../model/result.ts";
+import { isOnRoute } from "../model/route.ts";
 import { groupBy } from "../support/group.ts";
 import { count } from "../support/text/words.ts";
 import { TRIALS } from "../trials/kinds/index.ts";
@@ -103,6 +104,13 @@ export class DeepPass {
     return crowd || facts.trials.length > 0
       ? { ...facts, crowd, properties: [...properties, ...facts.properties] }
       : undefined;
+  }
+
+  sentWrongValuesTo(route: string): boolean {
+    const tried = this.#runner.tried.filter(({ request }) => isOnRoute(request.route, route));
+    return tried.some(({ reports }) =>
+      reports.some(({ kind, verdict }) => kind === "wrong-values" && verdict !== "unverified"),
+    );
   }
 
   /** The tables whose writes were made to fail. */

@@ -10,6 +10,7 @@ import { formerFingerprint } from "./defects.ts";
 import type { Planted } from "./effects/plant.ts";
 import type { Tried } from "./runner.ts";
 import type { Report, Symptom } from "./trial.ts";
+import { valueSmells } from "./value-smells.ts";
 
 export interface TrialFacts {
   trials: TrialResult[];
@@ -79,10 +80,12 @@ export function trialFactsAt(station: Registered, tried: Tried[]): TrialFacts {
     properties: [...groupBy(reports, ({ property }) => property)].flatMap(
       ([name, alike]) => (name && propertyOf(name, alike, station, reach)) || [],
     ),
-    smells: halfDone.map(({ step, what, smell }) => ({
-      kind: "half-done-write",
-      detail: `${step}: ${what}, and ${smell}`,
-    })),
+    smells: [
+      ...halfDone.map(
+        ({ step, what, smell }): Smell => ({ kind: "half-done-write", detail: `${step}: ${what}, and ${smell}` }),
+      ),
+      ...valueSmells(own.flatMap(({ request, reports }) => (request.stations[0] === station ? reports : []))),
+    ],
   };
 }
 

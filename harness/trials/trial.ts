@@ -21,7 +21,7 @@ import type { SecondActor } from "./second-actor.ts";
  * Every request gets one round before any gets the next. An app may keep its sessions in memory, and a restart then
  * spoils every later replay, so the rounds that may crash or restart it come last.
  */
-export const ROUNDS = ["repeats", "faults", "pairs", "second actor", "browser", "last"] as const;
+export const ROUNDS = ["repeats", "values", "faults", "pairs", "second actor", "browser", "last"] as const;
 export type Round = (typeof ROUNDS)[number];
 
 export interface Trial<Case extends TrialCase = TrialCase> {

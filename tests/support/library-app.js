@@ -77,7 +77,9 @@ async function handle(request, response) {
   if (!rows[0]) return "Join first.";
   if (bug("crash")) throw new Error("The desk is closed.");
   if (bug("swallow")) await pool.query("update readers set last_loan_at = now()").catch(() => {});
-  const lend = (db) => borrow(db, rows[0].reader_id, Number(form.get("days")), bug("race") ? "" : "for update");
+  const days = Number(form.get("days"));
+  if (days < 0 || days > 9999 || days % 1) return "That is no number of days.";
+  const lend = (db) => borrow(db, rows[0].reader_id, days, bug("race") ? "" : "for update");
   return bug("torn") ? lend(pool) : inTransaction(lend);
 }
 

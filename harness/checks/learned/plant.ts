@@ -34,7 +34,8 @@ export function plantInRule(rule: LearnedRule): Planting {
   const caught = trials.filter((span) => judgeSpan(rule, span).verdict === "broken").length;
   const defends =
     caught > 0 && !["sign", "limit"].includes(reading.kind) ? [nameOf(reading.table, reading.column)] : [];
-  return { planted: trials.length, caught, reads: reading.tables.map(({ name }) => name), defends };
+  const floors = reading.kind === "sign" ? [nameOf(reading.table, reading.column)] : undefined;
+  return { planted: trials.length, caught, reads: reading.tables.map(({ name }) => name), defends, floors };
 }
 
 /** Each entry is one fault, which may take several rows. */

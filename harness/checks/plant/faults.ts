@@ -8,6 +8,8 @@ export interface ValueFault {
   flattens?: true;
   /** A NULL also trips `Number(x)` and `coalesce`, so it does not show that a shadow works anything out. */
   isNull?: true;
+  /** For a number. A check that catches `negative` and not `off-by-one` only keeps it above a floor. */
+  sort?: "off-by-one" | "negative";
   /** An expression, which is then cast to the column's type. */
   sql(column: string, type: string): string;
   /** Only a fault that flattens is asked about NULL. */
@@ -69,14 +71,20 @@ const NEGATED_INSIDE: ValueFault = {
 
 const FAULTS: Record<Family, ValueFault[]> = {
   number: [
-    arithmetic(
-      (number) => `${number} + 1`,
-      (number) => number + 1,
-    ),
-    arithmetic(
-      (number) => `-abs(${number}) - 1`,
-      (number) => -Math.abs(number) - 1,
-    ),
+    {
+      ...arithmetic(
+        (number) => `${number} + 1`,
+        (number) => number + 1,
+      ),
+      sort: "off-by-one",
+    },
+    {
+      ...arithmetic(
+        (number) => `-abs(${number}) - 1`,
+        (number) => -Math.abs(number) - 1,
+      ),
+      sort: "negative",
+    },
     {
       ...arithmetic(
         () => "0",

@@ -45,5 +45,10 @@ export function sumUp(trials: Trial[], baseline: CheckOutcome, reads: string[]):
   if (isEcho) return { planted: trials.length, caught: 0, reads, defends: [] };
 
   const defends = [...new Set(telling.flatMap((trial) => trial.column ?? []))].sort();
-  return { planted: trials.length, caught: trials.filter((trial) => trial.caught).length, reads, defends };
+  const catches = (sort: ValueFault["sort"], column: string): boolean =>
+    telling.some((trial) => trial.column === column && trial.fault?.sort === sort);
+  const isOnlyAFloor =
+    defends.length > 0 && defends.every((column) => catches("negative", column) && !catches("off-by-one", column));
+  const caught = trials.filter((trial) => trial.caught).length;
+  return { planted: trials.length, caught, reads, defends, floors: isOnlyAFloor ? defends : undefined };
 }

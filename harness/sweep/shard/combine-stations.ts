@@ -42,8 +42,9 @@ function weightiest(checks: CheckResult[]): CheckResult {
  * A check that lacked rows or planted faults in one part may get them from another part's crowd. One that had both,
  * and is still unverified, threw later on, and its holding elsewhere must not hide that.
  */
-function weightOf({ verdict, rows, caught }: CheckResult): number {
+function weightOf({ verdict, rows, caught, isUntried }: CheckResult): number {
   if (verdict === "broken") return 3;
   if (verdict === "held") return 1;
+  if (isUntried) return 0.5;
   return rows > 0 && caught > 0 ? 2 : 0;
 }

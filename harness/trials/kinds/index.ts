@@ -5,15 +5,19 @@ import { failedWrite } from "./failed-write.ts";
 import { killedWorker } from "./killed-worker.ts";
 import { lateJob } from "./late-job.ts";
 import { lostCommit } from "./lost-commit.ts";
+import { oddText } from "./odd-text.ts";
 import { outOfOrder } from "./out-of-order.ts";
 import { pair } from "./pair.ts";
 import { providerFault } from "./provider-fault.ts";
 import { race } from "./race.ts";
 import { retry } from "./retry.ts";
 import { rivals } from "./rivals.ts";
+import { staleForm } from "./stale-form.ts";
+import { timeZone } from "./time-zone.ts";
 import { twoValues } from "./two-values.ts";
 import { wrongPerson } from "./wrong-person.ts";
 import { wrongTime } from "./wrong-time.ts";
+import { wrongValues } from "./wrong-values.ts";
 
 /** Every kind of trial. Within a round they run in this order. */
 export const TRIALS: readonly Trial[] = [
@@ -21,6 +25,9 @@ export const TRIALS: readonly Trial[] = [
   race,
   wrongTime,
   outOfOrder,
+  staleForm,
+  oddText,
+  wrongValues,
   failedWrite,
   providerFault,
   pair,
@@ -29,6 +36,7 @@ export const TRIALS: readonly Trial[] = [
   lateJob,
   wrongPerson,
   rivals,
+  timeZone,
   doubleSubmit,
   killedWorker,
   lostCommit,

@@ -31,6 +31,14 @@ export async function setAmount(pool: pg.Pool, place: Place, column: string, fro
   await pool.query(sql, [...place.key, from, less]);
 }
 
+export async function setValues(pool: pg.Pool, place: Place, values: RowImage): Promise<void> {
+  const sets = Object.keys(values).map(
+    (name, index) => `${pg.escapeIdentifier(name)} = $${place.key.length + index + 1}`,
+  );
+  const sql = `update ${place.table.sqlName} set ${sets.join(", ")} where ${matching(place)}`;
+  await pool.query(sql, [...place.key, ...Object.values(values)]);
+}
+
 function matching({ table }: Place): string {
   return table.key.map((name, index) => `${pg.escapeIdentifier(name)} = $${index + 1}`).join(" and ");
 }

@@ -1,0 +1,102 @@
+/** Where the plain journey's rows contradict what the user was told: a value that was not saved, or one that was wiped. */
+import type { Finding, Sample } from "../../model/result.ts";
+import { namesIn, withoutOwnNames } from "../../model/route.ts";
+import { type Cell, placeOf } from "../../record/requests/cells.ts";
+import { uniqueBy } from "../../support/group.ts";
+import { oneLine } from "../../support/text/escape.ts";
+import { clip } from "../../support/text/words.ts";
+import { type Control, draftFinding } from "../finding.ts";
+import { type Save, savesIn, sayTold } from "./saves.ts";
+import { type Surroundings, type Unsaved, unsavedIn } from "./unsaved.ts";
+import { type Wiped, wipedIn } from "./wiped.ts";
+
+const MAX_QUOTED_CHARS = 60;
+const PLAIN_JOURNEY = "It happened on the plain journey, with nothing repeated, changed or made to fail.";
+
+export interface BrokenPromise {
+  finding: Finding;
+  control: Control;
+  /** Where the value belongs, if some row shows that. */
+  table?: string;
+}
+
+export function brokenPromises(around: Surroundings): BrokenPromise[] {
+  const saves = savesIn(around.steps, around.shapes).filter(({ step }) => !step.failure);
+  const made = around.steps.flatMap(({ changes }) => changes.flatMap(({ rows }) => rows));
+  const ownNames = new Set(made.flatMap(({ before, after }) => (after && !before ? namesIn(after) : [])));
+  const found = saves.flatMap((save, index) => {
+    const route = withoutOwnNames(save.exchange.event.route, ownNames);
+    const [unsaved, wiped] = [unsavedIn(save, around), wipedIn(save, saves.slice(0, index))];
+    return [
+      ...ofUnsaved(save, route, surestFirst(unsaved), around),
+      ...ofWiped(save, route, surestFirst(wiped), around),
+    ];
+  });
+  const ordered = found.toSorted(
+    (a, b) => Number(b.control.verdict === "cleared") - Number(a.control.verdict === "cleared"),
+  );
+  const perStep = uniqueBy(ordered, ({ finding }) => `${finding.kind} ${finding.step}`);
+  return uniqueBy(perStep, ({ finding }) => finding.fingerprint);
+}
+
+function ofUnsaved(save: Save, route: string, all: Unsaved[], around: Surroundings): BrokenPromise[] {
+  const [first] = all;
+  if (!first) return [];
+  const { entry, wasReopened, isCertain, home } = first;
+  const reopened = wasReopened ? ` Read again, it is still ${quoted(entry.old)}.` : "";
+  const finding = draftFinding(["unsaved", route], {
+    kind: "unsaved",
+    step: save.step.title,
+    claim: "What the user is told has been saved is stored.",
+    reality: `${entry.label} was set to ${quoted(entry.typed)}, and that was stored nowhere. ${sayTold(save)}.${reopened}`,
+    blast: `Anyone who saves through ${route}. Lost here: ${all.map((one) => one.entry.label).join(", ")}.`,
+    told: save.message,
+    samples: all.flatMap((one) => (one.home ? [sampleOf(one.home, one.entry.typed, around)] : [])),
+  });
+  const question = `Is ${entry.label} meant not to be stored by ${route}?`;
+  return [{ finding, control: controlOf(isCertain, question), table: home?.table }];
+}
+
+function ofWiped(save: Save, route: string, all: Wiped[], around: Surroundings): BrokenPromise[] {
+  const [first] = all;
+  if (!first) return [];
+  const { cell, earlier, isCertain } = first;
+  const edited = save.entries.map(({ label }) => label).join(", ");
+  const finding = draftFinding(["wiped", route, cell.table], {
+    kind: "wiped",
+    step: save.step.title,
+    claim: "A save keeps what the user did not touch.",
+    reality: `${placeOf(cell)} lost ${quoted(cell.before ?? "")}, which the user had entered in "${earlier.step.title}". They changed only ${edited}.`,
+    blast: `Anyone who saves through ${route}. Wiped here: ${all.map((one) => placeOf(one.cell)).join(", ")}.`,
+    told: save.message,
+    samples: all.map((one) => sampleOf(one.cell, one.cell.before, around)),
+  });
+  const question = `Is a change of ${edited} meant to clear ${placeOf(cell)}?`;
+  return [{ finding, control: controlOf(isCertain, question), table: cell.table }];
+}
+
+function surestFirst<T extends { isCertain: boolean }>(some: T[]): T[] {
+  return some.toSorted((left, right) => Number(right.isCertain) - Number(left.isCertain));
+}
+
+function controlOf(isCertain: boolean, question: string): Control {
+  return isCertain
+    ? { verdict: "cleared", explanation: PLAIN_JOURNEY }
+    : { verdict: "may-be-intended", explanation: PLAIN_JOURNEY, question };
+}
+
+function sampleOf(cell: Cell, expected: string | null, { shapes }: Pick<Surroundings, "shapes">): Sample {
+  const { table, column, row, after } = cell;
+  const key = shapes.find(({ name }) => name === table)?.key ?? [];
+  return {
+    problem: "differs",
+    table,
+    key: Object.fromEntries(key.map((name) => [name, row.after?.[name] ?? null])),
+    expected: { [column]: expected },
+    actual: { [column]: after },
+  };
+}
+
+function quoted(text: string): string {
+  return text === "" ? "empty" : `"${clip(oneLine(text), MAX_QUOTED_CHARS)}"`;
+}

@@ -1,0 +1,155 @@
+import { expect, test } from "vitest";
+import { brokenPromises } from "../../harness/findings/told/broken-promises.ts";
+import { form, get, json } from "../requests/support.ts";
+
+const COLUMNS = ["id", "name", "bio", "pending", "secret", "size", "alerts", "code", "prefs", "quantity"];
+const columns = COLUMNS.map((name) => ({ name, type: "text", serial: false, references: null }));
+const shapes = [{ name: "people", sqlName: "people", key: ["id"], columns }];
+const NAVIGATION = { "sec-fetch-dest": "document" };
+
+const exchange = (request, answer = "", more = {}) => {
+  const { method, url } = request;
+  return { request, answer, event: { method, url, route: `${method} ${new URL(url).pathname}`, status: 200 }, ...more };
+};
+const page = (values) =>
+  exchange(
+    get("/me"),
+    `<form>${Object.entries(values).map(([name, value]) => `<input name="${name}" value="${value}">`)}`,
+  );
+/** Each value is what the form was loaded with, and then what the user made of it. */
+const post = (values, answer = "") => {
+  const controls = Object.entries(values).map(([name, [loaded, value = loaded, type = "text"]]) => {
+    return { name, label: name, type, loaded, value, touched: value !== loaded, near: true };
+  });
+  const sent = controls.filter(({ type, value }) => type !== "checkbox" || value);
+  const body = new URLSearchParams(sent.map(({ name, value }) => [name, value])).toString();
+  return exchange(form("/me", body, NAVIGATION), answer, { controls });
+};
+const call = (method, data) => exchange({ ...json("/me", data), method }, "{}");
+const wrote = (before, after) => {
+  const rows = [{ before: before && { id: "1", ...before }, after: { id: "1", ...before, ...after } }];
+  return [{ table: "people", inserted: Number(!before), updated: Number(!!before), deleted: 0, rows }];
+};
+const step = (sends, message = "", changes = [], events = []) => ({
+  title: `step ${Math.random()}`,
+  options: {},
+  seen: { text: message, messages: message ? [message] : [] },
+  sends: sends.map((one) => ({ exchange: one })),
+  changes,
+  events,
+});
+const judged = (...steps) =>
+  brokenPromises({ steps, shapes, isScratch: () => false })
+    .map(({ finding, control }) => finding.kind + (control.verdict === "cleared" ? "" : "?"))
+    .join();
+
+const OLD = { name: "Old name" };
+const RENAME = { name: ["Old name", "Grace Hopper"] };
+const renamed = (message, changes = [], events = [], after = OLD) =>
+  step([page(OLD), post(RENAME), page(after)], message, changes, events);
+const select = (value) => ({ kind: "sql", command: "SELECT", text: "select", params: [`%${value}%`], rows: 0 });
+const BOTH = { name: ["", "Grace Hopper"], bio: ["", "Wrote compilers"] };
+const tookName = wrote({ name: "", bio: "" }, { name: "Grace Hopper" });
+
+test.each([
+  ["the reopened form shows the old text", "unsaved", [renamed("Saved")]],
+  ["the message is in another language", "unsaved", [renamed("Änderungen gespeichert")]],
+  ["nothing says saved, and nothing says failed", "unsaved?", [renamed("")]],
+  ["the form is never reopened", "unsaved?", [step([page(OLD), post(RENAME)], "Saved")]],
+  [
+    "one of two fields is dropped",
+    "unsaved",
+    [step([post(BOTH), page({ name: "Grace Hopper", bio: "" })], "", tookName)],
+  ],
+  ["one of two is dropped, and nobody looks", "unsaved?", [step([post(BOTH)], "", tookName)]],
+  [
+    "a number stays as it was",
+    "unsaved",
+    [
+      step([], "", wrote(null, { size: "12" })),
+      step([page({ size: 12 }), post({ size: ["12", "30"] }), page({ size: 12 })], "Saved"),
+    ],
+  ],
+  [
+    "an unticked box is ticked again",
+    "unsaved?",
+    [
+      step(
+        [page({ alerts: "on" }), post({ name: ["Al"], alerts: ["on", "", "checkbox"] }), page({ alerts: "on" })],
+        "Saved",
+      ),
+    ],
+  ],
+  [
+    "an API takes a PATCH and gives the old value",
+    "unsaved",
+    [step([call("PATCH", { bio: "Wrote compilers" }), exchange(get("/me"), '{"bio":"Nothing yet"}')])],
+  ],
+])("a lost value is found when %s", (_, expected, steps) => expect(judged(...steps)).toBe(expected));
+
+test.each([
+  ["it is stored", [renamed("Saved", wrote(OLD, { name: "Grace Hopper" }))]],
+  ["the user is told that it failed", [renamed("That name could not be saved")]],
+  ["it waits for approval", [renamed("Saved", wrote({ pending: null }, { pending: '{"name":"grace hopper"}' }))]],
+  ["it is encrypted in its own column", [renamed("Saved", wrote({ name: "x1" }, { name: "x2" }))]],
+  ["it is kept outside the database", [renamed("Saved", [], [], { name: "Grace Hopper" })]],
+  [
+    "it goes out by mail",
+    [renamed("Saved", [], [{ kind: "mail", to: [], subject: "", html: "", text: "Hello Grace Hopper" }])],
+  ],
+  ["a wizard stores it later", [renamed("Saved"), step([], "", wrote(null, { bio: "Grace Hopper" }))]],
+  ["it is a search", [renamed("Results updated", [], [select("Grace Hopper")])]],
+  ["it is a preview", [step([page(OLD), post(RENAME, "<h1>Grace Hopper</h1>"), page(OLD)], "Preview")]],
+  [
+    "it is a sign-in",
+    [step([post({ name: ["", "grace@navy.test"], secret: ["", "hunter two", "password"] })], "Signed in successfully")],
+  ],
+  [
+    "it is a code that is looked up",
+    [step([post({ code: ["", "SPRING"] }), page({ code: "" })], "Coupon added", [], [select("SPRING")])],
+  ],
+  [
+    "it is hashed beside its row",
+    [step([post(BOTH)], "Saved", wrote({ bio: "" }, { name: "Grace Hopper", secret: "9f86d081884c7d659a2feaa0c55a" }))],
+  ],
+  [
+    "a cart lives in a cookie",
+    [step([page({ quantity: 1 }), post({ quantity: ["1", "3"] }), page({ quantity: 1 })], "Cart saved")],
+  ],
+  [
+    "a number is added to another",
+    [
+      step(
+        [page({ size: 5 }), post({ size: ["5", "30"] }), page({ size: 5 })],
+        "Saved",
+        wrote({ code: "1" }, { code: "31" }),
+      ),
+    ],
+  ],
+])("nothing is lost when %s", (_, steps) => expect(judged(...steps)).toBe(""));
+
+const BIO = "Wrote compilers";
+const entered = step([post({ bio: ["", BIO] })], "", wrote({ bio: null }, { bio: BIO }));
+const wipe = (more = {}) => wrote({ ...OLD, bio: BIO, pending: null }, { name: "Grace Hopper", bio: null, ...more });
+
+test.each([
+  ["the form sent it untouched", "wiped", step([post({ ...RENAME, bio: [BIO] })], "", wipe())],
+  ["the form came up without it", "wiped", step([page({ bio: "" }), post({ ...RENAME, bio: [""] })], "", wipe())],
+  ["a PATCH left it out", "wiped", step([call("PATCH", { name: "Grace Hopper" })], "", wipe())],
+  ["the form has no such field", "wiped?", step([post(RENAME)], "", wipe())],
+  ["the user cleared it", "", step([post({ ...RENAME, bio: [BIO, ""] })], "", wipe())],
+  ["a button cleared it", "", step([post({})], "", wrote({ bio: BIO }, { bio: null }))],
+  ["it moved to another column", "", step([post(RENAME)], "", wipe({ pending: BIO }))],
+  ["a PUT left it out", "", step([call("PUT", { name: "Grace Hopper" })], "", wipe())],
+])("an earlier value is gone, and %s", (_, expected, save) => expect(judged(entered, save)).toBe(expected));
+
+test("a value inside a JSON column can be wiped too, but not one that the user never entered", () => {
+  const prefs = JSON.stringify({ bio: BIO });
+  const first = step([post({ bio: ["", BIO] })], "", wrote({ prefs: "{}" }, { prefs }));
+  const second = step(
+    [call("PATCH", { name: "Grace Hopper" })],
+    "",
+    wrote({ prefs }, { prefs: '{"name":"Grace Hopper"}' }),
+  );
+  expect([judged(first, second), judged(second)]).toEqual(["wiped", ""]);
+});
