@@ -2,7 +2,7 @@
 
 import { plantInRule } from "../checks/learned/plant.ts";
 import type { LearnedRule } from "../checks/learned/rule.ts";
-import type { CheckEnvironment, CheckOutcome, Planting } from "../checks/outcome.ts";
+import { type CheckEnvironment, type CheckOutcome, type Planting, unverified } from "../checks/outcome.ts";
 import { plantFaults } from "../checks/plant-faults.ts";
 import { digestRows } from "../checks/read/digest-rows.ts";
 import { runCheck } from "../checks/run-check.ts";
@@ -12,6 +12,7 @@ import { now } from "../model/clock.ts";
 import type { Check } from "../project/check.ts";
 import type { Actor } from "../project/journey.ts";
 import type { Position } from "../stores/postgres/journal/journal.ts";
+import { messageOf } from "../support/errors.ts";
 import { abortable } from "../support/process/abortable.ts";
 import { CheckPage } from "./browser/check-page.ts";
 import type { Stage } from "./browser/stage.ts";
@@ -98,7 +99,13 @@ export class Inspector {
   }
 
   async #judgeRules(rules: LearnedRule[]): Promise<Map<LearnedRule, CheckOutcome>> {
-    return rules.length > 0 ? judgeRecentWrites(this.#rig, rules, this.#start) : new Map();
+    if (rules.length === 0) return new Map();
+    return judgeRecentWrites(this.#rig, rules, this.#start).catch((error) => {
+      this.#rig.signal.throwIfAborted();
+      const reason = `Its rows could not be read: ${messageOf(error)}`;
+      this.#rig.ownErrors.push({ at: now(), reason });
+      return new Map(rules.map((rule) => [rule, unverified(reason)]));
+    });
   }
 
   async #lend<T>(check: Check, use: (environment: CheckEnvironment) => Promise<T>): Promise<T> {

@@ -71,7 +71,13 @@ export async function learnFrom(walks: [Played, ...Played[]]): Promise<LearnedRu
       const changes = await rig.changes({ from, to, rowLimit: MAX_CHANGED_ROWS });
       stretches.push({ step, changes, writes: writesOf(commits, requests) });
     }
-    return learnRules(client, { stretches, habits, declared: rig.target.database.links, isShared: !rig.canRewind });
+    return learnRules(client, {
+      stretches,
+      habits,
+      hints: rig.hints,
+      declared: rig.target.database.links,
+      isShared: !rig.canRewind,
+    });
   });
 }
 

@@ -24,6 +24,10 @@ export const DEFAULT_HINTS = {
   runningAmount: "stock inventory quantity qty balance credit remaining available left sold used".split(" "),
   /** Fields that say which version of a row a form was loaded from. */
   version: "version revision rev etag stamp".split(" "),
+  /** Columns that may be asked about as the limit of an amount that rises. */
+  ceiling: "limit max maximum capacity quota".split(" "),
+  /** Columns that may be asked about as the total of the rows that are there now. */
+  total: "count num number n of total subtotal sum item cent balance".split(" "),
   /** Provider paths that do something, where others only answer a question. */
   providerAct: "order send message sms mail email ship shipment book booking subscribe subscription invoice".split(" "),
   /** Provider paths that move money. */
@@ -63,11 +67,15 @@ export class NameHints {
     return matches;
   }
 
+  wordsFor(hint: Hint): string[] {
+    return this.#words[hint].flatMap(wordsIn);
+  }
+
   get used(): Guess[] {
     return [...this.#used.values()];
   }
 }
 
-function wordsIn(name: string): string[] {
+export function wordsIn(name: string): string[] {
   return split(name).map((word) => pluralize.singular(word.toLowerCase()));
 }

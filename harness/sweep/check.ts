@@ -18,9 +18,11 @@ import { strengthOf } from "../checks/stations/strength.ts";
 import { dismissedFingerprints } from "../findings/audit/dismiss.ts";
 import { doubtsAbout, type FailOn } from "../findings/exit-code.ts";
 import { triage } from "../findings/finding.ts";
-import { type Finding, RESULT_FORMAT, type Result, type StationResult } from "../model/result.ts";
+import { NameHints } from "../model/name-hints.ts";
+import { type Finding, type Gap, RESULT_FORMAT, type Result, type StationResult } from "../model/result.ts";
 import { lateWriteMsOf } from "../project/target.ts";
 import { requireRoomForReports } from "../report/run-folders.ts";
+import { messageOf } from "../support/errors.ts";
 import { weakestReached } from "./coverage.ts";
 import { atStations } from "./learn.ts";
 import type { CommonOptions } from "./options.ts";
@@ -38,7 +40,8 @@ export async function check(options: CheckOptions = {}): Promise<Result> {
     await requireRoomForReports(project.root);
     const registry = new Registry(project.stations);
     const { board, faults } = openScoreboard(registry.stations);
-    const findings = [...(await runChecks(setting, board, registry)), ...faults];
+    const gaps: Gap[] = [];
+    const findings = [...(await runChecks(setting, { board, registry, gaps })), ...faults];
     const stations = rankStations(registry, [], [], findings).map(({ station, risk, reasons }): StationResult => {
       const checks = board.resultsAt(station, false);
       const { name, stakes, tables } = station;
@@ -79,6 +82,7 @@ export async function check(options: CheckOptions = {}): Promise<Result> {
         routes: { walked: [], notWalked: [] },
         handoffs: { total: 0, tried: 0 },
         notWalked: [
+          ...gaps,
           { what: "Planted faults", why: "`gauntlet check` plants none, so nothing shows that its checks can fail." },
         ],
         sideDoors: [],
@@ -98,18 +102,34 @@ export async function check(options: CheckOptions = {}): Promise<Result> {
   });
 }
 
-async function runChecks(setting: Setting, board: Scoreboard, registry: Registry): Promise<Finding[]> {
+interface Tally {
+  board: Scoreboard;
+  registry: Registry;
+  gaps: Gap[];
+}
+
+async function runChecks(setting: Setting, { board, registry, gaps }: Tally): Promise<Finding[]> {
   const { target, progress, signal } = setting;
   const database = await openDatabase(target, { progress: progress.say, signal });
   const environment: CheckEnvironment = { pool: database.pool, root: target.root, context: WITHOUT_APP, signal };
   const findings: Finding[] = [];
   try {
+    // Nobody asked for the learned rules, so a table that they cannot read must not cost the written checks their verdicts.
+    const asGap =
+      (what: string) =>
+      (error: unknown): undefined => {
+        signal.throwIfAborted();
+        gaps.push({ what, why: `The rows could not be read: ${messageOf(error)}` });
+      };
+    const learned = (await learnFromOldRows(setting, environment, registry).catch(asGap("Learned rules"))) ?? [];
     const look = ({ check }: StationCheck): Promise<CheckOutcome | undefined> =>
       check.kind === "learned"
-        ? inTransaction(environment, "read only", (client) => surveyRule(client, check))
+        ? inTransaction(environment, "read only", (client) => surveyRule(client, check)).catch(
+            asGap(`The rule "${check.name}"`),
+          )
         : runCheck(check, environment);
     const firstLooks = [];
-    for (const entry of [...board.checks, ...(await learnFromOldRows(setting, environment, registry))]) {
+    for (const entry of [...board.checks, ...learned]) {
       progress.say(`Checking "${entry.check.name}"`);
       const first = await look(entry);
       if (first) firstLooks.push({ entry, first, at: performance.now() });
@@ -143,7 +163,9 @@ async function learnFromOldRows(
 ): Promise<StationCheck[]> {
   progress.say("Learning rules from the rows");
   const declared = target.database.links;
-  const rules = await inTransaction(environment, "read only", (client) => learnRules(client, { declared }));
+  const rules = await inTransaction(environment, "read only", (client) =>
+    learnRules(client, { declared, hints: new NameHints(project.config.hints) }),
+  );
   return atStations(rules.filter(speaksOfOldRows), registry, await dismissedFingerprints(project.root));
 }
 

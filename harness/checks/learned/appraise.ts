@@ -51,7 +51,7 @@ export function isBlamed(appraisal: Appraisal): appraisal is "contradiction" | "
 export function isAlwaysBehind(one: Case): boolean {
   const { trailed, keptIn, oldValues } = one.evidence;
   const isHabit = trailed >= TIMES_BEHIND && trailed >= keptIn.length * SHARE_BEHIND && oldValues.length === 0;
-  return isHabit && isUsable(one) && isNamedAsTotal(one.reading);
+  return isHabit && isUsable(one) && isNamedAsTotal(one.reading, one.ground.hints);
 }
 
 export function appraise(one: Case, span: Span, seen: Observation, setting: Setting): Appraisal {
@@ -99,6 +99,8 @@ function ofTotal(matter: Matter): Appraisal {
   if (reading.isGuarded && (!seen.before || evidence.largestFamily < 2)) return ofSettlement(matter);
   if (isSetAlone && setting !== "trial") return "set-on-purpose";
   if (isSetAlone && reading.kind === "count" && countsSomethingElse(matter)) return "best-effort";
+  const isCopy = reading.kind === "sum" && evidence.largestFamily < 2 && !reading.isProduct;
+  if (isCopy && !seen.before && seen.after.parts?.length === 0) return "best-effort";
   // A copy of an only child's value is no total.
   if (isStale && evidence.largestFamily < 2 && (seen.after.parts?.length ?? 0) > 1) return "thin-evidence";
 
@@ -111,7 +113,7 @@ function ofTotal(matter: Matter): Appraisal {
   const lostChild = seen.after.expected < (seen.before?.expected ?? 0) || isRemoval(seen);
   const mayRunOn = !isCurrent && isTooHigh && (lostChild || (reading.kind === "count" && !established));
   const hasLostRows = established && reading.partsTable !== undefined && ground.losingRows.has(reading.partsTable);
-  if (mayRunOn && !hasLostRows && !isNamedAsTotal(reading)) return "running-total";
+  if (mayRunOn && !hasLostRows && !isNamedAsTotal(reading, ground.hints)) return "running-total";
 
   const isOneSided = isStale || isSetAlone;
   const isPlain = !mayRunOn && (isOneSided || reading.kind === "count" || (established && setting === "trial"));

@@ -1,5 +1,6 @@
 /** Learns an app's rules: fetches a bounded part of its rows, proposes readings, follows each, and weighs them. */
 import type pg from "pg";
+import { NameHints } from "../../model/name-hints.ts";
 import type { RowChange, TableChange } from "../../model/tables.ts";
 import { groupBy, uniqueBy } from "../../support/group.ts";
 import { follow } from "./evidence.ts";
@@ -35,6 +36,7 @@ export interface Lesson {
   /** In order, and up to the present. None when no journey was played. */
   stretches?: Stretch[];
   habits?: Habits;
+  hints?: NameHints;
   /** The config's `database.links`. */
   declared?: Record<string, string>;
   /** Other people write to the database too. */
@@ -98,7 +100,7 @@ export async function learnRules(client: pg.PoolClient, lesson: Lesson): Promise
 }
 
 async function readGround(client: pg.PoolClient, lesson: Lesson): Promise<{ ground: Ground; uniques: Reading[] }> {
-  const { stretches = [], habits = noHabits(), declared = {} } = lesson;
+  const { stretches = [], habits = noHabits(), hints = new NameHints(), declared = {} } = lesson;
   const catalog = await readCatalog(client, declared);
   for (const change of stretches.flatMap(({ changes }) => changes))
     if (isCutShort(change)) catalog.tables.delete(change.table);
@@ -137,7 +139,7 @@ async function readGround(client: pg.PoolClient, lesson: Lesson): Promise<{ grou
   const losingRows = new Set(
     [...samples.keys()].filter((table) => hasGaps(table, samples.get(table) ?? [], all.get(table))),
   );
-  return { uniques, ground: new Ground({ start, spans, tables: written, links, habits, losingRows }) };
+  return { uniques, ground: new Ground({ start, spans, tables: written, links, habits, hints, losingRows }) };
 }
 
 export function isCutShort({ inserted, updated, deleted, rows }: TableChange): boolean {

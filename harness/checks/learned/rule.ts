@@ -144,10 +144,12 @@ function sampleOf({ kind, table, column }: Reading, row: Row, { stored, expected
 
 function sayWrong({ kind, table, column, links, says }: Reading, { row, measure }: Wrong): string {
   const [stored, expected] = [measure.stored, measure.expected].map(figureOf);
-  const key = Object.entries(table.key.length > 0 ? keyOf(table, row) : {}).map((pair) => pair.join("="));
-  const place = `${table.name}${key.length > 0 ? ` ${key.join(", ")}` : ""}`;
+  // Any other key may be a secret, which only a sample knows how to hide.
+  const isSerial = (value: unknown): boolean => /^\d{1,12}$/.test(String(value));
+  const key = table.key.every((name) => isSerial(row[name])) ? table.key.map((name) => `${name}=${row[name]}`) : [];
+  const place = key.length > 0 ? `${table.name} ${key.join(", ")}` : `A row of ${table.name}`;
   if (kind === "conserved") return `The write took ${expected} from ${table.name}.${column} and gave ${stored}.`;
-  if (kind === "reference") return `${place} points at ${links[0]?.parent.name} ${row[column]}, which is not there.`;
+  if (kind === "reference") return `${place} points at a row of ${links[0]?.parent.name} that is not there.`;
   if (kind === "unique") return `${place} is one of ${stored} rows that are alike, although ${says}.`;
   if (kind === "limit") return `${place} has used ${stored}, and its limit is ${expected}.`;
   if (kind === "sign") return `${place} has ${column} ${stored}.`;

@@ -44,7 +44,7 @@ interface Survey {
 function isInnocent({ reading, ground }: Case, { wrong, tooHigh }: Survey): boolean {
   if (reading.kind === "reference") return !ground.losingRows.has(reading.table);
   const mayRunOn = reading.partsTable !== undefined && !reading.isFiltered && !reading.isGuarded;
-  return mayRunOn && tooHigh === wrong && !isNamedAsTotal(reading);
+  return mayRunOn && tooHigh === wrong && !isNamedAsTotal(reading, ground.hints);
 }
 
 async function surveyCase(client: pg.PoolClient, { reading }: Case): Promise<Survey> {

@@ -7,7 +7,7 @@ import { count } from "../../support/text/words.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Ground } from "./mine/ground.ts";
 import { nameOf, type Reading } from "./readings/reading.ts";
-import type { Span } from "./rows/state.ts";
+import { pointerOf, type Span } from "./rows/state.ts";
 
 const MAX_BITS_PER_VALUE = 12;
 const BITS_PER_REPEAT = 0.5;
@@ -67,7 +67,7 @@ export function isUsable(one: Case): boolean {
   if (reading.kind === "limit" || reading.kind === "unique") return evidence.oldWrong === 0;
   if (reading.kind === "sign") return isEstablished(one) || (isGuardedInSql(one) && evidence.oldWrong === 0);
   if (isEstablished(one)) return true;
-  if (reading.kind === "counterpart") return false;
+  if (reading.kind === "counterpart" || mayBeCopy(one)) return false;
 
   const values = [...evidence.oldValues, ...evidence.keptValues];
   const bits = bitsOf(values) - reading.conditions;
@@ -77,6 +77,17 @@ export function isUsable(one: Case): boolean {
     return true;
   if (reading.kind === "conserved" && reading.conditions === 0) return bits > 1 || values.length >= USABLE.smallMoves;
   return bits >= (varietyOf(values) > 1 ? USABLE.bits : USABLE.bitsOfOneValue);
+}
+
+/** With one child, every value that was copied anywhere looks like a total, and every condition fits. */
+function mayBeCopy({ reading, evidence }: Case): boolean {
+  const { kind, isFiltered, isGuarded, isProduct, looksUp } = reading;
+  const befores = evidence.keptIn.flatMap(({ seen }) => seen.before ?? []);
+  const rises = evidence.keptIn.every(({ seen }) => seen.after.stored > (seen.before?.stored ?? 0));
+  if (kind === "moves" && rises && befores.every(({ stored }) => stored === 0)) return true;
+  if (evidence.largestFamily > 1 || (kind !== "sum" && kind !== "moves")) return false;
+  if (looksUp && (isFiltered || !isProduct)) return true;
+  return kind === "sum" && Boolean(isFiltered || (!isGuarded && !isProduct && befores.length === 0));
 }
 
 /** More speaks for it than that the journey kept it. */
@@ -107,7 +118,10 @@ export function cleanUpsOf({ reading, ground }: Case): Span[] {
     (span.changes.get(link.parent) ?? []).some(({ before, after }) => {
       if (!before || (after && !flags.some(({ name }) => before[name] !== after[name] && isFlag(name)))) return false;
       const value = before[link.parentColumn] ?? "";
-      return span.before.childrenOf(link, value).length > 0 && span.after.childrenOf(link, value).length === 0;
+      const wereDeleted = span.changes
+        .get(link.child)
+        ?.some((one) => one.before && !one.after && pointerOf(link, one.before) === value);
+      return wereDeleted && span.after.childrenOf(link, value).length === 0;
     }),
   );
 }

@@ -168,7 +168,7 @@ function checkTable(rows: readonly CheckRow[], { paint, width }: Screen): string
   const body = rows.map(({ station, check }) => ({
     mark: marks[check.verdict],
     risk: station.risk.toFixed(2),
-    name: fit(`${station.name}: ${check.name}`, width),
+    name: fit(check.name.startsWith(`${station.name}.`) ? check.name : `${station.name}: ${check.name}`, width),
     verdict: fit(sayBriefly(check, width), width),
     caught: check.planted > 0 ? `${check.caught}/${check.planted}` : "-",
   }));

@@ -219,6 +219,16 @@ test("takes limits, floors and unique columns from what the app's SQL tests for"
   expect(await trial(2, "insert into people (handle, city) values ('x2', 'New York')")).toEqual([]);
 });
 
+test.each([
+  ["an amount that a feed entry repeats", "2500"],
+  ["a time that is kept in seconds", String(Math.floor(Date.now() / 1000))],
+])("makes no total of %s", async (_, value) => {
+  const schema = `create table gifts (id serial primary key, n bigint);
+    create table feed (id serial primary key, gift_id int references gifts, n bigint);`;
+  const give = `insert into gifts (n) values (${value}); insert into feed (gift_id, n) values (1, ${value})`;
+  expect((await play(schema, [give])).held).toEqual([]);
+});
+
 test("takes no reordering for a transfer", async () => {
   const schema =
     "create table cards (id serial primary key, place int); insert into cards (place) values (10), (20), (90);";
@@ -288,6 +298,6 @@ test("blames nothing in random rows and random writes", async () => {
       schema.join("\n"),
       Array.from({ length: 8 }, () => `${write()}; ${write()}`),
     );
-    expect([seed, blamed]).toEqual([seed, []]);
+    expect.soft([seed, blamed]).toEqual([seed, []]);
   }
 });

@@ -27,7 +27,7 @@ export function limitReadings(ground: Ground, table: Table): Reading[] {
   };
   const isLimit = (used: string, limit: string): boolean =>
     ground.habits.limits.has(`${nameOf(table, used)}<${limit}`) ||
-    isNamedAsLimit(limit, used) ||
+    isNamedAsLimit(limit, used, ground.hints) ||
     hasCeiling(used, limit);
   return columns
     .filter((used) => !columnOf(table, used).isBounded && ground.movesOf(table, used).some((move) => move > 0))

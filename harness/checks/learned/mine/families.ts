@@ -87,7 +87,7 @@ export function familyReadings(ground: Ground, link: Link): Reading[] {
 
 /** A limit on the number of children that the app counts before it adds one. */
 function capacities(ground: Ground, link: Link, column: string, tried: Tried[]): Reading[] {
-  const isLimit = ground.habits.counted.has(link.child.name) && isNamedAsLimit(column, link.child.name);
+  const isLimit = ground.habits.counted.has(link.child.name) && isNamedAsLimit(column, link.child.name, ground.hints);
   if (!isLimit || link.basis === "possible" || ground.movesOf(link.parent, column).length > 0) return [];
   return tried
     .filter(
@@ -196,6 +196,7 @@ function factorSets(ground: Ground, link: Link): Factor[][] {
     .slice(0, MAX_FACTORS)
     .map((column): Factor => ({ column }));
   const looked = sideLinks(ground, link)
+    .filter(({ parent }) => parent !== link.parent)
     .flatMap((via) => ground.amountsOf(via.parent).map((column): Factor => ({ column, via })))
     .slice(0, MAX_LOOKUPS);
   const products = own.flatMap((first, place) => [...own.slice(place + 1), ...looked].map((second) => [first, second]));

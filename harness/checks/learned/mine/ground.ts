@@ -1,5 +1,7 @@
 /** The ground is all that rules are mined from: the old rows, and what each step did to them. */
 
+import type { NameHints } from "../../../model/name-hints.ts";
+import { isEpoch } from "../../../model/values.ts";
 import type { Filter } from "../readings/reading.ts";
 import { type Column, isNumber, type Link, type Table } from "../rows/catalog.ts";
 import { amountOf, imagesOf, type Row, type Span, type State } from "../rows/state.ts";
@@ -8,6 +10,7 @@ import type { Habits } from "./habits.ts";
 const MAX_CATEGORIES = 8;
 const MAX_AMOUNTS = 12;
 const MAX_FILTERS = 40;
+const EARLIEST_TIME = 1e9;
 const WORD = /^[\p{L}_][\p{L}_.:\\-]{0,39}$/u;
 const SMALL_CODE = /^(-1|\d)$/;
 
@@ -20,6 +23,7 @@ export interface GroundParts {
   tables: Table[];
   links: Link[];
   habits: Habits;
+  hints: NameHints;
   /** The tables whose numbering has gaps, which shows that rows get deleted. */
   losingRows: Set<Table>;
 }
@@ -30,6 +34,7 @@ export class Ground {
   readonly tables: Table[];
   readonly links: Link[];
   readonly habits: Habits;
+  readonly hints: NameHints;
   readonly losingRows: Set<Table>;
   readonly #categories = new Map<Table, Map<string, string[]>>();
 
@@ -39,6 +44,7 @@ export class Ground {
     this.tables = parts.tables;
     this.links = parts.links;
     this.habits = parts.habits;
+    this.hints = parts.hints;
     this.losingRows = parts.losingRows;
   }
 
@@ -66,7 +72,7 @@ export class Ground {
       .filter((move) => move !== 0);
   }
 
-  /** The numbers that are not ids and not always zero. Those that the journey moved come first past the limit. */
+  /** The numbers that are not ids or times, and not always zero. Those that the journey moved come first past the limit. */
   amountsOf(table: Table): string[] {
     const rows = this.seen(table);
     const isPointer = (name: string): boolean =>
@@ -75,6 +81,7 @@ export class Ground {
       .filter((column) => isNumber(column) && !column.isId && !isPointer(column.name))
       .map(({ name }) => name)
       .filter((name) => rows.some((row) => amountOf(row, name) !== 0))
+      .filter((name) => !isClock(rows.flatMap((row) => (amountOf(row, name) > 0 ? [row[name] as string] : []))))
       .filter((name) => rows.every((row) => Math.abs(amountOf(row, name)) <= Number.MAX_SAFE_INTEGER));
     const isMoved = (name: string): number => Number(this.movesOf(table, name).length > 0);
     const kept = names.toSorted((left, right) => isMoved(right) - isMoved(left)).slice(0, MAX_AMOUNTS);
@@ -103,6 +110,11 @@ export class Ground {
     const isCode = ({ column }: Filter): boolean => table.columns.some((one) => one.name === column && isNumber(one));
     return [...byValue.filter((one) => !isCode(one)), ...byNull, ...byValue.filter(isCode)].slice(0, MAX_FILTERS);
   }
+}
+
+/** Two times that were taken in the same second agree, and say nothing. */
+function isClock(values: string[]): boolean {
+  return values.some(isEpoch) && values.every((value) => Number(value) > EARLIEST_TIME);
 }
 
 export function categoriesIn(table: Table, rows: Row[]): Map<string, string[]> {

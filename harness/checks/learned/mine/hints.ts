@@ -2,18 +2,11 @@
  * Every use that learning makes of a name. A name breaks a tie between tables that the values fit equally well, or lets
  * a question be asked where the rows alone would keep silent. It never confirms a finding or clears one.
  */
-import { split } from "change-case";
-import pluralize from "pluralize";
+import { type NameHints, wordsIn } from "../../../model/name-hints.ts";
 import type { Reading } from "../readings/reading.ts";
 import type { Table } from "../rows/catalog.ts";
 
-const TOTAL_WORDS = ["count", "num", "number", "n", "of", "total", "subtotal", "sum", "item", "cent", "balance"];
-const LIMIT_WORDS = ["limit", "max", "maximum", "capacity", "quota"];
 const STEM_LENGTH = 2;
-
-function wordsIn(name: string): string[] {
-  return split(name).map((word) => pluralize.singular(word.toLowerCase()));
-}
 
 function wordsOfTable({ name }: Table): string[] {
   return wordsIn(name.slice(name.indexOf(".") + 1));
@@ -26,16 +19,20 @@ export function namesTable(text: string, table: Table): boolean {
 }
 
 /** `comments_count` and `subtotal` say that they sum up what is there now. `posts_written` does not. */
-export function isNamedAsTotal({ column, table, partsTable, factors = [] }: Reading): boolean {
+export function isNamedAsTotal({ column, table, partsTable, factors = [] }: Reading, hints: NameHints): boolean {
   const words = wordsIn(column);
-  const plain = [...[table, partsTable ?? table].flatMap(wordsOfTable), ...factors.flatMap(wordsIn), ...TOTAL_WORDS];
-  return words.every((word) => plain.includes(word)) && words.some((word) => TOTAL_WORDS.includes(word));
+  const plain = [
+    ...[table, partsTable ?? table].flatMap(wordsOfTable),
+    ...factors.flatMap(wordsIn),
+    ...hints.wordsFor("total"),
+  ];
+  return words.every((word) => plain.includes(word)) && hints.suggests("total", column);
 }
 
 /** `max_uses` may limit `uses`, and `capacity` anything. */
-export function isNamedAsLimit(limit: string, used: string): boolean {
+export function isNamedAsLimit(limit: string, used: string, hints: NameHints): boolean {
   const words = wordsIn(limit);
-  const rest = words.filter((word) => !LIMIT_WORDS.includes(word));
+  const rest = words.filter((word) => !hints.wordsFor("ceiling").includes(word));
   const isAbout = (word: string): boolean => wordsIn(used).some((one) => one.startsWith(word.slice(0, STEM_LENGTH)));
-  return rest.length < words.length && (rest.length === 0 || rest.some(isAbout));
+  return (rest.length === 0 || rest.some(isAbout)) && hints.suggests("ceiling", limit);
 }

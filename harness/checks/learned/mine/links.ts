@@ -66,12 +66,16 @@ export async function findLinks(
     .flatMap((whole) => {
       const splits = pointers.filter(({ column, only }) => column === whole.column && only);
       for (const type of new Set(splits.map(({ only }) => only?.column))) {
-        const links = splits.filter(({ only }) => only?.column === type).flatMap((one) => linksOf(one, targets));
+        const links = splits
+          .filter(({ only }) => only?.column === type)
+          .flatMap((one) => linksOf(one, targets, changes.length > 0));
         const sure = links.filter(({ basis }) => basis === "sure");
         const isNamed = sure.some(({ only, parent }) => namesTable(only?.value ?? "", parent));
         if (isNamed || new Set(sure.map(({ parent }) => parent)).size > 1) return sure;
       }
-      return linksOf(whole, targets);
+      // Whoever gave a table foreign keys would have given one to a plain reference too.
+      const hasKeys = catalog.links.some(({ child, basis }) => child === whole.child && basis === "foreign-key");
+      return linksOf(whole, targets, changes.length > 0).filter(({ basis }) => basis === "sure" || !hasKeys);
     });
 }
 
@@ -109,7 +113,11 @@ function pointersIn(child: Table, sample: Row[], { links }: Catalog, changes: Ch
   );
 }
 
-function linksOf({ child, column, only, values, fresh, mirrorsKey }: Pointer, targets: Target[]): Link[] {
+function linksOf(
+  { child, column, only, values, fresh, mirrorsKey }: Pointer,
+  targets: Target[],
+  wasPlayed: boolean,
+): Link[] {
   const top = Math.max(...values.map(Number));
   const ranked = targets
     .filter(({ key, parent }) => fits(column, key) && !(mirrorsKey && parent === child))
@@ -126,7 +134,8 @@ function linksOf({ child, column, only, values, fresh, mirrorsKey }: Pointer, ta
 
   const [best, second] = ranked;
   if (!best) return [];
-  const standsOut = (best.isTold && !second?.isTold) || (best.fills && !second?.fills && fresh.length === 0);
+  // A close fit alone is enough for a question about old rows, and not to blame a step.
+  const standsOut = (best.isTold && !second?.isTold) || (best.fills && !second?.fills && !wasPlayed);
   const isSure = best.isNamed || standsOut || column.holds === "uuid" || (column.holds === "text" && values.length > 1);
   return ranked.slice(0, isSure ? 1 : MAX_TARGETS).map(({ target: { parent, key } }) => ({
     ...{ child, column: column.name, parent, parentColumn: key.name, only },

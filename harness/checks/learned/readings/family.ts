@@ -8,7 +8,6 @@ import {
   A_CENT,
   amountSql,
   castOf,
-  EXACT,
   type Filter,
   filterSql,
   linkSql,
@@ -19,6 +18,7 @@ import {
   type Reading,
   sayFilter,
   selectSql,
+  toleranceOf,
 } from "./reading.ts";
 
 /** A child's own column, or one of the row that it points at. */
@@ -57,6 +57,10 @@ function totalOf({ fold, factors, filters }: Total, state: State, children: Row[
   return total ?? 0;
 }
 
+function countedIn(total: Total, state: State, children: Row[] = []): number {
+  return children.filter((child) => totalOf(total, state, [child])).length;
+}
+
 /** The column is what the children come to, in the parents that pass `guard`. */
 export function equalsTotal(column: string, total: Total, guard?: Filter): Reading {
   const { link, factors } = total;
@@ -66,7 +70,13 @@ export function equalsTotal(column: string, total: Total, guard?: Filter): Readi
     const parts = familyOf(link, state, row);
     const expected = parts && totalOf(total, state, parts);
     if (expected === undefined || (guard && !passes(guard, state, row))) return undefined;
-    return { stored: amountOf(row, column), expected, telling: expected, parts };
+    return {
+      stored: amountOf(row, column),
+      expected,
+      telling: expected,
+      parts,
+      counted: countedIn(total, state, parts),
+    };
   };
   const subject = nameOf(parent, column);
   return {
@@ -129,7 +139,15 @@ export function movesWithTotal(column: string, total: Total, sign: 1 | -1): Read
   const measure = (state: State, row: Row): Measure | undefined => {
     const parts = state.childrenOf(link, row[link.parentColumn] ?? "");
     const sum = totalOf(total, state, parts);
-    return sum === undefined ? undefined : { stored: amountOf(row, column), expected: sign * sum, telling: 0, parts };
+    return sum === undefined
+      ? undefined
+      : {
+          stored: amountOf(row, column),
+          expected: sign * sum,
+          telling: 0,
+          parts,
+          counted: countedIn(total, state, parts),
+        };
   };
   const asMove = ({ before, after, ...rest }: Observation): Observation[] => {
     if (!before) return [];
@@ -162,7 +180,7 @@ function common(column: string, { link, factors, filters }: Total, guard?: Filte
     factors: factors.flatMap((factor) => (factor.via ? [] : [factor.column])),
     isProduct: factors.length > 1,
     looksUp: factors.some(({ via }) => via),
-    tolerance: factors.length > 1 ? A_CENT : EXACT,
+    tolerance: factors.length > 1 ? A_CENT : toleranceOf(link.parent, column),
   };
 }
 

@@ -12,6 +12,7 @@ import {
   observeWritten,
   type Reading,
   selectSql,
+  toleranceOf,
 } from "./reading.ts";
 
 export interface Term {
@@ -45,7 +46,11 @@ export function addsUp(table: Table, column: string, unsorted: Term[]): Reading 
     return { stored: amountOf(row, column), expected, telling: sizes.length > 2 ? Math.min(...sizes) : 0 };
   };
   const sql = spell((name) => `${amountSql("t", name)}::numeric`, "-");
-  return formula({ table, column, measure }, names, { words: spell((name) => name, "−"), sql, tolerance: EXACT });
+  return formula({ table, column, measure }, names, {
+    words: spell((name) => name, "−"),
+    sql,
+    tolerance: toleranceOf(table, column),
+  });
 }
 
 export function multiplies(table: Table, column: string, factors: [string, string]): Reading {
