@@ -9,8 +9,11 @@ import { Walk, type WalkedStep } from "../journey/walk.ts";
 import { isOnRoute } from "../model/route.ts";
 import { commitsTo } from "../record/attribution/jobs.ts";
 import { type Exchange, type RawRequest, wasRefused } from "../record/http/exchange.ts";
-import { mapFields } from "../record/requests/fields.ts";
+import { carriedBy } from "../record/requests/carried.ts";
+import { isRelated } from "../record/requests/correlation.ts";
+import { fieldsOf, mapFields } from "../record/requests/fields.ts";
 import { withFreshTokens } from "../record/requests/fresh-tokens.ts";
+import { isOpaque, namesId } from "../record/requests/hints.ts";
 import { Session } from "../record/requests/session.ts";
 import { Translator } from "../record/requests/translator.ts";
 import { exchangesOf } from "./offers/own-rows.ts";
@@ -155,11 +158,28 @@ function arrived(
     request,
     before,
     exchanges,
-    versionOf: (recorded) => (recorded === exchange ? request : (played.get(recorded)?.request ?? translate(recorded))),
+    versionOf(recorded) {
+      if (recorded === exchange) return request;
+      const sent = played.get(recorded)?.request;
+      return sent ?? (needsLaterValue(options.walk, recorded, exchange) ? undefined : translate(recorded));
+    },
     renew:
       renew &&
       (async (sent, player) => withFreshTokens(await renew(sent, player), exchanges, (read) => player.send(read))),
   };
+}
+
+/** It carries an id or a token that the actor was first given at `since` or later, of which the second actor has none yet. */
+function needsLaterValue(walk: Walk, { request, event }: Exchange, since: Exchange): boolean {
+  const earlier = exchangesOf(walk).filter((other) => other.event.at < event.at);
+  return fieldsOf(request).some(({ name, value, place }) => {
+    const inPath = place === "path";
+    if (!isOpaque(value) && !(/\d/.test(value) && (inPath || namesId(name)))) return false;
+    const source = earlier.find((other) =>
+      carriedBy(other).some((carried) => carried.value === value && isRelated({ name, value, inPath }, carried)),
+    );
+    return source !== undefined && source.event.at >= since.event.at;
+  });
 }
 
 /** Their request in the same place among those on its route. */

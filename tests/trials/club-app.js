@@ -14,7 +14,7 @@ await pool.query(`
   create table if not exists notes (id serial primary key, member_id int references members, body text, pinned boolean default false);
   create table if not exists orders (id serial primary key, member_id int references members, ref text, status text default 'open');
   create table if not exists clock (id int primary key, day int);
-  insert into members (email) values ('ann@example.com'), ('bob@example.com') on conflict do nothing;
+  insert into members (email, token) values ('ann@example.com', 'saved-login-1'), ('bob@example.com', 'saved-login-2') on conflict do nothing;
   insert into clock values (1, 0) on conflict do nothing;`);
 
 async function draw() {

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { configWith, journeyOf, sweepable } from "../support/library.ts";
 
+const SERVER = readFileSync(join(import.meta.dirname, "club-app.js"), "utf8");
+
 const press = (label, next) => `await step("${label}", async () => {
   await page.getByRole("button", { name: "${label}", exact: true }).click();
   await page.getByText("${next}").first().waitFor();
@@ -25,7 +27,7 @@ function club({ email = "actor.email", password = "actor.password", target = "" 
   ];
   return sweepable({
     "gauntlet.config.ts": configWith(target),
-    "server.mjs": readFileSync(join(import.meta.dirname, "club-app.js"), "utf8"),
+    "server.mjs": SERVER,
     "journeys/visit.ts": journeyOf(steps.join("\n")),
   });
 }
@@ -77,4 +79,26 @@ test("a fixed user needs a second one, and coverage says so until the target nam
   expect(found(await club({ ...fixed, target }).sweep(only("Erase"), { FLAWED: "1" }))).toEqual([
     "Erase: confirmed wrong-person",
   ]);
+}, 300_000);
+
+test("a saved login's second user comes through the browser", async () => {
+  const saved = (value) =>
+    JSON.stringify({
+      cookies: [],
+      origins: [{ origin: "http://localhost:3000", localStorage: [{ name: "token", value }] }],
+    });
+  const config = configWith('secondUser: { storageState: "bob.json" }').replace(
+    "targets:",
+    'browser: { context: { storageState: "ann.json" } }, targets:',
+  );
+  const project = sweepable({
+    "gauntlet.config.ts": config,
+    "ann.json": saved("saved-login-1"),
+    "bob.json": saved("saved-login-2"),
+    "server.mjs": SERVER,
+    "journeys/visit.ts": journeyOf(
+      `await step("Open", () => page.goto("/")); ${press("Write", "Erase")} ${press("Erase", "Write")}`,
+    ),
+  });
+  expect(found(await project.sweep(only("Erase"), { FLAWED: "1" }))).toEqual(["Erase: confirmed wrong-person"]);
 }, 300_000);

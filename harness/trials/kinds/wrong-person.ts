@@ -4,6 +4,7 @@ import { fieldsOf, whyUneditable, withFields } from "../../record/requests/field
 import { anonymous, asSession, missingTokens, Session } from "../../record/requests/session.ts";
 import type { Effect } from "../effects/effect.ts";
 import { judgeStranger, type StrangerCase, type Trespass, trespassOn, WRONG_PERSON } from "../judges/stranger.ts";
+import { bringNobody } from "../offers/nobody.ts";
 import { signsIn } from "../offers/once.ts";
 import { exchangesOf, type NamedRow, namedRowsIn, ownRowsAt, type Pointer, pointersIn } from "../offers/own-rows.ts";
 import { type Sight, sightOf, type Viewer } from "../offers/sight.ts";
@@ -26,6 +27,8 @@ interface Forgery {
   viewer: Viewer;
   /** The names of the rows that the sender has no business changing. */
   rows: ReadonlySet<string>;
+  /** A refusal would prove nothing. */
+  lacksToken?: boolean;
   /** Looks in a browser for the control. */
   pressButtons?(): Promise<Sight>;
 }
@@ -53,11 +56,13 @@ export const wrongPerson: Trial<StrangerCase> = {
     const { request, replayer, recipe } = subject;
     const { walk } = replayer.options;
     if (recipe?.sender !== "second actor") {
+      const nobody = await bringNobody(replayer);
       const isSettled = await tryForgery(run, {
         what: `Sent the actor's ${request.route} with no session`,
         sender: "nobody",
-        replayer: replayer.variant({}),
-        request: anonymous(request.exchange.request),
+        replayer: replayer.variant({ from: nobody.from }),
+        request: nobody.request,
+        lacksToken: nobody.lacksToken,
         pointers: pointersOf(subject),
         viewer: { send: anonymous, exchanges: [] },
         rows: new Set(rowsOf(subject).keys()),
@@ -138,7 +143,8 @@ async function tryForgery(run: CaseRunner<StrangerCase>, forgery: Forgery): Prom
   const first = await replayer.attempt(play);
   const trespass = trespassIn(first.effect);
   if (!trespass && !wentAmiss(first)) {
-    run.held(what, "rows-untouched");
+    if (forgery.lacksToken) run.untried(what, "not-set-up", "The app gave them no token against forged requests.");
+    else run.held(what, "rows-untouched");
     return false;
   }
   let sight = trespass ? await sightOf(replayer, viewer, request, pointers) : "unknown";
