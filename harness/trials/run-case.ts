@@ -145,7 +145,11 @@ async function judge<Case extends TrialCase>(run: Run<Case>, replayer: Replayer,
 
 function withCause(judgement: Judgement, played: TrialCase, attempt: Attempt): Judgement {
   if (judgement.verdict !== "broken") return judgement;
-  const symptom = { ...judgement.symptom, cause: played.causeOf?.(attempt), with: played.recipe?.with };
+  const symptom = {
+    ...judgement.symptom,
+    cause: played.causeOf?.(attempt, judgement.symptom),
+    with: played.recipe?.with,
+  };
   return { ...judgement, symptom };
 }
 
@@ -261,7 +265,7 @@ function candidateOf<Case extends TrialCase>(
   const defect = defectOf(run, symptom);
   const finding = findingOf(subject.request, { defect, symptom, what: played.what }, replayer.rig.registry);
   const candidate: Candidate = {
-    finding: { ...finding, told, trigger: trial.trigger, ...played.details?.(attempt) },
+    finding: { ...finding, told, trigger: trial.trigger, ...played.details?.(attempt, symptom) },
     control: controlOf(defect, symptom),
     seed: replayer.options.walk.casting.seed,
     recipe: {

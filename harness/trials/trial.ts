@@ -92,9 +92,9 @@ export interface TrialCase {
   /** What its repro needs beside the trial's kind and the request. */
   recipe?: Partial<TrialRecipe>;
   /** What in the app's code let this attempt go wrong. Symptoms with one cause are one finding. */
-  causeOf?(attempt: Attempt): string | undefined;
+  causeOf?(attempt: Attempt, symptom: Symptom): string | undefined;
   /** What a finding of it shows beside the wrong rows. */
-  details?(attempt: Attempt): Partial<Finding>;
+  details?(attempt: Attempt, symptom: Symptom): Partial<Finding>;
 }
 
 export interface CaseRunner<Case> {

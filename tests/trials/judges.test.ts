@@ -36,6 +36,15 @@ describe("a race", () => {
     expect(judge([moved("a", -10)], [moved("a", -5)], [moved("a", -10)])).toBe("held serial-outcome");
     expect(judge([moved("a", -10)], [moved("a", -5)], [moved("a", -5)])).toBe("broken not-serial");
   });
+  test("may skip a number that it draws from a counter, and may not give one out twice", () => {
+    const receipt = (number) => insert("b", { s: `R-${number}` });
+    const [once, refused] = [
+      [moved("a", 1), receipt(1001)],
+      [moved("a", 2), receipt(1001)],
+    ];
+    expect(judge([moved("a", 2), receipt(1002)], once, refused)).toBe("held serial-outcome");
+    expect(judge([...refused, receipt(1001)], once, [...refused, receipt(1002)])).toBe("broken not-serial");
+  });
   test("says nothing without an overlap", () => {
     const never = { overlapped: () => false };
     expect(judge([moved("a", -10)], [moved("a", -5)], [moved("a", -10)], never)).toBe("unverified no-overlap");

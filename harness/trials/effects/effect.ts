@@ -2,7 +2,7 @@
 import type { OutboundEvent } from "../../model/events.ts";
 import type { NameHints } from "../../model/name-hints.ts";
 import { isWrite } from "../../model/route.ts";
-import type { TableChange } from "../../model/tables.ts";
+import type { RowImage, TableChange } from "../../model/tables.ts";
 import { uniqueBy } from "../../support/group.ts";
 
 export type Effect = TableChange[];
@@ -56,6 +56,11 @@ export function receiptOf({ response }: OutboundEvent): string | undefined {
 function isReceiptStored(call: OutboundEvent, effect: Effect): boolean {
   const receipt = receiptOf(call) ?? "";
   return receipt.length >= MIN_RECEIPT_CHARS && valuesIn(effect).has(receipt);
+}
+
+export function insertsTo(table: string, effect: Effect): RowImage[] {
+  const rows = effect.find((change) => change.table === table)?.rows ?? [];
+  return rows.flatMap(({ before, after }) => (after && !before ? [after] : []));
 }
 
 /** Every value that an effect put into a row. */

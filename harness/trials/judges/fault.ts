@@ -7,7 +7,7 @@ import type { RowImage } from "../../model/tables.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import { amountsIn, isAmount, type Move, movesIn, timesMade } from "../effects/amounts.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
-import { describeEffect, type Effect, valuesIn } from "../effects/effect.ts";
+import { describeEffect, type Effect, insertsTo, valuesIn } from "../effects/effect.ts";
 import type { Attempt } from "../replayer.ts";
 import type { Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
 
@@ -153,9 +153,4 @@ function isMultiple(times: number): boolean {
 
 function nameOf({ table, column }: Move): string {
   return `${table}.${column}`;
-}
-
-function insertsTo(table: string, effect: Effect): RowImage[] {
-  const rows = effect.find((change) => change.table === table)?.rows ?? [];
-  return rows.flatMap(({ before, after }) => (after && !before ? [after] : []));
 }

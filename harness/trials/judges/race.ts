@@ -2,8 +2,8 @@
 
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { quoteData } from "../../secrets/quoted-rows.ts";
-import { isAmount, movesIn, timesMade } from "../effects/amounts.ts";
-import { describeEffect, type Effect } from "../effects/effect.ts";
+import { drawnNumbers, isAmount, movesIn, timesMade } from "../effects/amounts.ts";
+import { describeEffect, type Effect, insertsTo } from "../effects/effect.ts";
 import { overwrittenIn } from "../effects/overwrite.ts";
 import { plantInEffect } from "../effects/plant.ts";
 import type { Attempt } from "../replayer.ts";
@@ -35,7 +35,8 @@ export function judgeRace(
   // Both may also lose, as in a deadlock.
   const rights = [[], ...[...serials, ...(played.alsoRight ?? [])].map(({ effect }) => effect)];
   const isSerial = (effect: Effect): boolean => rights.some((right) => comparer.areAlike(right, effect));
-  if (!isSerial(attempt.effect)) return { verdict: "broken", reason: "not-serial", symptom: notSerial(evidence) };
+  if (!isSerial(attempt.effect) && !isSerialButForNumbering(evidence, rights))
+    return { verdict: "broken", reason: "not-serial", symptom: notSerial(evidence) };
   const lost = lostUpdate(evidence, played.signsIn ?? false);
   if (lost) return { verdict: "broken", reason: "lost-update", symptom: lost };
 
@@ -44,6 +45,16 @@ export function judgeRace(
   return measured.some(({ caught }) => caught > 0)
     ? { verdict: "held", reason: "serial-outcome", measured }
     : { verdict: "unverified", reason: "nothing-to-compare" };
+}
+
+/** A number that is drawn from a counter may skip or swap, as an id may. Two rows must still never share one. */
+function isSerialButForNumbering({ attempt, serials, comparer }: Evidence, rights: Effect[]): boolean {
+  const lenient = comparer.copy();
+  for (const { table, column } of drawnNumbers((serials[0] as Attempt).effect, comparer)) {
+    const drawn = insertsTo(table, attempt.effect).map((row) => row[column]);
+    if (new Set(drawn).size === drawn.length) lenient.ignore(table, column);
+  }
+  return rights.some((right) => lenient.areAlike(right, attempt.effect));
 }
 
 function lostUpdate(evidence: Evidence, signsIn: boolean): Symptom | undefined {

@@ -4,7 +4,7 @@ import type { Exchange } from "../../record/http/exchange.ts";
 import { shapeOf } from "../../record/sql/hold-point.ts";
 import type { RaceCase } from "../judges/race.ts";
 import type { Attempt, Replayer } from "../replayer.ts";
-import type { CaseRunner } from "../trial.ts";
+import type { CaseRunner, Symptom } from "../trial.ts";
 import type { Overlap } from "./scheduler.ts";
 import { type JudgedRun, type NamedWindow, nameWindow } from "./window.ts";
 
@@ -30,8 +30,11 @@ export async function runSchedules(run: CaseRunner<RaceCase>, basis: RaceBasis, 
     // Behind a pool of one, or in an app that serves one request at a time, every other hold ends the same way.
     if (isOnlyIfQueued !== isQueued) continue;
     const overlaps = new Map<Exchange[], Overlap<unknown>>();
-    const windowOf = ({ answers }: Attempt): NamedWindow | undefined =>
-      nameWindow([...passed, { schedule, interleaving: overlaps.get(answers)?.interleaving ?? [], failed: true }]);
+    const windowOf = ({ answers }: Attempt, { tables }: Symptom): NamedWindow | undefined =>
+      nameWindow([...passed, { schedule, interleaving: overlaps.get(answers)?.interleaving ?? [], failed: true }], {
+        wrong: tables,
+        isScratch: (table) => basis.replayer.rig.scratch.has(table),
+      });
     const where = `holding ${held ?? "one"} ${placeOf(schedule)}`;
     const turn = (seen.get(where) ?? 0) + 1;
     seen.set(where, turn);
@@ -46,12 +49,12 @@ export async function runSchedules(run: CaseRunner<RaceCase>, basis: RaceBasis, 
         return answers;
       },
       overlapped: ({ answers }) => overlaps.get(answers)?.overlapped ?? false,
-      causeOf(failed) {
-        const window = windowOf(failed)?.window;
+      causeOf(failed, symptom) {
+        const window = windowOf(failed, symptom)?.window;
         return window && `${shapeOf(window.read)}\n${shapeOf(window.write)}`;
       },
-      details(failed) {
-        const { window, interleaving = overlaps.get(failed.answers)?.interleaving } = windowOf(failed) ?? {};
+      details(failed, symptom) {
+        const { window, interleaving = overlaps.get(failed.answers)?.interleaving } = windowOf(failed, symptom) ?? {};
         return { window, interleaving };
       },
     });

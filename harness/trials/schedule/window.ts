@@ -24,6 +24,12 @@ export interface NamedWindow {
   interleaving: Interleaved[];
 }
 
+/** What the judge knows of the tables. */
+export interface Tables {
+  wrong: string[];
+  isScratch(table: string): boolean;
+}
+
 interface Gap {
   run: JudgedRun;
   table: string;
@@ -98,8 +104,13 @@ function remedyFor(gap: Gap): Remedy {
 }
 
 /** Nothing comes back when no run failed, when the SQL was not seen, or when no read of a failing run was stale. */
-export function nameWindow(runs: JudgedRun[]): NamedWindow | undefined {
-  const gaps = runs.flatMap((run) => [...gapsOf(run, "first"), ...gapsOf(run, "second")]);
+export function nameWindow(
+  runs: JudgedRun[],
+  tables: Tables = { wrong: [], isScratch: () => false },
+): NamedWindow | undefined {
+  const gaps = runs.flatMap((run) =>
+    [...gapsOf(run, "first"), ...gapsOf(run, "second")].filter(({ table }) => !tables.isScratch(table)),
+  );
   const nameOf = ({ table, read }: Gap): string => `${table} ${shapeOf(read.text)}`;
   const survived = new Set(gaps.filter(({ run }) => !run.failed).map(nameOf));
   const heldAfter = ({ run }: Gap): number =>
@@ -108,6 +119,7 @@ export function nameWindow(runs: JudgedRun[]): NamedWindow | undefined {
     isJobs,
     (gap) => !survived.has(nameOf(gap)),
     (gap) => isJobs(gap) && gap.read.rows === 0,
+    (gap) => tables.wrong.some((table) => writeTo(table, gap.write) !== undefined),
     (gap) => gap.isHeld,
     (gap) => writeTo(gap.table, gap.write) !== undefined,
     (gap) => -heldAfter(gap),
