@@ -3,7 +3,7 @@
 import { now } from "../model/clock.ts";
 import { RigFault } from "../support/errors.ts";
 import { freePort, isListening, isLoopback } from "../support/process/ports.ts";
-import { describeLog } from "../support/process/run-to-end.ts";
+import { describeLog, runToEnd } from "../support/process/run-to-end.ts";
 import { type RunningProcess, startProcess } from "../support/process/start-process.ts";
 import { waitUntilReady } from "../support/process/wait-until-ready.ts";
 import { within } from "../support/process/within.ts";
@@ -13,6 +13,7 @@ import { statusOf } from "./http-get.ts";
 import type { SandboxOptions } from "./sandbox.ts";
 
 const READY_TIMEOUT_MS = 60_000;
+const RESET_TIMEOUT_MS = 30_000;
 
 interface Launch {
   name: string;
@@ -118,6 +119,24 @@ export class App {
 
   async stop(): Promise<void> {
     await Promise.all(this.#running.map((running) => running.stop()));
+  }
+
+  get canReset(): boolean {
+    return this.#options.target.app.reset !== undefined;
+  }
+
+  async reset(): Promise<void> {
+    const { target, signal } = this.#options;
+    if (target.app.reset === undefined) return;
+    await runToEnd({
+      name: "app.reset",
+      command: target.app.reset,
+      cwd: target.root,
+      env: { ...this.environment, APP_URL: this.#url },
+      fix: "Correct `app.reset`, or take it out, and the app is restarted instead.",
+      timeoutMs: RESET_TIMEOUT_MS,
+      signal,
+    });
   }
 
   /** Kills a worker with no warning, as a crash or a deploy may, and starts another. */

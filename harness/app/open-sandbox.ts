@@ -28,7 +28,7 @@ import { type DatabaseLock, LOCK_KEY, lockDatabase } from "./guard/lock.ts";
 import { requireMarkedApp } from "./guard/mark.ts";
 import { confine } from "./guard/outside/confine.ts";
 import { openDatabase } from "./open-database.ts";
-import type { Checkpoint, Instrument, Sandbox, SandboxOptions } from "./sandbox.ts";
+import type { Checkpoint, Instrument, Restart, Sandbox, SandboxOptions } from "./sandbox.ts";
 
 interface Opening extends SandboxOptions {
   teardown: Teardown;
@@ -190,10 +190,12 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     return (await Promise.all(stores.map((store) => store.changes(snapshots.get(store), rowLimit)))).flat();
   }
 
-  async function rewind(to: Checkpoint, restart: boolean): Promise<void> {
-    const restarts = app.pids().length > 0 && (restart || !app.isRunning());
+  async function rewind(to: Checkpoint, restart: Restart): Promise<void> {
+    const resets = restart === "if no reset" && app.canReset && app.isRunning();
+    const restarts = !resets && app.pids().length > 0 && (restart !== false || !app.isRunning());
     if (restarts) await app.stop();
     for (const store of stores) await store.rewind(to.snapshots.get(store));
+    if (resets) await app.reset();
     if (restarts) {
       await app.start();
       // An app may seed or migrate whenever it boots.

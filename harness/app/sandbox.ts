@@ -35,6 +35,9 @@ export interface SandboxOptions {
   signal: AbortSignal;
 }
 
+/** `if no reset` asks only for an empty memory, which `app.reset` gives where there is one. */
+export type Restart = boolean | "if no reset";
+
 export interface Sandbox {
   readonly appUrl: string;
   /** Gauntlet's own connections. They do not pass the proxy. */
@@ -60,7 +63,7 @@ export interface Sandbox {
   /** What differs in any store since the checkpoint. */
   changes(from: Checkpoint, rowLimit: number): Promise<TableChange[]>;
   /** With `restart`, or when a process has died, the app is stopped first and started again on the same port. */
-  rewind(to: Checkpoint, options?: { restart?: boolean }): Promise<void>;
+  rewind(to: Checkpoint, options?: { restart?: Restart }): Promise<void>;
   /** Stops the app, restores, verifies and lets everything go, on a deadline of its own. It never throws. */
   close(): Promise<Restore>;
 }

@@ -15,14 +15,20 @@ const app = exactly({
   command: text.optional(),
   url: z.string().optional(),
   ready: z.string().startsWith("/", 'Give a path, such as "/health".').optional(),
+  reset: text.optional(),
   readyTimeoutMs: milliseconds.optional(),
   state: z.array(text).optional(),
   workers: z.record(text, text).optional(),
   env: z.record(z.string(), z.string().optional()).optional(),
-}).refine(
-  (given) => given.command !== undefined || "url" in given,
-  "Give it a `command` that starts the app, or its `url`.",
-);
+})
+  .refine(
+    (given) => given.command !== undefined || "url" in given,
+    "Give it a `command` that starts the app, or its `url`.",
+  )
+  .refine(
+    (given) => given.reset === undefined || given.command !== undefined,
+    "`reset` stands in for a restart, so it needs a `command`.",
+  );
 
 const database = exactly({
   setup: text.optional(),

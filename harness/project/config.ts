@@ -53,6 +53,8 @@ export interface AppConfig {
   command?: string;
   /** Where the app answers. With `command`, give it only when the app cannot take its port from PORT. */
   url?: string | undefined;
+  /** A command that empties the app's in-memory state after a rewind, in place of a restart. It gets `APP_URL`. */
+  reset?: string;
   /** A path that answers once the app is up. Default: `/`. */
   ready?: string;
   /** Default: 60,000. */

@@ -1,11 +1,13 @@
 /**
  * The control: a rewound request, sent once, must do what it did in the journey. Otherwise no trial of it means anything.
  */
+
 import type { StationCheck } from "../checks/stations/station-check.ts";
 import { isNumberType } from "../model/values.ts";
 import { asSeen, commitsTo } from "../record/attribution/jobs.ts";
 import { describeEffect, type Effect } from "./effects/effect.ts";
 import { type Attempt, Replayer, type ReplayerOptions } from "./replayer.ts";
+import type { WriteRequest } from "./requests/write-request.ts";
 import { toldBy } from "./told.ts";
 
 export interface Controlled {
@@ -22,7 +24,7 @@ export type ControlResult =
   | ({ status: "drifted"; why: string } & Controlled)
   /** The request did its part, and its job did not follow. */
   | ({ status: "job-never-ran"; why: string } & Controlled)
-  | { status: "failed"; why: string; once: Attempt };
+  | { status: "failed"; why: string };
 
 export async function runControl(options: ReplayerOptions, checks: StationCheck[]): Promise<ControlResult> {
   const replayer = new Replayer(options);
@@ -31,12 +33,7 @@ export async function runControl(options: ReplayerOptions, checks: StationCheck[
   replayer.checks = checks;
   await walk.resumeAt(request.step);
   const once = await replayer.serial(order);
-  if (!wroteAsUsual(replayer, once)) {
-    const answer = once.answers[0] ? toldBy(request.exchange, once.answers[0]) : "";
-    const usual = request.prompt.length > 0 ? describeEffect(request.prompt) : `to ${request.tables.join(", ")}`;
-    const why = `After a rewind it wrote ${describeEffect(once.effect)}, not ${usual}. The answer: ${answer}`;
-    return { status: "failed", why, once };
-  }
+  if (!wroteAsUsual(replayer, once)) return failure(request, once);
 
   const { outcomes } = once;
   // One with no row to judge yet may get some from a trial.
@@ -47,7 +44,9 @@ export async function runControl(options: ReplayerOptions, checks: StationCheck[
     : request.promptTables.flatMap((table) => driftIn(table, replayer, once.effect));
   // The journey's jobs may have done more, for an earlier click. Later attempts do not wait for that.
   replayer.pace.workload = asSeen(request.workload, once.commits);
-  await replayer.learnFrom(order);
+  // What the first replay leaves in the app's memory may spoil only the second.
+  const again = await replayer.learnFrom(order);
+  if (!request.promptTables.every((table) => commitsTo(table, again.commits) > 0)) return failure(request, again);
 
   if (request.workload.late.length > 0 && replayer.pace.workload.late.length === 0) {
     const tables = [...new Set(request.workload.late.flat())].join(", ");
@@ -55,6 +54,15 @@ export async function runControl(options: ReplayerOptions, checks: StationCheck[
   }
   if (drifted.length === 0) return { status: "passed", ...controlled };
   return { status: "drifted", why: `After a rewind it wrote other values to ${drifted.join(", ")}.`, ...controlled };
+}
+
+function failure(request: WriteRequest, { effect, answers }: Attempt): ControlResult {
+  const answer = answers[0] ? toldBy(request.exchange, answers[0]) : "";
+  const usual = request.prompt.length > 0 ? describeEffect(request.prompt) : `to ${request.tables.join(", ")}`;
+  return {
+    status: "failed",
+    why: `After a rewind it wrote ${describeEffect(effect)}, not ${usual}. The answer: ${answer}`,
+  };
 }
 
 /** A job may add to a table that the request wrote, or take its own row out again. So those need only have been written. */

@@ -55,13 +55,18 @@ export function inTurn(...requests: RawRequest[]): Play {
   };
 }
 
+/** Gives a request what it needs anew after every rewind. */
+export interface Renewal {
+  of: "form token" | "session";
+  apply(request: RawRequest, replayer: Replayer): Promise<RawRequest>;
+}
+
 export interface ReplayerOptions {
   walk: Walk;
   request: WriteRequest;
   /** The app keeps state in memory, so each rewind restarts it. */
   restarts?: boolean;
-  /** Gives a request the one-time tokens that it needs this time. */
-  renew?(request: RawRequest, replayer: Replayer): Promise<RawRequest>;
+  renewal?: Renewal;
   /** Where each attempt starts from. Default: just before the request. */
   from?: Moment;
   /** Another request of the journey that is sent too. Its tables are then compared, and its jobs waited for. */
@@ -81,6 +86,8 @@ export class Replayer {
   pace: Pace;
   /** The checks that can judge an attempt from this state. */
   checks: StationCheck[];
+  /** What a renewal has replaced since the latest rewind. */
+  readonly renewed = new Map<string, string>();
   readonly #serials: Serial[] = [];
   #start: { from: Position; calls: number } | undefined;
   /** All the jobs that are due have been seen to commit, so their long silences need not be sat out. */
@@ -100,7 +107,7 @@ export class Replayer {
   }
 
   /** The same request from another state. What it learns, and the checks that it sets aside, stay with it. */
-  variant(changes: Pick<ReplayerOptions, "from" | "beside" | "prepare" | "isPatient" | "renew">): Replayer {
+  variant(changes: Pick<ReplayerOptions, "from" | "beside" | "prepare" | "isPatient" | "renewal">): Replayer {
     const variant = new Replayer({ ...this.options, ...changes }, this);
     if (changes.beside) {
       variant.comparer.include(changes.beside.tables.filter((table) => !this.request.tables.includes(table)));
@@ -121,6 +128,7 @@ export class Replayer {
   async rewind(): Promise<void> {
     const { from = this.request.before, restarts, prepare } = this.options;
     await this.rig.rewind(from, { restart: restarts });
+    this.renewed.clear();
     await prepare?.();
   }
 
@@ -151,18 +159,19 @@ export class Replayer {
   }
 
   /** Plays `order` once more with new ids, and teaches the comparer what varies by itself. */
-  async learnFrom(order: RawRequest[]): Promise<void> {
+  async learnFrom(order: RawRequest[]): Promise<Attempt> {
     const earlier = await this.serial(order);
     const again = await this.attempt(async () => {
       await skipIds(this.rig.sandbox.pool);
       return inTurn(...order)(this);
     });
     this.comparer.learn(earlier.effect, again.effect);
+    return again;
   }
 
   /** Call it before `send`, and before anything is held: it may have to ask the app for a token. */
   async ready(request: RawRequest = this.request.exchange.request): Promise<RawRequest> {
-    return (await this.options.renew?.(request, this)) ?? request;
+    return (await this.options.renewal?.apply(request, this)) ?? request;
   }
 
   send(request: RawRequest): Promise<Exchange> {
@@ -194,9 +203,10 @@ export class Replayer {
     return { effect: [...rows, ...providerActs(rig.postbox.outbound.calls().slice(calls), rows, rig.hints)], commits };
   }
 
-  /** Those that the latest attempt has committed so far. */
-  transactions(): Promise<Commit[]> {
-    return this.rig.sandbox.journal.commits((this.#start as { from: Position }).from);
+  /** Those that the app has committed in the latest attempt so far. */
+  async transactions(): Promise<Commit[]> {
+    const commits = await this.rig.sandbox.journal.commits((this.#start as { from: Position }).from);
+    return commits.filter(({ direct }) => !direct);
   }
 
   /** Waits until the request's jobs have written what they usually do, or `isMoot`. */

@@ -7,12 +7,11 @@ import type { StationCheck } from "../checks/stations/station-check.ts";
 import type { TrialRecipe } from "../findings/repro/recipe.ts";
 import type { Walk } from "../journey/walk.ts";
 import type { Gap, TrialReason } from "../model/result.ts";
-import { wasRefused } from "../record/http/exchange.ts";
 import { type Controlled, type ControlResult, runControl } from "./control.ts";
 import { withOnceFound } from "./offers/once.ts";
 import { sayReason } from "./reasons.ts";
-import type { ReplayerOptions } from "./replayer.ts";
-import { renewTokens } from "./requests/renew-tokens.ts";
+import type { Renewal, ReplayerOptions } from "./replayer.ts";
+import { renewalsFor } from "./requests/renewals.ts";
 import { untangle } from "./requests/untangle.ts";
 import type { WriteRequest } from "./requests/write-request.ts";
 import { runCase } from "./run-case.ts";
@@ -21,7 +20,7 @@ import { type CaseRunner, type Report, ROUNDS, type Round, type Subject, type Tr
 
 const OUT_OF_TIME = "The budget ran out. Raise `--budget`.";
 const MAKE_REPLAYABLE =
-  "List the folders where the app keeps state in `app.state`, or tables that never matter in `database.scratch`.";
+  "Give `app.reset` a command that empties the app's own state, list its folders in `app.state`, or list tables that never matter in `database.scratch`.";
 
 export interface RunnerOptions {
   walk: Walk;
@@ -97,21 +96,26 @@ export class TrialRunner {
   async #control(tried: Tried): Promise<void> {
     const { walk } = this.#options;
     walk.rig.progress.say(`Sending the request of "${tried.request.step.title}" again`);
-    const tryWith = async (renew?: ReplayerOptions["renew"]): Promise<ControlResult | undefined> => {
-      const { request, missing } = await untangle({ walk, request: tried.request, renew });
+    // What one request of an app needs, the next is likely to need too.
+    const wasNeeded = (renewal?: Renewal): number =>
+      Number(this.tried.some(({ subject }) => renewal && subject?.replayer.options.renewal?.of === renewal.of));
+    const renewals = [undefined, ...renewalsFor(walk, tried.request)];
+    for (const renewal of renewals.toSorted((left, right) => wasNeeded(right) - wasNeeded(left))) {
+      const { request, missing } = await untangle({ walk, request: tried.request, renewal });
       if (missing.length > 0) this.#missingJobs.set(tried, missing);
       tried.isBystander = request === undefined;
-      if (!request) return undefined;
+      if (!request) break;
       tried.request = request;
-      const options = { walk, request, renew };
-      const control = await runControl(options, this.#checksFor(request));
-      if (control.status === "passed") await this.#accept(tried, control);
-      else if (!renew || control.status !== "failed") this.#doubtful.set(tried, { options, control });
-      return control;
-    };
-    const plain = await tryWith();
-    if (plain?.status === "failed" && plain.once.answers.some((answer) => wasRefused(answer) || answer.location))
-      await tryWith(renewTokens(walk, tried.request));
+      const options = { walk, request, renewal };
+      const control = await runControl(options, this.#checksFor(request)).catch(failedOnDatabaseError);
+      if (control.status === "passed") {
+        await this.#accept(tried, control);
+        break;
+      }
+      const best = this.#doubtful.get(tried)?.control;
+      if (!best || (best.status === "failed" && control.status !== "failed"))
+        this.#doubtful.set(tried, { options, control });
+    }
     if (tried.subject || tried.isBystander) this.#doubtful.delete(tried);
   }
 
@@ -215,4 +219,10 @@ export class TrialRunner {
     if (tried.reports.length === 0) tried.obstacle = OUT_OF_TIME;
     return false;
   }
+}
+
+/** The database may refuse a renewal's own write. */
+function failedOnDatabaseError(error: unknown): ControlResult {
+  if (!(error instanceof pg.DatabaseError)) throw error;
+  return { status: "failed", why: error.message };
 }

@@ -35,7 +35,7 @@ export interface SecondActor {
   /** Their version of any request of the journey. Nothing when it needs a value that they have not been given yet. */
   versionOf?(recorded: Exchange): RawRequest | undefined;
   /** Renews either actor's one-time tokens, in an app that has them. */
-  renew?: ReplayerOptions["renew"];
+  renewal?: ReplayerOptions["renewal"];
 }
 
 /** The second actor in a browser, once their step has sent the request. */
@@ -68,7 +68,7 @@ async function byReplay(replayer: Replayer): Promise<SecondActor | string> {
   );
   // An app may refuse with the status of a success, which only the rows show.
   const { commits, answers } = await replayer
-    .variant({ from: second.before, renew: second.renew })
+    .variant({ from: second.before, renewal: second.renewal })
     .attempt(sendUnwelcome(second.request));
   const didItsPart = request.promptTables.every((table) => commitsTo(table, commits) > 0);
   if (didItsPart && !answers.some(wasRefused)) return second;
@@ -153,7 +153,7 @@ function arrived(
   translate: (recorded: Exchange) => RawRequest | undefined,
 ): SecondActor {
   const exchanges = [...played.values()];
-  const { renew } = options;
+  const { renewal } = options;
   return {
     request,
     before,
@@ -163,9 +163,10 @@ function arrived(
       const sent = played.get(recorded)?.request;
       return sent ?? (needsLaterValue(options.walk, recorded, exchange) ? undefined : translate(recorded));
     },
-    renew:
-      renew &&
-      (async (sent, player) => withFreshTokens(await renew(sent, player), exchanges, (read) => player.send(read))),
+    renewal:
+      renewal?.of === "form token"
+        ? { ...renewal, apply: async (sent, player) => withFreshTokens(await renewal.apply(sent, player), exchanges, (read) => player.send(read)) }
+        : renewal,
   };
 }
 

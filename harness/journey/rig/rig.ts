@@ -138,7 +138,7 @@ export class Rig {
 
   async rewind(to: Moment, options: { restart?: boolean } = {}): Promise<void> {
     this.signal.throwIfAborted();
-    await this.sandbox.rewind(to.checkpoint, { restart: options.restart || this.#isStuck });
+    await this.sandbox.rewind(to.checkpoint, { restart: this.#isStuck || (options.restart ? "if no reset" : false) });
     this.#isStuck = false;
     this.#settler.ignoreEarlierWork();
     this.postbox.rewind(to.sent);

@@ -47,14 +47,25 @@ export const doubleSubmit: Trial<RepeatCase> = {
       } else {
         if (replayer.hasJobs) await rig.drain();
         const again = { ...request, step, exchange: first, before };
-        const control = await runControl({ walk, request: again, restarts: options.restarts }, replayer.checks);
+        const control = await runControl(
+          {
+            walk,
+            request: again,
+            restarts: options.restarts,
+            renewal: options.renewal?.of === "session" ? options.renewal : undefined,
+          },
+          replayer.checks,
+        );
         if (control.status === "failed") run.untried(WHAT, "not-set-up", control.why);
         else
           await run({
             what: WHAT,
             replayer: control.replayer,
             orders: [[first.request]],
-            play: async (player) => [await player.sendAndWait(first.request), await player.sendAndWait(second.request)],
+            play: async (player) => [
+              await player.sendAndWait(await player.ready(first.request)),
+              await player.sendAndWait(await player.ready(second.request)),
+            ],
             provesTrigger: true,
           });
       }

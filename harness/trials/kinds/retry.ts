@@ -30,7 +30,7 @@ export const retry: Trial<RepeatCase> = {
       },
     });
     // A spent token turns the same bytes away, and says nothing of a form that was opened twice.
-    if (verdict === "broken" || !replayer.options.renew || !request.step.options.once) return;
+    if (verdict === "broken" || replayer.options.renewal?.of !== "form token" || !request.step.options.once) return;
     await run({
       what: `Sent ${request.route} again with a fresh form token, as from a second tab`,
       replayer,

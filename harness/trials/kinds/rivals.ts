@@ -34,7 +34,7 @@ export const rivals: Trial<RaceCase> = {
     const second = await secondActor();
     if (typeof second === "string") return run.untried(what, "no-second-actor", second);
 
-    const replayer = alone.variant({ from: second.before, renew: second.renew ?? alone.options.renew });
+    const replayer = alone.variant({ from: second.before, renewal: second.renewal ?? alone.options.renewal });
     const requests = [request.exchange.request, second.request] as const;
     await replayer.options.walk.resumeAt(request.step);
     await replayer.learnFrom([...requests]);

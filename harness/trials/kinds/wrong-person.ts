@@ -98,8 +98,8 @@ async function trySecondActor(subject: Subject, run: CaseRunner<StrangerCase>): 
   const what = `Sent the actor's ${route} with a second actor's session`;
   const second = await subject.secondActor();
   if (typeof second === "string") return run.untried(what, "no-second-actor", second);
-  const { exchanges = [], renew } = second;
-  const replayer = subject.replayer.variant({ from: second.before, renew });
+  const { exchanges = [], renewal } = second;
+  const replayer = subject.replayer.variant({ from: second.before, renewal });
   const usual = await replayer.serial([second.request]);
   if (replayer.comparer.areAlike([], usual.effect))
     return run.untried(what, "no-second-actor", "Their own request wrote nothing, so a refusal would prove nothing.");

@@ -1,7 +1,10 @@
 /** Where timing cannot say whose write is whose, an experiment does: empty the queue, and send the request alone. */
+
 import { promptOf, workOf } from "../../record/attribution/work.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import { inTurn, Replayer, type ReplayerOptions } from "../replayer.ts";
+import { soundsLike } from "../told.ts";
+import { quietMsAfter } from "./pace.ts";
 import { ROWS_PER_TRIAL, type WriteRequest } from "./write-request.ts";
 
 export interface Untangled {
@@ -18,6 +21,12 @@ export async function untangle(options: ReplayerOptions): Promise<Untangled> {
   if (!request.isEntangled) return asItIs;
   const { rig } = walk;
   await walk.resumeAt(request.step);
+  // Most of the experiment is waiting, so a request that is turned away is not waited for.
+  const glance = await new Replayer(options).attempt(async (player) => [await player.send(await player.ready())]);
+  const wroteItsOwn = glance.commits.some((tables) => tables.some((table) => request.tables.includes(table)));
+  if (!wroteItsOwn && !glance.answers.every((answer) => soundsLike(request.exchange, answer))) return asItIs;
+  if (request.tailMs > 0) await rig.settle(quietMsAfter([request]));
+
   await rig.rewind(request.before);
   const from = await rig.sandbox.journal.position();
   await rig.drain();

@@ -1,0 +1,82 @@
+/**
+ * Some of what a request depends on lives outside Postgres, where no rewind reaches. A renewal gets round that for each
+ * request as it is sent, which is much cheaper than restarting the app.
+ */
+import { randomBytes } from "node:crypto";
+import pg from "pg";
+import type { Walk } from "../../journey/walk.ts";
+import type { TableShape } from "../../model/tables.ts";
+import type { RawRequest } from "../../record/http/exchange.ts";
+import { withFreshTokens } from "../../record/requests/fresh-tokens.ts";
+import { cookiesOf, tokenHeadersOf, withHeaders } from "../../record/requests/headers.ts";
+import type { Renewal } from "../replayer.ts";
+import type { WriteRequest } from "./write-request.ts";
+
+const MIN_TOKEN_CHARS = 24;
+const RENAMED_CHARS = 8;
+
+/** Those that could help this request, cheapest first. */
+export function renewalsFor(walk: Walk, request: WriteRequest): Renewal[] {
+  const session = sessionColumn(walk, request.exchange.request);
+  return [...(session ? [renamedSession(session)] : []), freshFormTokens(walk, request)];
+}
+
+/** For one-time tokens: the page that gave one is read again. */
+function freshFormTokens({ steps }: Walk, { exchange }: WriteRequest): Renewal {
+  const earlier = steps
+    .flatMap(({ sends }) => sends.map((send) => send.exchange))
+    .filter(({ event }) => event.at < exchange.event.at);
+  return {
+    of: "form token",
+    apply: (request, replayer) => withFreshTokens(request, earlier, (read) => replayer.send(read)),
+  };
+}
+
+interface SessionColumn {
+  table: TableShape;
+  column: string;
+}
+
+/** For sessions that are cached by their token: it gets another ending in its row and in the request, so no cache knows it. */
+function renamedSession({ table, column }: SessionColumn): Renewal {
+  const name = pg.escapeIdentifier(column);
+  const rename = `update ${table.sqlName} set ${name} = $2 where ${name}::text like $1`;
+  return {
+    of: "session",
+    async apply(request, { rig, renewed }) {
+      let { headers } = request;
+      for (const token of tokensIn(request)) {
+        const stem = token.slice(0, -RENAMED_CHARS);
+        if (!renewed.has(stem)) {
+          const fresh = stem + randomBytes(RENAMED_CHARS / 2).toString("hex");
+          const { rowCount } = await rig.sandbox.pool.query(rename, [`${stem.replace(/[\\%_]/g, "\\$&")}%`, fresh]);
+          renewed.set(stem, rowCount ? fresh : token);
+        }
+        const swapped = Object.entries(headers).map(([header, text]) => [
+          header,
+          typeof text === "string" ? text.replaceAll(token, () => renewed.get(stem) ?? token) : text,
+        ]);
+        headers = Object.fromEntries(swapped);
+      }
+      return withHeaders(request, headers);
+    },
+  };
+}
+
+/** Where the journey stored, just as it is, a token that the request carries. Nothing may point at it or compare it. */
+function sessionColumn({ steps, rig }: Walk, request: RawRequest): SessionColumn | undefined {
+  const tokens = tokensIn(request);
+  for (const { table, rows } of steps.flatMap(({ changes }) => changes).filter(({ table }) => rig.scratch.has(table))) {
+    const shape = rig.shapes().get(table);
+    const cells = rows.flatMap(({ after }) => Object.entries(after ?? {}));
+    const [column] = cells.find(([, value]) => value !== null && tokens.includes(value)) ?? [];
+    if (shape && column) return { table: shape, column };
+  }
+  return undefined;
+}
+
+function tokensIn(request: RawRequest): string[] {
+  return [...tokenHeadersOf(request), ...cookiesOf(request)]
+    .map(({ value }) => value)
+    .filter(({ length }) => length >= MIN_TOKEN_CHARS);
+}
