@@ -165,7 +165,11 @@ function arrived(
     },
     renewal:
       renewal?.of === "form token"
-        ? { ...renewal, apply: async (sent, player) => withFreshTokens(await renewal.apply(sent, player), exchanges, (read) => player.send(read)) }
+        ? {
+            ...renewal,
+            apply: async (sent, player) =>
+              withFreshTokens(await renewal.apply(sent, player), exchanges, (read) => player.send(read)),
+          }
         : renewal,
   };
 }

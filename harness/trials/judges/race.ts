@@ -2,6 +2,7 @@
 
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { quoteData } from "../../secrets/quoted-rows.ts";
+import { clip } from "../../support/text/words.ts";
 import { drawnNumbers, isAmount, movesIn, timesMade } from "../effects/amounts.ts";
 import { describeEffect, type Effect, insertsTo } from "../effects/effect.ts";
 import { overwrittenIn } from "../effects/overwrite.ts";
@@ -12,6 +13,7 @@ import type { Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
 
 export const IS_SERIAL = "two at once give a serial outcome";
 const MAX_NAMED_VALUES = 2;
+const MAX_VALUE_CHARS = 40;
 
 export interface RaceCase extends TrialCase {
   /** Whether both requests were under way at once in this attempt. */
@@ -101,16 +103,14 @@ function notSerial({ attempt: { effect }, serials, comparer }: Evidence): Sympto
           .map((column) => `${table}.${column} is ${shown(actual?.[column])}, not ${shown(expected?.[column])}`)
       : [],
   );
-  const detail =
-    values.length > 0 ? values.slice(0, MAX_NAMED_VALUES).join("; ") : `the nearest leaves ${visible(nearest)}`;
-  return {
-    reality: `they left ${visible(effect)}, which no serial order does: ${detail}.`,
-    samples,
-    tables: comparer.differences(nearest, effect),
-  };
+  const tables = comparer.differences(nearest, effect);
+  const within = (whole: Effect): string => describeEffect(whole.filter(({ table }) => tables.includes(table)));
+  const counts = within(effect) === within(nearest) ? [] : [`they left ${within(effect)}, not ${within(nearest)}`];
+  const details = [...counts, ...values.slice(0, MAX_NAMED_VALUES)].join("; ") || `${tables.join(", ")} differ`;
+  return { reality: `no serial order ends so: ${details}.`, samples, tables };
 }
 
 /** A number is what is in dispute. Text may be somebody's. */
 function shown(value: string | null | undefined): string {
-  return value && Number.isNaN(Number(value)) ? quoteData(value) : String(value ?? null);
+  return value && Number.isNaN(Number(value)) ? quoteData(clip(value, MAX_VALUE_CHARS)) : String(value ?? null);
 }

@@ -1,9 +1,13 @@
 /** Two different requests of the journey come at once, such as an item that is added during the checkout. */
+
+import type { RawRequest } from "../../record/http/exchange.ts";
+import { withHeaders } from "../../record/requests/headers.ts";
+import { asSession, Session } from "../../record/requests/session.ts";
 import { RACE } from "../defects.ts";
 import { IS_SERIAL, judgeRace, type RaceCase } from "../judges/race.ts";
-import type { Replayer } from "../replayer.ts";
 import { type Partner, partnersOf } from "../requests/partners.ts";
-import { racePair } from "../schedule/race-pair.ts";
+import type { WriteRequest } from "../requests/write-request.ts";
+import { type Pair, racePair } from "../schedule/race-pair.ts";
 import type { Subject, Trial } from "../trial.ts";
 
 const PARTNERS = { usual: 3, thorough: 8 };
@@ -30,13 +34,12 @@ export const pair: Trial<RaceCase> = {
         const what = `"${request.step.title}" at once with "${step.title}" and other earlier steps`;
         return run.gap({ what, why: "Only its likeliest partners are raced. --depth all races more." });
       }
-      const replayer = await whereBothAreAccepted(subject, partner);
-      if (!replayer) continue;
+      const meeting = await whereBothAreAccepted(subject, partner);
+      if (!meeting) continue;
       room--;
       await racePair(subject, run, {
         what: `Sent "${request.step.title}" and "${step.title}" at once`,
-        replayer,
-        requests: [request.exchange.request, partner.raw],
+        ...meeting,
         names: [`"${request.step.title}"`, `"${step.title}"`],
         recipe: { with: route },
         mayRunOut: () => false,
@@ -47,13 +50,32 @@ export const pair: Trial<RaceCase> = {
   judge: judgeRace,
 };
 
-/** Just before the later request, or else just before the earlier one. */
-async function whereBothAreAccepted({ request, replayer }: Subject, partner: Partner): Promise<Replayer | undefined> {
-  const isAsRecorded = partner.raw === partner.request.exchange.request;
-  for (const from of [request.before, ...(isAsRecorded ? [partner.request.before] : [])]) {
+/** Just before the later request, or else just before the earlier one. Both are sent as the actor was signed in then. */
+async function whereBothAreAccepted(
+  { request, replayer }: Subject,
+  partner: Partner,
+): Promise<Pick<Pair, "replayer" | "requests"> | undefined> {
+  const sends = replayer.options.walk.steps.flatMap((step) => step.sends.map(({ exchange }) => exchange));
+  const sessionAt = ({ exchange }: WriteRequest): Session => {
+    const before = sends.filter(({ event }) => event.at < exchange.event.at);
+    return Session.of([...before, { ...exchange, answer: "", cookies: [], answerHeaders: {} }]);
+  };
+  const own = request.exchange.request;
+  const [late, early] = [sessionAt(request), sessionAt(partner.request)];
+  const meetings = [{ from: request.before, own, other: signedLike(own, asSession(partner.raw, early, late)) }];
+  if (partner.raw === partner.request.exchange.request)
+    meetings.push({ from: partner.request.before, own: asSession(own, late, early), other: partner.raw });
+
+  for (const { from, own, other } of meetings) {
     const both = replayer.variant({ from, beside: partner.request });
-    const unsure = from === request.before ? partner.raw : request.exchange.request;
-    if (!both.comparer.areAlike([], (await both.serial([unsure])).effect)) return both;
+    const unsure = from === request.before ? other : own;
+    if (!both.comparer.areAlike([], (await both.serial([unsure])).effect))
+      return { replayer: both, requests: [own, other] };
   }
   return undefined;
+}
+
+/** The request that began the session was sent with no credentials at all. */
+function signedLike({ headers: { authorization } }: RawRequest, request: RawRequest): RawRequest {
+  return withHeaders(request, { authorization: request.headers.authorization ?? authorization });
 }

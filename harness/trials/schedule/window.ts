@@ -49,7 +49,7 @@ function writeTo(table: string | undefined, { text, rows }: SqlEvent): Write | u
   return rows === 0 ? undefined : factsOf(text).writes.find((write) => table === undefined || write.table === table);
 }
 
-function gapsOf(run: JudgedRun, side: Interleaved["side"]): Gap[] {
+function gapsOf(run: JudgedRun, side: Interleaved["side"], wrong: string[]): Gap[] {
   const own = statementsOf(run, side);
   const others = statementsOf(run, side === "first" ? "second" : "first");
   const committedAt = ({ transaction }: SqlEvent): number =>
@@ -66,9 +66,8 @@ function gapsOf(run: JudgedRun, side: Interleaved["side"]): Gap[] {
         (other) => writeTo(table, other) && committedAt(other) > read.at && other.at < endedAt + 1,
       );
       const later = own.slice(index);
-      const write = isJob
-        ? missed
-        : (later.find((it) => writeTo(table, it)) ?? later.find((it) => writeTo(undefined, it)));
+      const likeliest = [...wrong.filter((other) => other === table), ...wrong, table, undefined];
+      const write = isJob ? missed : likeliest.map((target) => later.find((it) => writeTo(target, it))).find(Boolean);
       return missed && write ? [{ run, table, read, write, missed, isHeld: side === "first" }] : [];
     });
   });
@@ -109,7 +108,9 @@ export function nameWindow(
   tables: Tables = { wrong: [], isScratch: () => false },
 ): NamedWindow | undefined {
   const gaps = runs.flatMap((run) =>
-    [...gapsOf(run, "first"), ...gapsOf(run, "second")].filter(({ table }) => !tables.isScratch(table)),
+    [...gapsOf(run, "first", tables.wrong), ...gapsOf(run, "second", tables.wrong)].filter(
+      ({ table }) => !tables.isScratch(table),
+    ),
   );
   const nameOf = ({ table, read }: Gap): string => `${table} ${shapeOf(read.text)}`;
   const survived = new Set(gaps.filter(({ run }) => !run.failed).map(nameOf));
