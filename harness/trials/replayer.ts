@@ -174,7 +174,9 @@ export class Replayer {
     return (await this.options.renewal?.apply(request, this)) ?? request;
   }
 
-  send(request: RawRequest): Promise<Exchange> {
+  async send(given: RawRequest): Promise<Exchange> {
+    // A session that was renamed is gone under its old name, for reads too.
+    const request = this.options.renewal?.of === "session" ? await this.ready(given) : given;
     this.#isWorkedOff = false;
     const giveUp = new AbortController();
     const timer = setTimeout(() => giveUp.abort(), this.answerWaitMs);
