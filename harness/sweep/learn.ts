@@ -138,7 +138,8 @@ export function atStations(rules: LearnedRule[], registry: Registry, dismissed?:
 
 function gapOf({ name, excuse, cases: [one] }: LearnedRule, held: (string | undefined)[]): Gap[] {
   const { keptIn, slips } = one.evidence;
-  const isBelievable = isEstablished(one) || (isUsable(one) && keptIn.length >= KEPT_PER_SLIP * slips.length);
+  const wasKept = isUsable(one) && keptIn.length >= KEPT_PER_SLIP * slips.length && excuse?.why !== "set-on-purpose";
+  const isBelievable = isEstablished(one) || wasKept;
   if (!excuse || !isBelievable || !one.reading.measure || held.includes(one.reading.reads[0])) return [];
   const why = `It did not hold after "${excuse.slip.span.step}", but ${EXCUSES[excuse.why]}. An invariant would settle it.`;
   return [{ what: `The possible rule "${name}"`, why }];

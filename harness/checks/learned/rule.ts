@@ -34,7 +34,10 @@ type Standing = Pick<LearnedRule, "standing" | "blamed" | "excuse">;
 const BEST_FIRST: LearnedRule["standing"][] = ["held", "idle", "thin", "excused", "broken"];
 
 /** `mustLast` is for a shared database, where only the state at the end was really read. */
-export function ruleOf(rivals: Case[], mustLast: boolean): LearnedRule {
+export function ruleOf(all: Case[], mustLast: boolean): LearnedRule {
+  // A condition that happens to leave out the last child would explain a total that is always one behind.
+  const behind = all.find((one) => !one.reading.isFiltered && isAlwaysBehind(one));
+  const rivals = behind ? [behind] : all;
   const fewest = Math.min(...rivals.map(({ evidence }) => evidence.oldWrong));
   const fitting = rivals.filter(({ evidence }) => evidence.oldWrong === fewest);
   // A reading that leaves out the rows on which the app kept another one does not explain that one away.

@@ -141,6 +141,8 @@ export function sayEvidence(one: Case): string {
     moves: `the app kept it ${times}, with amounts such as ${amounts}`,
     conserved: `the app kept it ${times}, with amounts such as ${amounts}`,
   };
+  if (evidence.trailed * 2 > keptIn.length)
+    kept[reading.kind] = `the app set it ${count(evidence.trailed, "time")} to that total without the newest rows`;
   const isExercised = (reading.kind === "reference" ? cleanUpsOf(one) : keptIn).length > 0;
   const clauses = [
     ...(oldRows > 0 ? [old] : []),

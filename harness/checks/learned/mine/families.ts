@@ -57,8 +57,10 @@ export function familyReadings(ground: Ground, link: Link): Reading[] {
   return columns.flatMap((column) => {
     const stored = probes.map(({ row }) => amountOf(row, column));
     const moved = probes.map(({ row, was }) => (was ? amountOf(row, column) - amountOf(was.row, column) : 0));
-    const behind = ({ values, moves }: Tried): number[] => values.map((value, place) => value - (moves[place] ?? 0));
-    const equal = best(tried, (one) => Math.max(hits(one.values, stored), hits(behind(one), stored)));
+    const equal = best(tried, ({ values }) => hits(values, stored));
+    const earlier = ({ values, moves }: Tried): number[] =>
+      moves.map((move, place) => (move === 0 ? Number.NaN : (values[place] as number) - move));
+    const behind = best(tried, (one) => (one.total.filters.length === 0 ? hits(earlier(one), stored) : 0));
     const amounts = equal.filter(({ factors, fold }) => factors.length > 0 && fold === "sum");
     const plainest = amounts.filter(({ filters }) => filters.length === amounts[0]?.filters.length).slice(0, 3);
     const sums = tried.filter(({ total }) => total.fold === "sum");
@@ -71,7 +73,7 @@ export function familyReadings(ground: Ground, link: Link): Reading[] {
     // A number that rises by one with each child may as well be a version or a count of visits.
     const rising = best(sums, ({ total, moves }) => (total.factors.length > 0 ? hits(moves, moved) : 0));
     return [
-      ...equal.map((total) => equalsTotal(column, total)),
+      ...[...new Set([...equal, ...behind])].map((total) => equalsTotal(column, total)),
       ...plainest.flatMap((total) => guards.map((guard) => equalsTotal(column, total, guard))),
       ...plainest.flatMap(({ factors: [factor, ...more], filters }) =>
         factor && !factor.via && more.length + filters.length === 0
