@@ -11,7 +11,7 @@ import { escapeRegExp } from "../support/text/escape.ts";
 import { secretsInBody, secretsInEnvironment, secretsInHeaders, secretsInUrl } from "./carriers.ts";
 import { namedSecretsIn } from "./named-values.ts";
 import { type ColumnJudge, columnJudge, isOrdinary, isSecret, suspicionOf } from "./names.ts";
-import { isPersonalColumn, OtherPeople, PRIVATE } from "./other-people.ts";
+import { OtherPeople, PRIVATE } from "./other-people.ts";
 import { findByPattern } from "./patterns.ts";
 import { leavesRowOpen, unquoteData } from "./quoted-rows.ts";
 import { REDACTED, redactData, shownTexts } from "./redact-data.ts";
@@ -144,11 +144,11 @@ export class Secrets {
     this.#others?.learnTables(tables);
   }
 
-  /** Takes rows that were there before the run. */
-  learnStored(table: string, rows: readonly RowImage[]): void {
+  /** Takes rows that were there before the run. `arePersonal` says that they describe people or lead to them. */
+  learnStored(table: string, rows: readonly RowImage[], arePersonal: boolean): void {
     for (const row of rows) {
       this.#learnRow(table, row);
-      if (Object.keys(row).some(isPersonalColumn)) this.#others?.learnRow(table, row);
+      if (arePersonal) this.#others?.learnRow(table, row);
     }
   }
 

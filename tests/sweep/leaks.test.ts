@@ -15,6 +15,7 @@ const HIDDEN = [
   "Okonkwo",
   "mail-hunter-2",
   "door code",
+  "Chronic gout",
 ];
 
 const DUMP = `
@@ -22,6 +23,8 @@ const DUMP = `
   insert into customers values (7, 'Greta Lindqvist', 'greta@bank.test', '5550123456', 'DE89370400440532013000', 85123, -4321, 1),
     (8, 'Bo Okonkwo', 'bo@bank.test', null, null, 0, 0, 0);
   create table settings (name text primary key, value text); insert into settings values ('smtp_password', 'mail-hunter-2');
+  create table visits (customer_id int references customers, diagnosis text);
+  insert into visits values (8, 'Chronic gout, relapsing');
   create table grants (verifier text); create table vault (note text, n int check (n > 0));`;
 
 /** Each thing to hide is red on the page, so a screenshot that hides them all has no red. */
@@ -35,8 +38,8 @@ const SERVER = `
     await pool.query("update customers set balance = balance + 1 where id = 7");
     await pool.query("insert into grants values (encode(sha256($1), 'hex'))", [${JSON.stringify(KEY)}]);
     const { detail } = await pool.query("insert into vault values ('door' || ' code', 0)").catch((error) => error);
-    const { rows } = await pool.query("select name, (select value from settings) from customers where id = 8");
-    const lines = [${JSON.stringify(KEY)}, detail, rows[0].name, rows[0].value];
+    const { rows } = await pool.query("select name, (select value from settings), diagnosis from customers, visits where id = 8");
+    const lines = [${JSON.stringify(KEY)}, detail, rows[0].name, rows[0].value, rows[0].diagnosis];
     console.log(lines.join(" "));
     response.end("<h1>Done</h1>" + lines.map((line) => "<p style='background:#f00'>" + line + "</p>").join(""));
   }).listen(process.env.PORT, "127.0.0.1");`;
