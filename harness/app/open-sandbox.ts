@@ -111,7 +111,9 @@ function keep(opening: Opening, store: Store): void {
 
 async function keepState(opening: Opening): Promise<void> {
   announceRecovery(opening, await recoverStateFolders(opening.target));
-  keep(opening, folderStore(await openStateFolders(opening.target)));
+  // The rows are restored before the folders are.
+  const hadOtherWriter = (): boolean => opening.restores.some((restore) => restore?.status === "owned");
+  keep(opening, folderStore(await openStateFolders(opening.target, hadOtherWriter)));
 }
 
 /** A throwaway has no lock, since nobody else can reach it. */

@@ -138,3 +138,26 @@ test("a live run's folder is not recovered, and work done after a kill is kept",
   expect([project.read("uploads/old"), project.read("uploads/new/mine")]).toEqual(["old", "written the day after"]);
   expect(await recoverStateFolders(target)).toBeNull();
 });
+
+test("what a rewind or a restore removes or overwrites is set aside, for a week", async () => {
+  const { root } = makeProject({ "uploads/old.txt": "old" });
+  const undone = join(cache, "gauntlet/undone");
+  fs.mkdirSync(join(undone, "2001-01-01"), { recursive: true });
+  const state = await openStateFolders(withState(root, "uploads"));
+  const start = await state.checkpoint();
+  fs.writeFileSync(join(root, "uploads/old.txt"), "an edit");
+  await state.rewind(start);
+  fs.writeFileSync(join(root, "uploads/new.txt"), "an upload");
+  await state.restore();
+  const kept = fs.readdirSync(undone, { recursive: true }).filter((path) => path.endsWith(".txt"));
+  expect(kept.map((path) => fs.readFileSync(join(undone, path), "utf8")).sort()).toEqual(["an edit", "an upload"]);
+  expect(fs.existsSync(join(undone, "2001-01-01"))).toBe(false);
+});
+
+test("after another writer, the folders stay as they are, and the changes are listed", async () => {
+  const { root } = makeProject({ "uploads/old.txt": "old" });
+  const state = await openStateFolders(withState(root, "uploads"), () => true);
+  fs.writeFileSync(join(root, "uploads/old.txt"), "an edit");
+  expect(await state.restore()).toMatchObject({ status: "owned", left: [{ table: join(root, "uploads/old.txt") }] });
+  expect(fs.readFileSync(join(root, "uploads/old.txt"), "utf8")).toBe("an edit");
+});

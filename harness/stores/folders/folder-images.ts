@@ -10,6 +10,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { UsageError } from "../../support/errors.ts";
 import { count } from "../../support/text/words.ts";
+import { setAside } from "./undone-files.ts";
 
 const MAX_ENTRIES = 200_000;
 const MAX_GIGABYTES = 10;
@@ -64,7 +65,12 @@ export class FolderImages {
   /** Makes the folder as in `image`, but for the paths in `spare`. */
   async putBack(image: FolderImage, spare: ReadonlySet<string> = new Set()): Promise<void> {
     const current = await this.take();
-    for (const path of differences(image, current).filter((changed) => !spare.has(changed))) {
+    const paths = differences(image, current).filter((changed) => !spare.has(changed));
+    for (const path of paths) {
+      const { kind, content = "" } = current.get(path) ?? {};
+      if (kind === "file") await setAside(join(this.#folder, path), join(this.#contents, content));
+    }
+    for (const path of paths) {
       const full = join(this.#folder, path);
       const wanted = image.get(path);
       const staysFolder = wanted?.kind === "folder" && current.get(path)?.kind === "folder";

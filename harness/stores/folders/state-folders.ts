@@ -11,11 +11,13 @@ import { mergeRestores } from "../restores.ts";
 import { differences, type FolderImage, FolderImages, listFolder, parentOf } from "./folder-images.ts";
 import { statePaths } from "./state-paths.ts";
 import { type Origin, StateStore } from "./state-store.ts";
+import { removeOldUndoneFiles } from "./undone-files.ts";
 
 /** One missed heartbeat, and the time that the watchdog gives the app to end. */
 const LAST_WRITE_MS = 3000;
 const UNPROVEN =
   " during the run, and nothing proves that it is the run's alone. If nobody else uses this target, add `exclusive: true`.";
+const OTHER_WRITER = " during the run, and the other writer may have done that.";
 
 /** An image for each folder, by its path. */
 export type StateCheckpoint = ReadonlyMap<string, FolderImage>;
@@ -34,9 +36,10 @@ interface StateFolder {
   origin: Origin;
 }
 
-/** Call `recoverStateFolders` first. */
-export function openStateFolders(target: Target): Promise<StateFolders> {
+/** Call `recoverStateFolders` first. If `hadOtherWriter` says so at the restore, the folders are left as they are. */
+export function openStateFolders(target: Target, hadOtherWriter: () => boolean = () => false): Promise<StateFolders> {
   return openOrUndo(async (teardown) => {
+    await removeOldUndoneFiles();
     const folders: StateFolder[] = [];
     for (const path of statePaths(target)) {
       const store = new StateStore(path);
@@ -59,7 +62,10 @@ export function openStateFolders(target: Target): Promise<StateFolders> {
           if (image) await images.putBack(image);
         }
       },
-      restore: async () => mergeRestores(await Promise.all(folders.map((folder) => restoreFolder(folder)))),
+      async restore(): Promise<Restore> {
+        const why = target.isolation === "shared" ? UNPROVEN : hadOtherWriter() ? OTHER_WRITER : undefined;
+        return mergeRestores(await Promise.all(folders.map((one) => (why ? leave(one, why) : restoreFolder(one)))));
+      },
     };
   });
 }
@@ -76,22 +82,34 @@ export async function recoverStateFolders(target: Target): Promise<Restore | nul
       await store.remove();
       continue;
     }
-    origin.shared ||= target.isolation === "shared";
-    const images = new FolderImages(path, store.contents);
-    restores.push(await restoreFolder({ path, store, images, origin }, endedAt));
+    const folder = { path, store, images: new FolderImages(path, store.contents), origin };
+    const isShared = origin.shared || target.isolation === "shared";
+    restores.push(await (isShared ? leave(folder, UNPROVEN) : restoreFolder(folder, endedAt)));
   }
   return restores.length > 0 ? mergeRestores(restores) : null;
+}
+
+/** Lists what has changed, and puts nothing back. */
+async function leave({ path, store, images, origin }: StateFolder, why: string): Promise<Restore> {
+  try {
+    const changes = listChanges(origin.image, await images.take());
+    await store.remove();
+    const left = changes.map(([entry, what]) => ({
+      table: join(path, entry),
+      key: "",
+      reason: `It was ${what}${why}`,
+    }));
+    return { status: "owned", left };
+  } catch (error) {
+    await store.abandon().catch(() => {});
+    return { status: "incomplete", left: [{ table: path, key: "", reason: messageOf(error) }] };
+  }
 }
 
 /** `killedAt` is given for a run that did not end by itself. What changed after it is not the run's, and stays. */
 async function restoreFolder({ path, store, images, origin }: StateFolder, killedAt?: number): Promise<Restore> {
   const leftover = (entry: string, reason: string): Leftover => ({ table: join(path, entry), key: "", reason });
   try {
-    if (origin.shared) {
-      const changes = listChanges(origin.image, await images.take());
-      await store.remove();
-      return { status: "owned", left: changes.map(([entry, what]) => leftover(entry, `It was ${what}${UNPROVEN}`)) };
-    }
     const later = killedAt === undefined ? new Set<string>() : changedAfter(path, killedAt + LAST_WRITE_MS);
     await images.putBack(origin.image, later);
     const different = differences(origin.image, await images.take());
