@@ -1,4 +1,4 @@
-import type { Result, StationResult } from "../model/result.ts";
+import type { Isolation, Restore, Result, StationResult } from "../model/result.ts";
 import { EXIT, type ExitCode } from "../support/errors.ts";
 
 /** `new` leaves out the findings that were already open in the ledger. */
@@ -31,4 +31,10 @@ export function doubtsAbout(stations: StationResult[]): string[] {
   return judged
     ? unverified
     : [...unverified, "Nothing was verified: no check or property was judged at a station that was reached."];
+}
+
+/** A run that never rewinds learns of another writer only as it restores. */
+export function doubtsAboutRestore(isolation: Isolation, { status, left }: Restore): string[] {
+  if (isolation !== "exclusive" || status !== "owned" || left.length === 0) return [];
+  return ["Somebody else wrote to this exclusive database, so the checks did not judge the run's work alone."];
 }

@@ -3,5 +3,5 @@ export interface SqlWitness {
   /** A process is connecting. Gives the server options that mark its connection, or nothing if none can be passed. */
   connecting(process: string): string | undefined;
   /** A statement succeeded. */
-  ran(statement: string): void;
+  ran(statement: string, completion: { command: string | null; rows: number | null }): void;
 }

@@ -14,6 +14,7 @@ import {
 import type { CheckResult, Result, StationResult } from "../model/result.ts";
 import { uniqueBy } from "../support/group.ts";
 import { count } from "../support/text/words.ts";
+import { claimingLines } from "./claims.ts";
 
 export interface CheckRow {
   station: StationResult;
@@ -59,6 +60,7 @@ export function factsOf(result: Result): Fact[] {
     { label: "Replays", text: result.replays.map(sayReplay).join("; ") },
     { label: count(result.doubts.length, "doubt"), text: result.doubts.join(" "), isWarning: true },
     { label: "Restore", text: isSweep ? sayLeftovers(result) : "", isWarning: result.restore.status === "incomplete" },
+    { label: "To claim", text: sayClaims(result), isLong: true },
   ];
   return facts.filter((fact) => fact.text !== "");
 }
@@ -134,6 +136,11 @@ function sayGaps({ stations, coverage, journey }: Result): string {
 
 function sayLeftovers({ restore }: Result): string {
   const left = restore.left.map(({ table, key }) => `${table} ${key}`.trim());
-  const advice = restore.status === "owned" ? " (the report says why, and what would claim them)" : "";
+  const advice = restore.status === "owned" ? " (the report says why)" : "";
   return sayRestore(restore) + (left.length > 0 ? `${advice}: ${left.join(", ")}` : "");
+}
+
+function sayClaims({ restore }: Result): string {
+  const lines = claimingLines(restore.left);
+  return lines.length > 0 ? `${lines.join(", ")} under database, if no other person's work is in those rows` : "";
 }

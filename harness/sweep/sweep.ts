@@ -1,8 +1,10 @@
 /** guard → snapshot → journey → surface pass → rank by risk → deep pass → clear the rig → restore → report */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { dismissedFingerprints } from "../findings/audit/dismiss.ts";
 import { readLedger } from "../findings/audit/read-ledger.ts";
+import { doubtsAboutRestore } from "../findings/exit-code.ts";
 import { type Repro, readReproFile } from "../findings/repro/repro-file.ts";
 import { type Ending, withRig } from "../journey/rig/with-rig.ts";
 import { RESULT_FORMAT, type Result } from "../model/result.ts";
@@ -64,7 +66,11 @@ export function conclude(
     shard: plan.shard,
     ...findings,
     restore: ending.restore,
-    doubts: [...(cutShort ? [cutShort] : []), ...findings.doubts],
+    doubts: [
+      ...(cutShort ? [cutShort] : []),
+      ...findings.doubts,
+      ...doubtsAboutRestore(target.isolation, ending.restore),
+    ],
     exitCode: 0,
   };
   const pictures = new Map(

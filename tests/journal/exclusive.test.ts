@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { readIdentity } from "../../harness/app/guard/identity.ts";
 import { LOCK_KEY, lockDatabase } from "../../harness/app/guard/lock.ts";
 import { readMarking } from "../../harness/app/guard/mark.ts";
+import { doubtsAboutRestore } from "../../harness/findings/exit-code.ts";
 import { OtherWriter } from "../../harness/stores/postgres/exclusive/other-work.ts";
 import { Witness } from "../../harness/stores/postgres/exclusive/witness.ts";
 import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
@@ -34,7 +35,8 @@ async function startRun({ proxied = true, writers = [] as string[] } = {}) {
     journal,
     connect,
     start: await journal.checkpoint(),
-    app: (sql: string) => web.query(sql).then(() => proxied && witness.ran(sql)),
+    app: (sql: string) =>
+      web.query(sql).then((done) => proxied && witness.ran(sql, { command: done.command, rows: done.rowCount })),
     team: (sql: string) => psql.query(sql),
     kill: lock.release,
     recover: () => recoverJournal({ pool: db.pool, target }),
@@ -176,6 +178,24 @@ describe("another writer", () => {
     expect(await db.lines("select distinct cents, tag, to_regclass('drafts') is null from invoices, posts")).toEqual([
       "7 keep true",
     ]);
+  });
+
+  test.each([
+    ["nothing", "select", null],
+    ["a row", "insert into drafts values (9)", ["1", "2", "3", "9"]],
+    ["an edit", "update drafts set id = 9 where id = 1", ["2", "3", "9"]],
+  ])("keeps what it wrote to the app's new table before that was watched: %s", async (_, work, kept) => {
+    const { db, journal, app, team } = await startRun();
+    await app("create table drafts (id int primary key)");
+    await app("insert into drafts values (1), (2)");
+    await app("insert into public.drafts values (3)");
+    await team(work);
+    await journal.checkpoint();
+    const restore = await journal.restore();
+    expect([restore.status, doubtsAboutRestore("exclusive", restore).length]).toEqual(
+      kept ? ["owned", 1] : ["exact", 0],
+    );
+    expect(await db.lines("select id from drafts order by 1").catch(() => null)).toEqual(kept);
   });
 
   test("is told from a running app by the actor's email, even when it writes first and in the same request", async () => {

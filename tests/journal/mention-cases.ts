@@ -27,7 +27,7 @@ const CASES: SharedCase[] = [
   {
     name: "a stranger's invitation to several people stays, and so does the mail that a worker logs for it",
     writes: [
-      ...[SIGN_UP, { outsider: "insert into orders values (100, 100)" }],
+      ...[SIGN_UP, "insert into orders values (100, 100)"],
       { stranger: `insert into invites (team_id, email) values (1, ${EMAIL}), (1, 'x@example.test')` },
       { outsider: `insert into emails (recipient) values (${EMAIL})` },
     ],

@@ -1,15 +1,16 @@
 /** Who writes what on a shared database, and what must be there after the restore. */
 import type { DatabaseConfig } from "../../harness/project/config.ts";
 import type { RequestNote } from "../../harness/stores/postgres/journal/journal.ts";
+import { keyedValue } from "../../harness/support/text/fingerprint.ts";
 import { ACTOR, buy, CONFIG, SIGN_UP } from "./shared-world.ts";
 
 /**
  * One transaction. Plain text is the app's, as `serve` takes it. So are `post` and `get`, which answer the run, and
- * `stranger`, which does not. `meanwhile` is an outsider's, during a request of the run's.
+ * `stranger`, which does not. `meanwhile` is an outsider's, during a request of the run's. A `post` may be several.
  */
 type Writing =
   | string
-  | (Partial<Record<"post" | "get" | "stranger" | "outsider" | "meanwhile" | "run", string>> & {
+  | (Partial<Record<"post" | "get" | "stranger" | "outsider" | "meanwhile" | "run", string | string[]>> & {
       /** What the request carried. */
       sent?: Partial<RequestNote>;
     });
@@ -82,8 +83,11 @@ export const OWNERSHIP_CASES: SharedCase[] = [
     schema: "alter table teams add note_count int default 0",
     writes: [
       SIGN_UP,
-      `insert into notes (team_id, author_id) values (1, 100); update teams set note_count = 1;
-       insert into notifications (user_id, note_id) values (1, 1)`,
+      {
+        post: `insert into notes (team_id, author_id) values (1, 100); update teams set note_count = 1;
+          insert into notifications (user_id, note_id) values (1, 1)`,
+        sent: { values: [keyedValue("teams", "1")] },
+      },
     ],
     after: { "select note_count from teams": ["0"], "select id from notifications": [] },
   },
@@ -104,7 +108,13 @@ export const OWNERSHIP_CASES: SharedCase[] = [
     name: "of two people in one row, the sender owns it",
     schema:
       "create table messages (id int primary key, sender_id int references users, recipient_id int references users on delete cascade)",
-    writes: [SIGN_UP, "insert into messages values (1, 100, 1)", "insert into messages values (2, 1, 100)"],
+    writes: [
+      SIGN_UP,
+      ...["1, 100, 1", "2, 1, 100"].map((row) => ({
+        post: `insert into messages values (${row})`,
+        sent: { values: [keyedValue("users", "1")] },
+      })),
+    ],
     left: ["messages id=2", "users id=100"],
     after: { "select id from messages": ["2"] },
   },
@@ -214,6 +224,7 @@ export const OWNERSHIP_CASES: SharedCase[] = [
     schema: `create table weeks (id int primary key, state text); insert into weeks values (1, 'open');
       create table payouts (user_id int references users, week_id int references weeks)`,
     writes: [SIGN_UP, { outsider: "insert into payouts values (100, 1); update weeks set state = 'paid'" }],
+    config: { ...CONFIG, parts: ["payouts"] },
     left: ["weeks id=1"],
     after: { "select state from weeks": ["paid"] },
   },

@@ -1,11 +1,15 @@
 import { describe, expect, test } from "vitest";
+import { LOCK_KEY, lockDatabase } from "../../harness/app/guard/lock.ts";
+import { claimingLines } from "../../harness/report/claims.ts";
+import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
 import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
 import { describeLeftovers, mergeRestores } from "../../harness/stores/restores.ts";
 import { UsageError } from "../../harness/support/errors.ts";
 import { MENTION_CASES } from "./mention-cases.ts";
 import { PROOF_CASES } from "./proof-cases.ts";
-import { DESIGN_CASES, OWNERSHIP_CASES, type SharedCase } from "./shared-cases.ts";
-import { ACTOR, buy, CONFIG, openShared, SIGN_UP } from "./shared-world.ts";
+import { RIVAL_CASES } from "./rival-cases.ts";
+import { DESIGN_CASES, OWNERSHIP_CASES, type SharedCase, STOCK, TEAM } from "./shared-cases.ts";
+import { ACTOR, buy, CONFIG, openShared, SCHEMA, SIGN_UP } from "./shared-world.ts";
 import { SIDE_EFFECT_CASES } from "./side-effect-cases.ts";
 import { tally, targetOf, useDatabases } from "./support.ts";
 
@@ -24,9 +28,12 @@ function adviceIn(reasons: string[]) {
 async function play(example: SharedCase, plainOwner = true) {
   const { schema, config = CONFIG, writes, left = [], after = {}, advice, afterAdvice } = example;
   const world = await openShared(createDatabase, { schema, config, plainOwner });
+  const inTurn = async (transactions: string[]) => {
+    for (const text of transactions) await world.app.query(text);
+  };
   for (const write of writes) {
     if (typeof write === "string") await world.serve(write);
-    else if (write.post) await world.during(() => world.app.query(write.post), write.sent);
+    else if (write.post) await world.during(() => inTurn([write.post].flat()), write.sent);
     else if (write.get) await world.during(() => world.app.query(write.get), { writes: false });
     else if (write.meanwhile) await world.during(() => world.outsider.query(write.meanwhile));
     else if (write.stranger) await world.app.query(write.stranger);
@@ -47,10 +54,14 @@ describe("as a superuser", () => {
 });
 
 describe("as a plain owner", () => {
-  test.each([...DESIGN_CASES, ...OWNERSHIP_CASES, ...SIDE_EFFECT_CASES, ...PROOF_CASES, ...MENTION_CASES])(
-    "$name",
-    (example) => play(example),
-  );
+  test.each([
+    ...DESIGN_CASES,
+    ...OWNERSHIP_CASES,
+    ...SIDE_EFFECT_CASES,
+    ...PROOF_CASES,
+    ...MENTION_CASES,
+    ...RIVAL_CASES,
+  ])("$name", (example) => play(example));
 });
 
 test("the row view shows only what the run owns, and a rewind is refused", async () => {
@@ -94,6 +105,43 @@ test("a journal that release 0.1.0 left behind is undone by proof", async () => 
   expect(await world.lines("select stock, orders.id from products, orders where products.id = 1")).toEqual(["49 1"]);
 });
 
+test("a minute after a kill the journal stops, and the restore still keeps later work and puts counters right", async () => {
+  const db = await createDatabase(SCHEMA, true);
+  const [lock, target] = [await lockDatabase(db.url), targetOf("shared", CONFIG)];
+  const journal = await openJournal({ ...db, target, lockKey: LOCK_KEY });
+  await journal.adopt([ACTOR]);
+  for (const text of [SIGN_UP, buy(100, 100, 2), TEAM, "insert into teams values (101, 100)"]) {
+    const answered = await journal.noteRequest({ writes: true });
+    await db.app.query(text);
+    await answered();
+  }
+  await lock.release();
+  await db.app.query(buy(1, 1, 1));
+  await db.app.query("select setval('gauntlet.abandoned', last_value - 61) from gauntlet.abandoned");
+
+  const entries = await db.lines("select count(*) from gauntlet.entries");
+  await db.app.query(`${buy(2, 1, 5)}; insert into notes (team_id, body) values (100, 'later');
+    update teams set name = 'later' where id = 101`);
+  expect(await db.lines("select count(*) from gauntlet.entries")).toEqual(entries);
+
+  const { status, left } = await recoverJournal({ ...db, target });
+  expect([status, ...left.map(({ key }) => key).sort()]).toEqual(["owned", "id=100", "id=100", "id=101"]);
+  expect(await db.lines(`select (${STOCK}), (select array_agg(id order by id) from orders)::text`)).toEqual([
+    "44 {1,2}",
+  ]);
+  expect(await db.lines("select body, name from notes, teams where teams.id = 101")).toEqual(["later later"]);
+});
+
+test("the config lines of all leftovers are gathered by key", async () => {
+  const world = await openShared(createDatabase, { schema: "create table visits (user_id int)" });
+  await world.serve(SIGN_UP, TEAM, "insert into notes (team_id) values (100)", "insert into visits values (100)");
+  await world.serve("insert into notifications (user_id) values (100)", "insert into notes (team_id) values (100)");
+  expect(claimingLines((await world.journal.restore()).left).sort()).toEqual([
+    'links: { "visits.user_id": "users.id" }',
+    'parts: ["notes", "notifications"]',
+  ]);
+});
+
 test("database.parts names only tables and references", async () => {
   const world = await openShared(createDatabase, { config: { parts: ["public.notes", "lines.order_id"] } });
   await world.journal.restore();
@@ -110,8 +158,9 @@ test("a leftover's secret key is hidden, in the reasons too, and after a crash",
   });
   await world.journal.restore();
   await (await world.open({ ...targetOf("shared", CONFIG), secretColumns: ["doors.pin"] })).adopt([ACTOR]);
-  await world.app.query(SIGN_UP);
-  await world.app.query(`insert into sessions values ('${token}', 100); insert into doors values ('${pin}', 100)`);
+  await world.app.query(
+    `${SIGN_UP}; insert into sessions values ('${token}', 100); insert into doors values ('${pin}', 100)`,
+  );
   await world.outsider.query("update sessions set user_id = 1");
   const restore = await recoverJournal({ pool: world.pool, url: world.url, target: targetOf("shared") });
   const printed = describeLeftovers(mergeRestores([restore]));

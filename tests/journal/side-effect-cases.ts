@@ -1,4 +1,5 @@
 /** What the run does to rows that others use too. */
+import { keyedValue } from "../../harness/support/text/fingerprint.ts";
 import { ORDERS, type SharedCase, STOCK, TEAM } from "./shared-cases.ts";
 import { buy, CONFIG, SIGN_UP } from "./shared-world.ts";
 
@@ -60,7 +61,7 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
       { outsider: "update users set name = 'x' where id = 100; update products set stock = stock + 10 where id = 1" },
     ],
     after: { [STOCK]: ["60"] },
-    left: ["products id=1"],
+    left: ["products id=1", "users id=100"],
   },
   {
     name: "an undeclared counter that nobody else moved comes back",
@@ -109,10 +110,13 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
   },
   {
     name: "a payment to somebody else is taken back",
-    schema: "create table payments (sender_id int references users, recipient_id int references users)",
+    schema: "create table payments (sender_id int references users, recipient_id int references users, amount int)",
     writes: [
       SIGN_UP,
-      "insert into payments values (100, 1); update users set credits = credits + case id when 1 then 5 else -5 end",
+      {
+        post: "insert into payments values (100, 1, 5); update users set credits = credits + case id when 1 then 5 else -5 end",
+        sent: { values: [keyedValue("amount", "5")] },
+      },
       "update users set credits = credits + 1 where id = 1",
     ],
     after: { "select credits from users": ["1"] },

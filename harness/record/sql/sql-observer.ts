@@ -28,7 +28,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
       nextTransaction: () => ++transactions,
       record(event) {
         silence = undefined;
-        if (event.kind === "sql" && event.command !== null) witness?.ran(event.text);
+        if (event.kind === "sql" && event.command !== null) witness?.ran(event.text, event);
         record(event);
         control.announce(event);
       },

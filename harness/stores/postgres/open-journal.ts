@@ -79,8 +79,9 @@ async function install({ pool, settings, shared }: Watcher, { witness, lockKey }
       checkOwnership(tables);
       checkSettings(tables, settings);
       await createStore(client, settings);
-      if (settings.isolation !== "exclusive") return;
-      await installSql(client, "exclusive", { stamp: pg.escapeLiteral(witness.stamp), lock: String(lockKey ?? null) });
+      if (settings.isolation === "throwaway") return;
+      const literals = { stamp: pg.escapeLiteral(witness.stamp), lock: String(lockKey ?? null) };
+      await installSql(client, settings.isolation, literals);
     });
   } catch (cause) {
     if (sqlState(cause) !== INSUFFICIENT_PRIVILEGE) throw cause;

@@ -28,6 +28,9 @@ export class ExclusiveRun {
     this.#watcher = watcher;
     this.#options = options;
     this.#writers = new AppWriters(options);
+    if (!options.listed.includes("*")) {
+      watcher.holdsOnlyRunsRows = (client, table) => options.witness.writes.accountFor(client, table);
+    }
     this.#baseline = watcher.layout.objects;
     this.#catalog = { stamp: watcher.stamp, objects: this.#baseline };
   }
@@ -66,7 +69,8 @@ export class ExclusiveRun {
 
   /** Call it when the watcher has just caught up. The statements so far have had their effect, and explain no more. */
   async learnSchema(): Promise<void> {
-    const { statements } = this.#options.witness;
+    const { statements, writes } = this.#options.witness;
+    writes.clear();
     const spent = [...statements];
     await this.#inTurn(() => this.#proveChanges(this.#watcher.layout.objects));
     for (const statement of spent) statements.delete(statement);
@@ -83,8 +87,8 @@ export class ExclusiveRun {
   /** Stores the last of the evidence, and keeps the run alive until `restore` has ended. */
   async finish<T>(restore: () => Promise<T>): Promise<T> {
     try {
-      await this.#watcher.catchUp();
       await this.learnWriters();
+      await this.#watcher.catchUp();
       await this.learnSchema();
       return await restore();
     } finally {

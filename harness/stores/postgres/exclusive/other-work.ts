@@ -57,7 +57,7 @@ export class OtherWriter extends RigFault {
       ...(work.unrecorded ? ["somebody wrote while Gauntlet had lost its lock"] : []),
     ];
     const [first] = work.writes;
-    const entry = JSON.stringify(first ? first.writer.program || first.writer.role : "*");
+    const entry = JSON.stringify(first?.writer.program || first?.writer.role || "*");
     super({
       seen: oneLine(`Another writer is using this exclusive database: ${deeds.slice(0, NAMED_IN_A_FAULT).join("; ")}.`),
       why: "A rewind would undo that work, so the trials stop and the work is kept.",

@@ -1,11 +1,12 @@
 /**
  * What Gauntlet sees of a run from outside the database: which connections came through the SQL proxy, and which
- * statements of the app's or the journey's changed the schema.
+ * statements of the app's or the journey's changed the schema or wrote to a table.
  */
 import { randomBytes } from "node:crypto";
 import type pg from "pg";
 import type { SqlWitness } from "../../../model/sql-witness.ts";
 import { runSql } from "../server/db.ts";
+import { type Completion, SeenWrites } from "./found-rows.ts";
 
 const CHANGES_SCHEMA = /(^|;|\n|\*\/)\s*(create|alter|drop|grant|revoke|comment\s+on|do)\b|\blo_(creat|from|import)/i;
 const MAX_STATEMENTS = 20_000;
@@ -15,6 +16,8 @@ export class Witness implements SqlWitness {
   readonly stamp: string = randomBytes(8).toString("hex");
   /** Those that may have changed the schema, until they are explained or forgotten. */
   readonly statements: Set<string> = new Set();
+  /** Since the journal last caught up with the catalog. */
+  readonly writes: SeenWrites = new SeenWrites();
   /** The app's web process has made a stamped connection, so any connection without the stamp is somebody else's. */
   stampsApp = false;
   #options: string | undefined;
@@ -35,7 +38,8 @@ export class Witness implements SqlWitness {
     return this.#options;
   }
 
-  ran(statement: string): void {
+  ran(statement: string, completion?: Completion): void {
+    this.writes.add(statement, completion);
     if (this.statements.size < MAX_STATEMENTS && CHANGES_SCHEMA.test(statement)) this.statements.add(statement);
   }
 

@@ -67,7 +67,7 @@ alter table gauntlet.segments replica identity full;
 -- A flag that needs no lock and outlives a rollback. Once it is set, the journal is full and records nothing more.
 create sequence gauntlet.overflow;
 
--- An exclusive run replaces this.
+-- A run on an existing database replaces this.
 create function gauntlet.has_ended() returns boolean language sql as 'select false';
 
 create view gauntlet.images as

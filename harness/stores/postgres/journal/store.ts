@@ -193,6 +193,12 @@ export async function outwaitRequests(client: Queryable, unansweredMs: number): 
   );
 }
 
+/** Whether the journal had stopped recording when somebody wrote. One of format 1 never stops. */
+export async function hasEnded(client: Queryable): Promise<boolean> {
+  const { rows } = await client.query("select where pg_sequence_last_value(to_regclass('gauntlet.ended')) is not null");
+  return rows.length > 0;
+}
+
 export async function hasOverflowed(client: Queryable): Promise<boolean> {
   const { rows } = await client.query("select is_called from gauntlet.overflow");
   return rows[0].is_called;

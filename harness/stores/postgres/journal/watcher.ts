@@ -11,6 +11,7 @@ import { type Queryable, sqlState, transaction } from "./transaction.ts";
 import { attachTriggers, outwaitVacuum } from "./triggers.ts";
 
 const UNDEFINED_TABLE = "42P01";
+const UNKNOWN_WRITER = JSON.stringify(["", null, ""]);
 
 export class Watcher {
   readonly pool: pg.Pool;
@@ -24,6 +25,8 @@ export class Watcher {
   layout: Layout = { objects: [], relations: [] };
   /** The catalog's stamp when it was last read. */
   stamp = "";
+  /** Asked of a table that is new, as it gets its triggers. Otherwise its rows are put down to an unknown writer. */
+  holdsOnlyRunsRows: (client: Queryable, table: Relation) => Promise<boolean> = async () => true;
 
   constructor(pool: pg.Pool, settings: Settings) {
     this.pool = pool;
@@ -32,7 +35,7 @@ export class Watcher {
   }
 
   /**
-   * With `first`, the tables' rows are the baseline. Otherwise the rows of a new table are the run's, and are copied
+   * With `first`, the tables' rows are the baseline. Otherwise the rows of a new table are copied
    * into the journal, unless `copyRows` is off because nothing will be rewound whole.
    */
   async catchUp({
@@ -97,7 +100,9 @@ export class Watcher {
   #watch(table: Table, first: boolean, copyRows: boolean): Promise<void> {
     return this.#write(table, async (client) => {
       const relation = await this.#begin(client, table, { born: !first, blind: false });
-      if (!first && copyRows) await recordRows(client, relation, "found");
+      if (first || !copyRows) return;
+      const isRuns = await unfiltered(client, [relation], () => this.holdsOnlyRunsRows(client, relation));
+      await recordRows(client, relation, isRuns ? "found" : "app");
     });
   }
 
@@ -142,12 +147,12 @@ export function keepsColumns(relation: Table, table: Table): boolean {
   });
 }
 
-async function recordRows(client: Queryable, relation: Relation, source: "found" | "reshaped"): Promise<void> {
+async function recordRows(client: Queryable, relation: Relation, source: "found" | "reshaped" | "app"): Promise<void> {
   await unfiltered(client, [relation], () =>
     client.query(
-      `insert into gauntlet.entries (relation, source, after)
-       select $1, $2, (t.*)::text from only ${relation.sqlName} t`,
-      [relation.id, source],
+      `insert into gauntlet.entries (relation, source, writer, after)
+       select $1, $2, $3, (t.*)::text from only ${relation.sqlName} t`,
+      [relation.id, source, source === "app" ? UNKNOWN_WRITER : null],
     ),
   );
 }

@@ -1,6 +1,6 @@
 /**
  * On a shared database the journal records everybody's writes, and a write is the run's only on proof. Timing is never
- * proof: it can rule a write out, or have it listed. The reading needs nothing but the database, so a run that was
+ * proof: it can only rule a write out, or have it listed. The reading needs nothing but the database, so a run that was
  * killed is judged as a live one is. docs/restore.md gives the rules.
  */
 

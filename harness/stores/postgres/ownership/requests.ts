@@ -60,6 +60,10 @@ export class Requests {
     return near.filter(({ sentMs, answeredMs }) => sentMs <= atMs && atMs <= answeredMs);
   }
 
+  endingAfter(atMs: number): RequestSpan[] {
+    return [...this.#open, ...[...this.#bySecond.values()].flat()].filter(({ answeredMs }) => atMs <= answeredMs);
+  }
+
   #gather(carried: Carried): void {
     for (const kind of ["values", "unique", "traces"] as const) {
       for (const print of carried[kind]) this.carried[kind].add(print);

@@ -5,8 +5,9 @@ import { append } from "../../../support/group.ts";
 import { formatImage, namedImage } from "../journal/row-image.ts";
 import type { Relation, Table } from "../journal/tables.ts";
 import { type Queryable, tentatively } from "../journal/transaction.ts";
+import type { Reading } from "../ownership/reading.ts";
 import type { TrackedRow, TrackedRows } from "../ownership/tracked-rows.ts";
-import { rowId } from "../ownership/writes.ts";
+import { changedColumns, rowId } from "../ownership/writes.ts";
 import type { Undo } from "./plan-owned.ts";
 
 export function groupByTable(undos: Undo[]): Map<string, Undo[]> {
@@ -31,6 +32,17 @@ export async function lockRows(client: Queryable, relation: Relation, undos: Und
   );
   const images = rows.map(({ image }) => namedImage(relation, image));
   return new Map(images.map((image) => [rowId(relation, image), image]));
+}
+
+/** Tells the reading how shared rows have changed since the journal stopped, so that a counter can still be moved back. */
+export function addMissedEdits(reading: Reading, undos: Undo[], locked: Map<string, RowImage>): void {
+  for (const { relation, image: before } of undos.map(({ row }) => row).filter(({ owner }) => owner === "other")) {
+    const after = before && locked.get(rowId(relation, before));
+    const write = after && { relation, table: relation.name, before, after, entries: [] };
+    if (!write || changedColumns(write).length === 0) continue;
+    const origin = { xid: 0n, atMs: Number.MAX_SAFE_INTEGER, statements: [], traces: [], byRun: false };
+    reading.add({ origin, writes: [write] });
+  }
 }
 
 export interface PlanRow {

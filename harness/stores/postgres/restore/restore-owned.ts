@@ -7,7 +7,7 @@ import type { Leftover, Restore } from "../../../model/result.ts";
 import type { RowImage } from "../../../model/tables.ts";
 import { columnJudge } from "../../../secrets/names.ts";
 import { describeSchemaChanges } from "../journal/schema.ts";
-import { type Baseline, hasOverflowed, outwaitRequests, saveOutcome } from "../journal/store.ts";
+import { type Baseline, hasEnded, hasOverflowed, outwaitRequests, saveOutcome } from "../journal/store.ts";
 import { type Relation, type Table, unfiltered } from "../journal/tables.ts";
 import { type Queryable, tentatively, transaction } from "../journal/transaction.ts";
 import type { Watcher } from "../journal/watcher.ts";
@@ -16,7 +16,7 @@ import type { Reading } from "../ownership/reading.ts";
 import { UNANSWERED_MS } from "../ownership/requests.ts";
 import type { TrackedRow } from "../ownership/tracked-rows.ts";
 import { applyPlan, confirmPlan, PlanMismatch, readSwitches, readWork } from "./apply.ts";
-import { findUnseenChildren, groupByTable, lockRows, type PlanRow, planRows } from "./live-rows.ts";
+import { addMissedEdits, findUnseenChildren, groupByTable, lockRows, type PlanRow, planRows } from "./live-rows.ts";
 import { type OwnedPlan, planOwned, type Undo } from "./plan-owned.ts";
 
 export async function restoreOwned(watcher: Watcher, baseline: Baseline): Promise<Restore> {
@@ -33,7 +33,8 @@ export async function restoreOwned(watcher: Watcher, baseline: Baseline): Promis
   );
   return transaction(watcher.pool, { purpose: "take the run's rows back", shared: true }, async (client) => {
     const overflowed = await hasOverflowed(client);
-    const { left } = await new Attempt(client, watcher, ownership, overflowed).run();
+    const missedWrites = overflowed || (await hasEnded(client));
+    const { left } = await new Attempt(client, watcher, ownership, missedWrites).run();
     const restore: Restore = { status: overflowed ? "incomplete" : "owned", left: [...left, ...schemaChanges] };
     if (overflowed) {
       restore.left.push({
@@ -53,15 +54,17 @@ class Attempt {
   readonly #ownership: Ownership;
   readonly #live: Map<string, Relation>;
   readonly #unseen: Table[];
+  readonly #missedWrites: boolean;
 
-  constructor(client: Queryable, watcher: Watcher, ownership: Ownership, overflowed: boolean) {
+  constructor(client: Queryable, watcher: Watcher, ownership: Ownership, missedWrites: boolean) {
+    this.#missedWrites = missedWrites;
     this.#client = client;
     this.#watcher = watcher;
     this.#ownership = ownership;
     this.#live = new Map(watcher.layout.relations.map((relation) => [relation.oid, relation]));
     this.#unseen = watcher.tables.filter(({ oid, kind }) => {
       const relation = this.#live.get(oid);
-      return kind === "r" && (overflowed || !relation || relation.blind || relation.born);
+      return kind === "r" && (missedWrites || !relation || relation.blind || relation.born);
     });
   }
 
@@ -83,6 +86,7 @@ class Attempt {
       const latest = await this.#ownership.catchUp(this.#client);
       if (latest !== reading) pinned = new Map();
       reading = latest;
+      if (this.#missedWrites) addMissedEdits(reading, undos, seen);
       const plan = this.#plan(reading, pinned);
       if (!plan.undos.every(({ row }) => held.has(row))) continue;
 
