@@ -23,7 +23,7 @@ await ensure("Chrome or Chromium", {
   find: async () => findInstalledChromium() ?? existsSync((await import("playwright")).chromium.executablePath()),
   install() {
     // Ubuntu's chromium package is a stub for a snap, so Playwright's own build serves better there.
-    if (isDebian()) installWithApt(["chromium"]);
+    if (isDebian()) installWithApt(["chromium", "chromium-headless-shell"]);
     else if (process.platform === "darwin" && hasCommand("brew")) installWithBrew(["--cask", "google-chrome"]);
     else installPlaywrightBrowser();
   },

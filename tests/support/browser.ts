@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { chromium } from "playwright";
 import { DISABLE_FEATURES } from "../../harness/journey/browser/chromium-features.ts";
-import { findInstalledChromium } from "../../harness/support/find-browser.ts";
+import { findHeadlessShell, findInstalledChromium } from "../../harness/support/find-browser.ts";
 
 /** A real browser, for tests of Gauntlet's own pages. */
 export function launchTestBrowser() {
@@ -10,5 +10,5 @@ export function launchTestBrowser() {
 
 /** Nothing, where Playwright has a build of its own. */
 export function testBrowserPath() {
-  return existsSync(chromium.executablePath()) ? undefined : findInstalledChromium();
+  return existsSync(chromium.executablePath()) ? undefined : (findHeadlessShell() ?? findInstalledChromium());
 }

@@ -16,13 +16,14 @@ const appWith = (html: string, routes: string) => `
   await pool.query(\`create table if not exists notes (id serial primary key, body text); create table if not exists receipts (id serial primary key, body text);
     create table if not exists ticks (at timestamptz); create table if not exists tokens (id serial primary key, value text)\`);
   const note = (body, table = "notes") => pool.query("insert into " + table + " (body) values ($1)", [body]);
-  http.createServer(async (request, response) => {
+  const handle = async (request, response) => {
     const [path, body] = [request.url.split("?")[0], await buffer(request)];
     ${routes}
     if (path === "/") await pool.query("select 1");
     response.setHeader("content-type", "text/html");
     response.end(path === "/" ? ${JSON.stringify(html)}.replaceAll("OTHER", process.env.OTHER) : "fine");
-  }).on("upgrade", (request, socket) => {
+  };
+  http.createServer((request, response) => handle(request, response).catch(() => response.writeHead(500).end())).on("upgrade", (request, socket) => {
     const accept = createHash("sha1").update(request.headers["sec-websocket-key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11").digest("base64");
     socket.on("error", () => {}).write("HTTP/1.1 101 OK\\r\\nupgrade: websocket\\r\\nconnection: upgrade\\r\\nsec-websocket-accept: " + accept + "\\r\\n\\r\\n");
   }).listen(process.env.PORT, "127.0.0.1");`;

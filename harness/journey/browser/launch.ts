@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Browser, BrowserContextOptions } from "playwright";
 import type { BrowserConfig } from "../../project/config.ts";
 import { messageOf, RigFault, UsageError } from "../../support/errors.ts";
-import { findInstalledChromium, playwrightVersion } from "../../support/find-browser.ts";
+import { findHeadlessShell, findInstalledChromium, playwrightVersion } from "../../support/find-browser.ts";
 import { suggest } from "../../support/text/words.ts";
 import { DISABLE_FEATURES } from "./chromium-features.ts";
 import { loadPlaywright } from "./load-playwright.ts";
@@ -13,12 +13,13 @@ export async function launchBrowser(config: BrowserConfig, headed: boolean): Pro
   const name = config.name ?? "chromium";
   const engine = loadPlaywright()[name];
   const needsInstalled = name === "chromium" && !config.channel && !existsSync(engine.executablePath());
+  const installed = (headed ? undefined : findHeadlessShell()) ?? findInstalledChromium();
   try {
     if (config.endpoint) return await connectToRemote(engine, config.endpoint);
     return await engine.launch({
       headless: !headed,
       channel: config.channel,
-      executablePath: config.executablePath || (needsInstalled ? findInstalledChromium() : undefined),
+      executablePath: config.executablePath || (needsInstalled ? installed : undefined),
       // Service workers do not follow a context's `ignoreHTTPSErrors`, and the proxy's certificate is its own.
       args: name === "chromium" ? ["--ignore-certificate-errors", DISABLE_FEATURES] : [],
       // The restore comes first on a signal, and it closes the browser itself.
