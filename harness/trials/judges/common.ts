@@ -75,13 +75,15 @@ function newErrorIn(attempt: Attempt, once: Attempt): Symptom | undefined {
   return error && { defect: HIDDEN_ERROR, reality: error.reality, samples: [], tables: [] };
 }
 
-/** A check that broke says it in the user's own terms, so it comes first. */
+/** A check that broke says it in the user's own terms, so it comes first, unless the rows say the harm outright. */
 function together(check: Symptom | undefined, rows: Symptom): Symptom {
   if (!check) return rows;
   return {
     ...rows,
     broken: check.broken,
-    reality: `${check.reality.replace(/\.$/, "")}, and ${rows.reality}`,
+    reality: rows.leadsWithHarm
+      ? `${rows.reality} ${check.reality.replace(/\.?$/, ".")}`
+      : `${check.reality.replace(/\.$/, "")}, and ${rows.reality}`,
     samples: [...check.samples, ...rows.samples],
     question: check.question && rows.question,
   };

@@ -4,6 +4,7 @@
  */
 import type { NameHints } from "../../model/name-hints.ts";
 import type { Sample } from "../../model/result.ts";
+import { wasRefused } from "../../record/http/exchange.ts";
 import { cellsOf, placeOf, wasWritten } from "../../record/requests/cells.ts";
 import { shareSubject } from "../../record/requests/hints.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
@@ -65,21 +66,24 @@ const TRUSTED_PRICE: Defect = {
   control: "The rewound request did what it did in the journey, and only this value was changed.",
 };
 
-const TAKEN: Judgement = { verdict: "held", reason: "value-harmless" };
-
 export function judgeValue(evidence: Evidence, { wrong }: ValueCase): Judgement {
   const refusal = judgeRefusal(evidence);
   if (refusal) return refusal;
   const { attempt, serials, comparer, hints } = evidence;
+  // A refusal may still leave something, such as an empty cart.
+  const harmless: Judgement = {
+    verdict: "held",
+    reason: attempt.answers.some(wasRefused) ? "value-refused" : "value-harmless",
+  };
   if (wrong.type === "text") {
     const isStored = cellsOf(comparer.inView(attempt.effect)).some(
       (cell) => wasWritten(cell) && cell.after === wrong.value,
     );
-    return isStored ? { verdict: "held", reason: "value-unchecked" } : TAKEN;
+    return isStored ? { verdict: "held", reason: "value-unchecked" } : harmless;
   }
   const trace = traceOf(wrong.field.number, wrong.value, serials[0]?.effect ?? [], attempt.effect, comparer);
-  if (wrong.type === "price") return judgePrice(wrong, trace);
-  return outsideLimits(wrong, trace) ?? signTurned(wrong, trace, hints) ?? roundedOneWay(wrong, trace) ?? TAKEN;
+  if (wrong.type === "price") return judgePrice(wrong, trace) ?? harmless;
+  return outsideLimits(wrong, trace) ?? signTurned(wrong, trace, hints) ?? roundedOneWay(wrong, trace) ?? harmless;
 }
 
 type WrongNumber = Extract<WrongValue, { type: "number" }>;
@@ -91,7 +95,7 @@ function outsideLimits({ field, value }: WrongNumber, { holding, following }: Tr
   const isBelow = min !== undefined && value < min;
   const limit = isBelow ? `min is ${min}` : max !== undefined && value > max ? `max is ${max}` : undefined;
   const moved = following.filter((pair) => pair !== taken && value < 0);
-  const harm = [taken, ...moved].slice(0, 3).map(sayPair).join(", and ");
+  const harm = [taken, ...moved].slice(0, 3).map(sayPair).join(", ");
   if (limit) return broken("outside-limits", `${harm}, although the form's ${limit} for ${name}.`, [taken, ...moved]);
   const offered = control?.options?.map(Number).filter(Number.isFinite) ?? [];
   if (offered.length === 0 || (value >= Math.min(...offered) && value <= Math.max(...offered))) return undefined;
@@ -116,7 +120,7 @@ function signTurned(wrong: WrongNumber, trace: Trace, hints: NameHints): Judgeme
   const proven = [...charges, ...totals.filter((pair) => isTimesAPrice(pair) || hints.suggests("price", pair.column))];
   const question = `May ${field.name} be negative?`;
   if (proven.length > 0) {
-    const harm = proven.slice(0, 3).map(sayPair).join(", and ");
+    const harm = proven.slice(0, 3).map(sayPair).join(", ");
     const reality = `${harm}. A ${field.name} of ${value} turns a charge into a credit.`;
     return broken("charge-became-credit", reality, proven, hints.suggests("signed", names) ? question : undefined);
   }
@@ -147,10 +151,10 @@ function roundedOneWay({ field, value }: WrongNumber, { holding, following, pair
   return broken("rounded-one-way", reality, [total, whole], `May the two disagree when ${field.name} is a fraction?`);
 }
 
-function judgePrice(wrong: Extract<WrongValue, { type: "price" }>, { holding }: Trace): Judgement {
+function judgePrice(wrong: Extract<WrongValue, { type: "price" }>, { holding }: Trace): Judgement | undefined {
   const { field, source, isCharge } = wrong;
   const [stored] = holding;
-  if (!stored) return TAKEN;
+  if (!stored) return undefined;
   const known = source ? `${source} says ${stored.usual.after}` : `the page had it at ${field.value}`;
   const reality = `${placeOf(stored)} became ${stored.after} although ${known}. The app takes ${field.name} from the sender.`;
   const question = source && isCharge ? undefined : `May the sender choose ${field.name}?`;

@@ -108,7 +108,8 @@ export function wrongNumbers({ number, min, max, step = 1, control }: NumberFiel
   const pastMin = min === undefined ? [] : [rounded(min - step)];
   const pastMax = max !== undefined ? [rounded(max + step)] : options.length > 0 ? [Math.max(...options) + 1] : [];
   const fraction = Number.isInteger(number) && Number.isInteger(step) ? [Math.max(min ?? 1, 1) + 0.5] : [];
-  return [...new Set([-1, 0, ...pastMin, ...pastMax, ...fraction, HUGE])].filter((value) => value !== number);
+  const negative = (min ?? 0) <= -1 ? [] : [-1];
+  return [...new Set([...negative, 0, ...pastMin, ...pastMax, ...fraction, HUGE])].filter((value) => value !== number);
 }
 
 async function isKnownNegative(subject: Subject, field: NumberField): Promise<boolean> {
