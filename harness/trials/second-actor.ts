@@ -50,6 +50,7 @@ export interface Arrival {
 export async function bringSecondActor(replayer: Replayer): Promise<SecondActor | string> {
   const replayed = await byReplay(replayer);
   if (typeof replayed !== "string") return replayed;
+  replayer.rig.progress.say(`A second actor plays the journey in a browser. ${replayed}`);
   const walked = await withSecondBrowser(replayer, (arrival) => byBrowser(replayer, arrival));
   return typeof walked === "string" ? `${walked} ${replayed}` : walked;
 }

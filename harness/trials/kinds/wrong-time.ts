@@ -11,7 +11,7 @@ import type { Attempt } from "../replayer.ts";
 import { sendUnwelcome, wentAmiss } from "../requests/send-unwelcome.ts";
 import type { CaseRunner, Subject, Trial } from "../trial.ts";
 
-const MAX_LATER_STEPS = 3;
+const LATER_STEPS = { usual: 3, withRestarts: 1 };
 const SIGNED_OUT = 401;
 
 /** A later step, with the rows of the request's subject whose state it changed. */
@@ -25,7 +25,7 @@ interface Closing {
 export const wrongTime: Trial<LateCase> = {
   kind: "wrong-time",
   name: "wrong time",
-  round: "repeats",
+  round: "pairs",
   defect: WRONG_TIME,
   trigger: "replay",
 
@@ -38,8 +38,9 @@ export const wrongTime: Trial<LateCase> = {
   async play(subject, run) {
     const { request, recipe, isThorough } = subject;
     const all = closingsOf(subject).filter(({ step }) => (recipe?.after ?? step.title) === step.title);
+    const room = subject.replayer.options.restarts ? LATER_STEPS.withRestarts : LATER_STEPS.usual;
     // A thing's last states are its closed ones.
-    const chosen = isThorough ? all : all.slice(-MAX_LATER_STEPS);
+    const chosen = isThorough ? all : all.slice(-room);
     for (const { step } of all.filter((closing) => !chosen.includes(closing)))
       run.gap({
         what: `"${request.step.title}" after "${step.title}"`,
