@@ -210,7 +210,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     const restore = await closeAll(opening);
     // A run with no trials never rewinds, so this may be the only word of another writer.
     if (opening.witness && restore.status === "owned" && restore.left.length > 0) {
-      opening.announce(`Somebody else wrote to this exclusive database:\n${describeLeftovers(restore)}`);
+      opening.announce(`Somebody else wrote to this exclusive database:\n${describeLeftovers(restore, 2)}`);
     }
     return restore;
   }

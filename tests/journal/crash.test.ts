@@ -83,7 +83,10 @@ test("a shared run that dies at any commit gives its stock back exactly once", a
     async (pool) => {
       const journal = await openJournal({ pool, url: db.url, target: targetOf("shared", CONFIG) });
       await journal.adopt([ACTOR]);
-      for (const text of [SIGN_UP, buy(100, 100, 5), buy(++theirs, 1, 1)]) await db.app.query(text);
+      await db.app.query(SIGN_UP);
+      const answered = await journal.noteRequest({ writes: true });
+      for (const text of [buy(100, 100, 5), buy(++theirs, 1, 1)]) await db.app.query(text);
+      await answered();
       await journal.restore();
     },
     async (left) => {
