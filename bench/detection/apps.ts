@@ -6,7 +6,7 @@ import type { Finding, FindingKind } from "../../harness/model/result.ts";
 export const REPO = resolve(import.meta.dirname, "../..");
 
 export interface App {
-  name: "fantasy" | "shop" | "market" | "odd";
+  name: "fantasy" | "shop" | "market" | "verein" | "odd";
   /** The first is the one that is swept when none is named. */
   journeys: [string, ...string[]];
   /** The folder of its Gauntlet project. */
@@ -38,6 +38,13 @@ export const MARKET: App = {
   parts: ["gauntlet.config.ts", "journeys", "app", "flaws.json"],
 };
 
+export const VEREIN: App = {
+  name: "verein",
+  journeys: ["courses", "money", "planning"],
+  root: join(REPO, "fixtures/verein"),
+  parts: ["gauntlet.config.ts", "journeys", "app", "flaws.json"],
+};
+
 export const ODD: App = {
   name: "odd",
   journeys: ["board", "store", "plans"],
@@ -46,7 +53,7 @@ export const ODD: App = {
   invitesQuestions: true,
 };
 
-export const APPS = [SHOP, FANTASY, MARKET, ODD];
+export const APPS = [SHOP, FANTASY, MARKET, VEREIN, ODD];
 
 export interface Flaw {
   app: App;
@@ -57,7 +64,7 @@ export interface Flaw {
   kinds: FindingKind[];
 }
 
-/** A bug of the market: the mechanism of a public report. */
+/** A bug of the market or the club: the mechanism of a public report. */
 export interface ReportedFlaw {
   app: App;
   name: string;
@@ -68,7 +75,7 @@ export interface ReportedFlaw {
 }
 
 export const plantedFlaws = (): Flaw[] => [SHOP, FANTASY].flatMap((app) => flawsOf<Flaw>(app));
-export const reportedFlaws = (): ReportedFlaw[] => flawsOf<ReportedFlaw>(MARKET);
+export const reportedFlaws = (): ReportedFlaw[] => [MARKET, VEREIN].flatMap((app) => flawsOf<ReportedFlaw>(app));
 
 function flawsOf<Listed>(app: App): Listed[] {
   const listed: Listed[] = JSON.parse(readFileSync(join(REPO, "fixtures", app.name, "flaws.json"), "utf8"));
@@ -81,7 +88,7 @@ export function fits(finding: Finding, flaw: Flaw, hasStations: boolean): boolea
   return finding.class === "confirmed" && flaw.kinds.includes(finding.kind) && isInPlace;
 }
 
-/** The market has no station file, so each of its stations is named after a table. */
+/** These apps have no station file, so each of their stations is named after a table. */
 export function isAt({ step, station, samples }: Finding, { steps, tables }: ReportedFlaw): boolean {
   const named = [station, ...samples.map(({ table }) => table)];
   return steps.some((title) => title === step) || tables.some((table) => named.includes(table));
