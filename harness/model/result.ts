@@ -175,7 +175,6 @@ export type TrialReason =
   | "repeat-refused"
   | "checks-held"
   | "serial-outcome"
-  | "no-gap"
   | "job-waited"
   | "nothing-left"
   | "made-up-for"

@@ -6,7 +6,6 @@ const SENTENCES: Partial<Record<TrialReason, string>> = {
   "repeat-refused": "The repeat was refused, and only a note of it was kept.",
   "checks-held": "The checks held.",
   "serial-outcome": "The outcome was a serial one.",
-  "no-gap": "It has no two statements that the other could come between.",
   "job-waited": "The job did not start until the request had committed.",
   "nothing-left": "Nothing was left.",
   "made-up-for": "It was made up for.",

@@ -197,9 +197,10 @@ export class TrialRunner {
 
   /** Without its job, a case that held has seen only a part of what the request does. */
   #noteMissingJobs(tried: Tried): void {
-    const ofOthers = this.tried.flatMap((other) =>
-      other === tried ? [] : (other.subject?.replayer.pace.workload.late.flat() ?? []),
-    );
+    const ofOthers = this.tried.flatMap(({ request, subject }) => {
+      if (!subject || subject === tried.subject) return [];
+      return request.step === tried.request.step ? request.tables : subject.replayer.pace.workload.late.flat();
+    });
     const missing = new Set(this.#missingJobs.get(tried)?.filter((table) => !ofOthers.includes(table)));
     if (missing.size === 0) return;
     tried.obstacle ??= `After a rewind, its job did not write ${[...missing].join(", ")}. Its queue may remember the job outside Postgres.`;

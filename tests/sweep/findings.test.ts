@@ -40,10 +40,11 @@ test("a wrong state that the next action heals is met, and told of as the shrunk
   expect(findings[0].actions).toHaveLength(6);
 });
 
-test("with no check, a half-done write is torn when the user's retry moves an amount twice", async () => {
+test("with no station, a half-done write is torn when it leaves an amount wrong", async () => {
   const { findings } = await library().sweep(["--step", "Borrow"], { BUG: "torn" });
   const torn = findings.find(({ kind }) => kind === "torn-write");
-  expect(torn).toMatchObject({ class: "confirmed", check: null, samples: [{ actual: { on_shelf: "898" } }] });
+  expect(torn?.class).toBe("confirmed");
+  expect(torn?.samples).toContainEqual(expect.objectContaining({ table: "books", key: { id: "1" } }));
 });
 
 test("a `once` step is tried although an earlier one took the same road", async () => {
@@ -63,8 +64,9 @@ test("a race is found with no station, and its repro passes once it is fixed", a
   const race = result.findings.find(({ kind }) => kind === "race");
   expect(race).toMatchObject({ class: "confirmed", step: "Borrow", recurrence: { tries: 2, seen: 2 } });
   expect(new Set(race.interleaving.map(({ side }) => side))).toEqual(new Set(["first", "second"]));
-  // One missing lock shows in two ways, and neither hides the other.
-  expect(result.findings.map(({ station }) => station).sort()).toEqual(["books", "loans"]);
+  // One missing lock shows to one actor and to two, and is one finding.
+  expect(result.findings).toEqual([race]);
+  expect(race.window).toMatchObject({ read: expect.stringContaining("select on_shelf"), table: "books" });
   expect((await project.gauntlet(["replay", race.id])).exitCode).toBe(0);
 });
 

@@ -69,7 +69,7 @@ describe("a sound app", () => {
       "held",
     ]);
     expect(result.stations[0].depth).toBe("surface");
-    expect(result.coverage.notWalked).toContainEqual({ what: "A deep pass of lending", why: "The budget ran out." });
+    expect(result.coverage.notWalked).toContainEqual({ what: "A crowd at lending", why: "The budget ran out." });
   });
 });
 

@@ -76,7 +76,7 @@ function madeAgain({ attempt, usual, base, comparer, hints }: Repeat, { typed, n
     const isThing = comparer.isPointedAt(table);
     const isMoney = amount !== undefined && hints.suggests("money", table) && !hints.suggests("bookkeeping", table);
     const hasAmount = amount !== undefined && amount >= MIN_AMOUNT;
-    if (!isThing && (hints.suggests("bookkeeping", table) || (!hasAmount && text === undefined))) return [];
+    if (!isThing && !hasAmount && text === undefined) return [];
     const holding = hasAmount ? `, with its amount of ${amount}` : text === undefined ? "" : `, with ${quoted(text)}`;
     const isSure = (isMoney && hasAmount) || (isThing && text !== undefined && namesRow === true);
     return [{ reality: `${table} got a second row${holding}.`, isSure }];

@@ -10,6 +10,13 @@ export function patienceFor(aloneMs: number): number {
   return Math.max(MIN_PATIENCE_MS, Math.ceil(aloneMs * 3));
 }
 
+/** What the two read is not known, so the gap may lie before any write of the first. */
+export function lockSchedules(first: Solo, second: Solo): Schedule[] {
+  const patienceMs = patienceFor(Math.max(first.durationMs, second.durationMs));
+  const shared = first.written.filter((table) => second.written.includes(table));
+  return [...new Set([...shared, ...first.written])].map((table) => ({ by: "lock", table, patienceMs }));
+}
+
 export class LockScheduler implements Scheduler {
   readonly #options: SchedulerOptions;
 
@@ -17,11 +24,8 @@ export class LockScheduler implements Scheduler {
     this.#options = options;
   }
 
-  /** What the two read is not known, so the gap may lie before any write of the first. */
   holdPoints(first: Solo, second: Solo): Schedule[] {
-    const patienceMs = patienceFor(Math.max(first.durationMs, second.durationMs));
-    const shared = first.written.filter((table) => second.written.includes(table));
-    return [...new Set([...shared, ...first.written])].map((table) => ({ by: "lock", table, patienceMs }));
+    return lockSchedules(first, second);
   }
 
   async run<First, Second>(

@@ -1,4 +1,5 @@
 /** Races two requests: from the state as it is, and then with room for only one of the two. */
+
 import type { TrialRecipe } from "../../findings/repro/recipe.ts";
 import type { Schedule } from "../../model/schedule.ts";
 import { jobsAreDone } from "../../record/attribution/jobs.ts";
@@ -9,6 +10,7 @@ import { tightLimitsOf } from "../limits.ts";
 import type { Replayer } from "../replayer.ts";
 import type { CaseRunner, Subject } from "../trial.ts";
 import { schedulerOf } from "./choose-scheduler.ts";
+import { lockSchedules } from "./lock-scheduler.ts";
 import { mostTelling, type Plan, runSchedules } from "./run-schedules.ts";
 import { requestSolo } from "./solo.ts";
 
@@ -49,7 +51,10 @@ async function raceAtEachHold(subject: Subject, run: CaseRunner<RaceCase>, pair:
 
   const plansHolding = (side: 0 | 1): Plan[] => {
     const other = side === 0 ? 1 : 0;
-    const all = scheduler.holdPoints(requestSolo(solos[side], replayer), requestSolo(solos[other], replayer));
+    const [held, passing] = [requestSolo(solos[side], replayer), requestSolo(solos[other], replayer)];
+    const gaps = scheduler.holdPoints(held, passing);
+    // A lone statement may still act on what the app read from its memory, so both are then held at their write.
+    const all = gaps.length > 0 || (names && side === 1) ? gaps : lockSchedules(held, passing).slice(0, 1);
     const schedules = mostTelling(all, subject.isThorough ? SCHEDULES.thorough : SCHEDULES.usual);
     return storedFirst(schedules, all, subject.recipe?.schedule).map((schedule) => ({
       schedule,
@@ -69,7 +74,6 @@ async function raceAtEachHold(subject: Subject, run: CaseRunner<RaceCase>, pair:
   const signsIn = fieldsOf(requests[0]).some(({ value }) => value === replayer.options.walk.actor.password);
   const basis = { what, replayer, orders, recipe, signsIn };
   const sides = (names ? ([0, 1] as const) : ([0] as const)).map(plansHolding);
-  if (sides.flat().length === 0 && !recipe) run.held(what, "no-gap");
   let isFound = false;
   for (const plans of sides) isFound = (await runSchedules(run, basis, plans)) || isFound;
   return isFound;
