@@ -70,7 +70,6 @@ const routes = {
   async queue(db, guest) {
     await routes.receipt(db, guest);
     await db.query("insert into postcards values ($1)", [guest.id]);
-    setTimeout(() => pool.query("delete from postcards").catch(() => {}), 40);
   },
   async invite(db, guest) {
     await db.query("insert into invitations values (default, $1)", [guest.id]);
@@ -125,6 +124,7 @@ async function handle(request, response) {
     ]);
     const status = await routes[name](db, guest);
     await db.query("commit");
+    if (name === "queue") setTimeout(() => pool.query("delete from postcards").catch(() => {}), 40);
     return status ?? 200;
   } catch {
     await db.query("rollback");

@@ -7,13 +7,18 @@ db.connect()
   .then(() => db.query("create table deposits (id serial primary key, coins int, paid int); create table notes (id serial primary key, words int)"))
   .then(() => db.end());`,
   "server.cjs": `
-const db = new (require("pg").Pool)({ connectionString: process.env.DATABASE_URL });
+const db = new (require("pg").Pool)({ connectionString: process.env.DATABASE_URL }).on("error", () => {});
 require("node:http").createServer(async (request, response) => {
   const { pathname, searchParams } = new URL(request.url, "http://app");
   const amount = Number(searchParams.get("amount"));
   const bonus = process.env.FLAW && amount > 5 ? 1 : 0;
-  if (pathname === "/deposit") await db.query("insert into deposits (coins, paid) values ($1, $2)", [amount, amount + bonus]);
-  if (pathname === "/note") await db.query("insert into notes (words) values ($1)", [amount]);
+  if (request.method === "POST" && !(Number.isInteger(amount) && amount > 0 && amount < 1000)) return response.writeHead(422).end();
+  try {
+    if (pathname === "/deposit") await db.query("insert into deposits (coins, paid) values ($1, $2)", [amount, amount + bonus]);
+    if (pathname === "/note") await db.query("insert into notes (words) values ($1)", [amount]);
+  } catch {
+    return response.writeHead(500).end();
+  }
   response.setHeader("content-type", "text/html");
   response.end(\`<title>Bank</title><meta name="viewport" content="width=device-width"><h1>\${request.method === "POST" ? "Done" : "Bank"}</h1>
     <p id="cookie">\${request.headers.cookie ?? ""}</p>
