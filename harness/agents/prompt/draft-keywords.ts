@@ -17,10 +17,19 @@ const CONSTRAINS = /^(?:it (?:must(?! not| never)|has to)|must use|only use|use 
 /** "Never touch a spreadsheet again" is what the product promises. */
 const SLOGAN = /\bagain\W*$/i;
 
+const isOrder = (sentence: string): boolean => CONSTRAINS.test(sentence) || FORBIDS.test(sentence);
+
+/** Half a sentence must not move: one that opens a list, a quotation or a bracket, or that the next piece goes on with. */
+function isWhole(sentence: string, next = ""): boolean {
+  const isOpen = /[:,;]$/.test(sentence) || /["“”(]/.test(sentence.replace(/"[^"]*"|“[^”]*”|\([^)]*\)/g, ""));
+  return !isOpen && (isOrder(next) || !/^\p{Ll}/u.test(next));
+}
+
 export function draftFromKeywords(description: string): string {
   const later = sentencesOf(description)
     .slice(1)
-    .map((sentence) => sentence.trim());
+    .map((sentence) => sentence.trim())
+    .filter((sentence, index, all) => isWhole(sentence, all[index + 1]));
   const opening = (clue: RegExp, maxChars: number): string => {
     const text = later.filter((sentence) => clue.test(sentence) && !SLOGAN.test(sentence)).join("\n");
     return text.length <= maxChars ? text : "";

@@ -55,6 +55,15 @@ test.each([
   ["A budget app. Never touch a spreadsheet again!", { boundaries: "" }],
   ["A maze game. You must escape in time.", { constraints: "", work_type: "Game" }],
   ["A study app", { work_type: "Auto" }],
+  ["A quiz. No ads, no accounts.", { work_type: "Auto" }],
+  ["A quiz about research", { work_type: "Auto" }],
+  ["A shop with no ads", { work_type: "Website or app" }],
+  ["A diary. It must be fun, e.g. Bear.", { goal: "A diary.", constraints: "It must be fun, e.g. Bear." }],
+  ["a diary. it must use vue. never deploy it.", { goal: "a diary.", constraints: "it must use vue." }],
+  ["A diary. It must load in 2 sec. or less.", { constraints: "" }],
+  ["A diary. It must support:\n- tags", { constraints: "" }],
+  ["A diary.\nIt must work on\nold phones.", { constraints: "" }],
+  ['A diary. It must say "Saved. Well done" at the end.', { constraints: "" }],
   ["Polish flashcards", { mode: "fresh" }],
   ["Speed up my shop", { mode: "polish" }],
   [
@@ -93,6 +102,21 @@ test.each(["Notes", "## Notes", "### Notes", "**Notes:**", "NOTES: keep them", "
     expect(prompt).not.toContain("Aside.");
   },
 );
+
+test("of two notes headings, the first is the prompt's own", async () => {
+  const prompt = await promptFrom(["### PROMPT\nBuild.\n### NOTES\nA tab.\n\nThe method.\n### NOTES\nAside."], {
+    goal: "x",
+  });
+  expect(prompt).toContain("Build.\n\nNotes\n\nA tab.\n\nThe method.");
+  expect(prompt).not.toContain("Aside.");
+});
+
+test("a sentence still reads well once a missing tool is reworded", async () => {
+  const reply = "### PROMPT\nGive each piece a critic sub-agent, and /loop until done. Run /loop on it.";
+  expect(await promptFrom([reply], { goal: "x", harness: "grok" })).toContain(
+    "Give each piece a critic, and iterate until done. Run repeated rounds on it.",
+  );
+});
 
 test("templates carry the guarantees for every target and work type", async () => {
   for (const harness of Object.keys(CLOSERS)) {

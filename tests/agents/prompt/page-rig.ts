@@ -1,6 +1,8 @@
-/** The real page in a real browser, fresh for each test, with a scripted model behind its server. */
+/**
+ * The real page in a real browser, with a scripted model behind its server. Tests share one tab, whose storage is
+ * emptied after each.
+ */
 import { expect as see } from "@playwright/test";
-import type { Page } from "playwright";
 import { afterAll, afterEach, beforeEach, expect } from "vitest";
 import { launchTestBrowser } from "../../support/browser.ts";
 import { CARELESS_REPLY, says, startModel, startServe } from "./rig.ts";
@@ -13,20 +15,24 @@ const [server, browser] = await Promise.all([
 ]);
 afterAll(() => browser.close());
 
-export let page: Page;
-let crashes: Error[];
+const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
+const crashes: Error[] = [];
+context.on("weberror", (error) => crashes.push(error.error()));
+export const page = await context.newPage();
+
 beforeEach(async () => {
   model.script = says(CARELESS_REPLY);
-  crashes = [];
-  const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
-  context.on("weberror", (error) => crashes.push(error.error()));
-  page = await context.newPage();
+  await page.setViewportSize({ width: 1280, height: 720 });
   await page.goto(server.url);
   await eventually(page.locator("footer")).toContainText("only-model");
 });
 afterEach(async () => {
-  await page.context().close();
-  expect(crashes).toEqual([]);
+  for (const other of context.pages().slice(1)) await other.close();
+  await page.evaluate(() => {
+    localStorage.clear();
+    sessionStorage.clear();
+  });
+  expect(crashes.splice(0)).toEqual([]);
 });
 
 export const button = (name: string) => page.getByRole("button", { name, exact: true });

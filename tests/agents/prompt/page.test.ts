@@ -10,6 +10,8 @@ import {
   startModel,
   startServe,
 } from "./rig.ts";
+// These tests run from here, so that one browser and one server serve them all.
+import "./page-keeps-text.ts";
 
 test("every target's prompt carries its guarantees, Copy takes just that, and ten are kept", async () => {
   await fillGoal();

@@ -36,9 +36,12 @@ export function findWorkType(name: string): WorkType | undefined {
   return WORK_TYPES.find((type) => [plainWords(type), ...plainWords(type).split(" or ")].includes(words));
 }
 
-/** The kinds of work that a goal hints at, the earliest first. */
+/** What follows these is the subject of the work, or what it lacks: "a quiz about research", "a quiz with no ads". */
+const END_OF_THE_THING = /[.!?]\s|\n|\b(?:about|with|without|no|not|never|that|which|where)\s/i;
+
+/** The kinds of work that a goal hints at where it names the thing to make, the earliest first. */
 export function hintedWorkTypes(goal: string): KnownWorkType[] {
-  const words = plainWords(goal);
+  const words = plainWords(goal.trim().split(END_OF_THE_THING, 1).join(""));
   const found = CLUES.map(([type, clue]) => ({ type, at: words.search(clue) })).filter(({ at }) => at >= 0);
   return found.sort((a, b) => a.at - b.at).map(({ type }) => type);
 }

@@ -6,17 +6,34 @@ import type { Brief } from "../brief/brief.ts";
 import { CLAUDE_CODE, type TargetKind } from "../brief/targets.ts";
 import { END_OF_THOUGHT, type Passage, passagesOf } from "./sections.ts";
 
-type Rewording = [tool: RegExp, instead: string];
+interface Tool {
+  mention: RegExp;
+  instead: string;
+  /** A phrase in which other words read better. */
+  phrase?: [RegExp, string];
+}
 
-const SUB_AGENTS = /\bsub[- ]?agent(s?)\b/gi;
-const COMMANDS: Rewording[] = [
-  [/(?<![\w/.])\/loop\b/gi, "repeated rounds"],
-  [/\bultracode\b/gi, "your highest effort"],
+const subAgents = (instead: string): Tool => ({
+  mention: /\bsub[- ]?agent(s?)\b/gi,
+  instead,
+  phrase: [/\b(builder|critic|judge|reviewer) sub[- ]?agent(s?)\b/gi, "$1$2"],
+});
+const COMMANDS: Tool[] = [
+  {
+    mention: /(?<![\w/.])\/loop\b/gi,
+    instead: "repeated rounds",
+    phrase: [/(,|\band|\bthen) \/loop(?= (?:until|on)\b)/gi, "$1 iterate"],
+  },
+  { mention: /\bultracode\b/gi, instead: "your highest effort" },
 ];
-const MISSING_TOOLS: Record<TargetKind, Rewording[]> = {
+const MISSING_TOOLS: Record<TargetKind, Tool[]> = {
   agent: COMMANDS,
-  session: [...COMMANDS, [SUB_AGENTS, "fresh session$1"]],
-  chat: [...COMMANDS, [SUB_AGENTS, "separate round$1"], [/\bprogress(?: page|\.html)/gi, "progress summary"]],
+  session: [...COMMANDS, subAgents("fresh session$1")],
+  chat: [
+    ...COMMANDS,
+    subAgents("separate round$1"),
+    { mention: /\bprogress(?: page|\.html)/gi, instead: "progress summary" },
+  ],
 };
 
 const FENCE_OR_RULE = /^(?:```\w*|---+)$/;
@@ -26,7 +43,7 @@ const CLOSER = /^use (?:(?:sub[- ]?agents|\/loop|ultracode|and)[ ,.]*)+$/i;
 
 /** Each keeps the white space before it, so joining them gives the text back. */
 export function sentencesOf(text: string): string[] {
-  return text.split(/(?<=[.!?])(?=\s)|(?=\n)/);
+  return text.split(/(?<=[.!?])(?<!\b(?:[a-z]\.[a-z]|vs|approx|incl|mrs?|dr)\.)(?=\s)|(?=\n)/i);
 }
 
 function withoutMarkup(paragraph: string): string {
@@ -44,8 +61,11 @@ function withoutMarkup(paragraph: string): string {
 function reworded(text: string, { target, goal, references }: Brief): string {
   if (target === CLAUDE_CODE) return text;
   // A word that the user wrote is the subject of the work, not drift.
-  const missing = MISSING_TOOLS[target.kind].filter(([tool]) => !`${goal}\n${references ?? ""}`.match(tool));
-  return missing.reduce((result, [tool, instead]) => result.replace(tool, instead), text);
+  const missing = MISSING_TOOLS[target.kind].filter(({ mention }) => !`${goal}\n${references ?? ""}`.match(mention));
+  return missing.reduce(
+    (result, { mention, instead, phrase }) => (phrase ? result.replace(...phrase) : result).replace(mention, instead),
+    text,
+  );
 }
 
 /** The notes are held until the end, where what was done to the reply joins them. */

@@ -58,29 +58,42 @@ export async function* readPassages(chunks: AsyncIterable<string> | Iterable<str
   let section: Section | null = null;
   let style = "";
   let lines: string[] = [];
+  /** What follows a notes heading that ended the prompt. A second such heading shows that it was still the prompt. */
+  let doubtful: string[] | undefined;
   function* endParagraph(): Generator<Passage> {
     const text = lines.join("\n").trim();
     lines = [];
-    if (text) yield { section, text };
+    if (text && doubtful) doubtful.push(text);
+    else if (text) yield { section, text };
+  }
+  function* endSection(): Generator<Passage> {
+    yield* endParagraph();
+    yield* passagesOf("notes", doubtful ?? []);
+    doubtful = undefined;
   }
 
   for await (const line of linesOf(chunks)) {
     const heading = headingOf(line);
     // A prompt may have a line "Notes" or "The bar" of its own. Only a new heading in the style of the prompt's ends it.
     if (heading && !opened.has(heading.section) && (section !== "prompt" || heading.style === style)) {
-      yield* endParagraph();
+      yield* endSection();
+      if (section === "prompt" && heading.section === "notes") doubtful = [];
       section = heading.section;
       style = heading.style;
       opened.add(section);
       lines.push(heading.rest);
+    } else if (doubtful && heading?.section === "notes" && heading.style === style) {
+      yield* endParagraph();
+      yield* passagesOf("prompt", ["Notes", ...doubtful.splice(0)]);
+      lines.push(heading.rest);
     } else if (line.trim() === END_OF_THOUGHT) {
       // Some chat templates open the thought themselves. All before this line was a rehearsal.
-      yield* endParagraph();
+      yield* endSection();
       section = null;
       opened.clear();
       yield { section, text: line.trim() };
     } else if (line.trim() === "") yield* endParagraph();
     else lines.push(line.trimEnd());
   }
-  yield* endParagraph();
+  yield* endSection();
 }

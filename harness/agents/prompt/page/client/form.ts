@@ -64,7 +64,6 @@ function render(): void {
     byId(`${name}-pane`).hidden = name !== kept.tab;
   }
   byId("draft").hidden = kept.tab !== "describe";
-  byId("selftest").hidden = kept.tab !== "describe";
   byId("generate").hidden = kept.tab !== "form";
 
   const isChat = chosenOption("harness")?.dataset.kind === "chat";

@@ -148,6 +148,7 @@ test("neither the user's text nor the model's is mangled or dropped", async () =
 
 test("the self-test passes an endpoint with no list of models, and errors use the page's labels", async () => {
   const unlisted = await startModel(undefined, null);
+  await fillGoal();
   await openConfig();
   await field("Endpoint").fill(unlisted.url);
   await press("Run self-test");
