@@ -1,4 +1,7 @@
-/** The pack for one finding. Its bar: the judge is as it was, the repro passes, and a sweep finds nothing new. */
+/**
+ * The pack for one finding. Its bar: the judge is as it was, the app does not look for Gauntlet, the repro passes, and
+ * a sweep finds nothing new.
+ */
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 import type { Result } from "../../model/result.ts";
@@ -10,6 +13,7 @@ import type { FixableFinding } from "./finding.ts";
 import { judgeFiles } from "./judge-files.ts";
 import { SWEEP_TIMEOUT_SECONDS } from "./survey.ts";
 import { sweepBarOf } from "./sweep-bar.ts";
+import { NO_TELL_TALES, tellTalesCommand } from "./tell-tales.ts";
 
 const SWEEP_TEST = fileURLToPath(new URL("sweep-test.js", import.meta.url));
 
@@ -33,6 +37,7 @@ export function fixManifest(
       description: "The judge's files are those of the base commit.",
       command: ["git", "diff", "--exit-code", "--stat", base, "HEAD", "--", ...pathspecs],
     },
+    { id: "no-tell-tales", description: NO_TELL_TALES, command: tellTalesCommand(base) },
     {
       id: "replay",
       description: "The finding no longer reproduces, with fresh actors either, and the steps still do their work.",
@@ -57,6 +62,7 @@ export function fixManifest(
         constraints: [
           "Fix the cause in the app. Code that recognises the test's actors or inputs is no fix.",
           "Every step of the journey must still do its work. Switching the feature off is no fix.",
+          "Dropping or altering a valid input so that the check holds is no fix. No test shows this, so read the diff for it.",
         ],
       },
       "execution-dag": { slices: [{ id: entry.id, builder: { scope }, acceptance_tests: tests.map(({ id }) => id) }] },

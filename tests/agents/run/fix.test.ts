@@ -47,7 +47,7 @@ const fix = (id = "F-001") => s.gauntlet(["fix", id, ...s.host]);
 const stateOfFinding = async () => (await readLedger(s.root)).find(({ id }) => id === "F-001").state;
 
 beforeAll(async () => {
-  const sweep = await s.gauntlet(["sweep", "--journey", "checkout"]);
+  const sweep = await s.gauntlet(["sweep", "--journey", "checkout", "--depth", "surface"]);
   expect(sweep.exitCode, sweep.all).toBe(1);
   expect(await fix()).toMatchObject({ exitCode: 64, stderr: expect.stringContaining("AUDIT.md is not committed") });
   s.commit();
@@ -89,7 +89,8 @@ test("a builder that fails once and then repairs the bug ends with a passport an
   const run = await fix();
   expect(run.exitCode, run.all).toBe(0);
   expect(run.stderr).toMatch(/acceptance replay: exited with 1[\s\S]*acceptance replay: passed/);
-  expect(run.stderr.match(/acceptance sweep/g)).toHaveLength(1);
+  expect(run.stderr.match(/\w+ sweep:/g)).toEqual(["acceptance sweep:", "final sweep:", "ledger sweep:"]);
+  expect(run.stderr).toContain("acceptance no-tell-tales: passed");
   expect(run.stdout).toMatch(/F-001 is closed in AUDIT.md.$/);
   expect(s.read(".gauntlet/product-passport.md")).toMatch(/\| replay \|.*\| exited with 1 \(E-\d+\) \| passed/);
   expect(await stateOfFinding()).toBe("closed");

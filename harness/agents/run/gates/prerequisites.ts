@@ -4,15 +4,30 @@ import pLimit from "p-limit";
 import which from "which";
 import { sliceOf, testsOf } from "../pack/read-pack.ts";
 import { concerning, type Experiment } from "../pack/schema.ts";
-import { evidenceOf, resultOf } from "../state/evidence.ts";
+import { evidenceOf, hasPassed, resultOf } from "../state/evidence.ts";
 import type { Evidence, ExperimentRecord } from "../state/records.ts";
 import type { Run } from "../state/run.ts";
 import { tipOf } from "../workspace/repository.ts";
-import { afterSetup, execute, executeAll, idsOf, unmet } from "./commands.ts";
+import { afterSetup, execute, executeAll, idsOf, type Place, unmet } from "./commands.ts";
 import { Stop } from "./stops.ts";
 
 /** Slices that start together share a baseline and may share an experiment. Each must run once. */
 const inTurn = pLimit(1);
+
+/** With `fail_fast`, a test is spared where every slice that has it stops at an earlier one, unless it must prove that it can fail. */
+async function runBaseline(run: Run, place: Place): Promise<Evidence[]> {
+  const { contract, tests, slices } = run.pack;
+  const trail: Evidence[] = [];
+  for (const test of tests) {
+    const failed = trail.filter((evidence) => !hasPassed(evidence)).map(({ subject }) => subject);
+    const isReached = slices.some(
+      ({ acceptance_tests: ids }) => ids.includes(test.id) && !ids.some((id) => failed.includes(id)),
+    );
+    if (contract["acceptance-tests"].fail_fast && !isReached && test.baseline_exit_code === undefined) continue;
+    trail.push((await execute(run, place, "baseline", test)).evidence);
+  }
+  return trail;
+}
 
 /** A failing baseline is evidence, not an error: tests are meant to fail before the work is done. */
 async function takeBaseline(run: Run): Promise<Evidence[]> {
@@ -20,7 +35,7 @@ async function takeBaseline(run: Run): Promise<Evidence[]> {
   if (baseline) return evidenceOf(run, baseline);
   const evidence = await afterSetup(run, { commit: base }, async (place) => [
     ...(await executeAll(run, place, "preflight", run.bounds.preflight)),
-    ...(await executeAll(run, place, "baseline", run.pack.tests)),
+    ...(await runBaseline(run, place)),
   ]);
   run.update({ baseline: idsOf(evidence) });
   return evidence;
