@@ -153,3 +153,68 @@ test("a value inside a JSON column can be wiped too, but not one that the user n
   );
   expect([judged(first, second), judged(second)]).toEqual(["wiped", ""]);
 });
+
+const ticked = (message, changes) =>
+  step([page({ alerts: "" }), post({ alerts: ["", "on", "checkbox"] }), page({ alerts: "" })], message, changes);
+const STAMP = { code: "2030-05-06 10:00:00.123+00" };
+
+test.each([
+  ["its row is touched, and the page says saved", "unsaved", ticked("Saved", wrote({ alerts: "f" }, STAMP))],
+  ["its row is touched, and the page says nothing", "unsaved?", ticked("", wrote({ alerts: "f" }, STAMP))],
+  ["it is stored", "", ticked("", wrote({ alerts: "f" }, { ...STAMP, alerts: "t" }))],
+  ["it is only a filter", "", ticked("", wrote({ name: "Al" }, STAMP))],
+])("a box is ticked, and %s", (_, expected, save) => expect(judged(save)).toBe(expected));
+
+const LINES = { "lines[0][name]": ["", "Bread rolls"], "lines[1][name]": ["", "Ketchup"] };
+const lastLine = wrote(null, { name: "Ketchup" });
+
+test.each([
+  ["the list shows only that", "unsaved", step([post(LINES), page({ name: "Ketchup" })], "", lastLine)],
+  ["nobody looks", "unsaved?", step([post(LINES)], "", lastLine)],
+  ["so is the other", "", step([post(LINES)], "", [...wrote(null, { name: "bread rolls" }), ...lastLine])],
+  ["the other was there already", "", step([post(LINES)], "", lastLine, [select("Bread rolls")])],
+  ["the other is no line", "", step([post({ "a[name]": ["", "Bread"], "b[name]": ["", "Ketchup"] })], "", lastLine)],
+])("the last line of a list is stored, and %s", (_, expected, save) => expect(judged(save)).toBe(expected));
+
+const AT = "2030-05-06T18:30";
+const moved = (to, shown, more = {}) =>
+  step(
+    [page({ at: AT }), post({ ...RENAME, at: [AT], ...more }), ...(shown ? [page({ at: shown })] : [])],
+    "",
+    wrote(
+      { ...OLD, at: "2030-05-06 16:30:00+00", size: "1" },
+      { name: "Grace Hopper", at: `2030-05-06 ${to}+00`, size: "2" },
+    ),
+  );
+
+test.each([
+  ["the form shows it moved", "shifted-day", moved("18:30:00", "2030-05-06T20:30")],
+  ["nobody looks", "shifted-day?", moved("18:30:00")],
+  ["the form shows the same clock time", "", moved("18:30:00", AT)],
+  ["only its seconds change", "", moved("16:30:21")],
+  ["the user moved it", "", moved("18:30:00", "", { at: [AT, "2030-05-06T20:30"] })],
+  ["the user changed a length", "", moved("18:30:00", "", { size: ["1", "2"] })],
+])("a save moves a time, and %s", (_, expected, save) => expect(judged(save)).toBe(expected));
+
+const PAINT = { id: "7", name: "Wall paint", size: "34" };
+const paint = step([], "", wrote(null, PAINT));
+const edit = (changes, shown = { name: "Wall paint", other: "Wall paint" }, id = "7") =>
+  step(
+    [
+      page({ name: "Wall paint" }),
+      post({ id: [id, id, "hidden"], name: ["Wall paint"], size: ["34", "43"] }),
+      page(shown),
+    ].map((one) => ({ ...one, controls: one.controls?.filter(({ type }) => type !== "hidden") })),
+    "",
+    changes,
+  );
+const added = (more = {}) => wrote(null, { ...PAINT, id: "8", size: "43", ...more });
+
+test.each([
+  ["both are shown", "duplicate?", edit(added())],
+  ["only the newer is shown", "", edit(added(), { name: "Wall paint" })],
+  ["it points at the first", "", edit(added({ pending: "7" }))],
+  ["the first is closed", "", edit([...added(), ...wrote(PAINT, { pending: "t" })])],
+  ["the form names no row", "", edit(added(), undefined, "3")],
+  ["the step asks for a copy", "", { ...edit(added()), title: "Copy the entry" }],
+])("an edit adds a row, and %s", (_, expected, save) => expect(judged(paint, save)).toBe(expected));

@@ -1,4 +1,4 @@
-/** Where the plain journey's rows contradict what the user was told: a value that was not saved, or one that was wiped. */
+/** Where the plain journey's rows contradict what the user was told: a value that was not saved, wiped, moved or copied. */
 import type { Finding, Sample } from "../../model/result.ts";
 import { namesIn, withoutOwnNames } from "../../model/route.ts";
 import { type Cell, placeOf } from "../../record/requests/cells.ts";
@@ -6,7 +6,9 @@ import { uniqueBy } from "../../support/group.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
 import { type Control, draftFinding } from "../finding.ts";
+import { copiedIn } from "./copied.ts";
 import { type Save, savesIn, sayTold } from "./saves.ts";
+import { type Shifted, shiftedIn } from "./shifted.ts";
 import { type Surroundings, type Unsaved, unsavedIn } from "./unsaved.ts";
 import { type Wiped, wipedIn } from "./wiped.ts";
 
@@ -30,6 +32,8 @@ export function brokenPromises(around: Surroundings): BrokenPromise[] {
     return [
       ...ofUnsaved(save, route, surestFirst(unsaved), around),
       ...ofWiped(save, route, surestFirst(wiped), around),
+      ...ofShifted(save, route, surestFirst(shiftedIn(save)), around),
+      ...ofCopied(save, route, around),
     ];
   });
   const ordered = found.toSorted(
@@ -73,6 +77,40 @@ function ofWiped(save: Save, route: string, all: Wiped[], around: Surroundings):
   });
   const question = `Is a change of ${edited} meant to clear ${placeOf(cell)}?`;
   return [{ finding, control: controlOf(isCertain, question), table: cell.table }];
+}
+
+function ofShifted(save: Save, route: string, all: Shifted[], around: Surroundings): BrokenPromise[] {
+  const [first] = all;
+  if (!first) return [];
+  const { cell, label, isCertain } = first;
+  const edited = save.entries.map((entry) => entry.label).join(", ");
+  const finding = draftFinding(["shifted-day", route, cell.table], {
+    kind: "shifted-day",
+    step: save.step.title,
+    claim: "A save keeps the times that the user did not touch.",
+    reality: `${placeOf(cell)} moved from ${cell.before} to ${cell.after}. The user left ${label} alone, and changed only ${edited}.`,
+    blast: `Anyone who saves through ${route}. Moved here: ${all.map((one) => placeOf(one.cell)).join(", ")}.`,
+    told: save.message,
+    samples: all.map((one) => sampleOf(one.cell, one.cell.before, around)),
+  });
+  const question = `Is a change of ${edited} meant to move ${placeOf(cell)}?`;
+  return [{ finding, control: controlOf(isCertain, question), table: cell.table }];
+}
+
+function ofCopied(save: Save, route: string, around: Surroundings): BrokenPromise[] {
+  const cell = copiedIn(save, around);
+  if (!cell) return [];
+  const finding = draftFinding(["duplicate", "edit", route, cell.table], {
+    kind: "duplicate",
+    step: save.step.title,
+    claim: "An edit changes the row that its form was filled from.",
+    reality: `${cell.table} got a second row with ${quoted(cell.after ?? "")}. The one that was edited is as it was, and both are shown.`,
+    blast: `Anyone who saves through ${route}.`,
+    told: save.message,
+    samples: [sampleOf(cell, null, around)],
+  });
+  const question = `Is "${save.step.title}" meant to make a copy?`;
+  return [{ finding, control: controlOf(false, question), table: cell.table }];
 }
 
 function surestFirst<T extends { isCertain: boolean }>(some: T[]): T[] {

@@ -40,9 +40,22 @@ export function unsavedIn(save: Save, around: Surroundings): Unsaved[] {
   const isSample = save.step.changes.some((one) => one.rows.length < one.inserted + one.updated + one.deleted);
   if (isSample) return [];
   const written = save.cells.filter(wasWritten);
-  return save.entries
-    .filter(({ name }) => !written.some(({ column }) => isSameName(column, name)))
-    .flatMap((entry) => (entry.isText ? lostText(entry, save, around) : lostChoice(entry, save, around)) ?? []);
+  return save.entries.flatMap((entry) => {
+    const isColumnWritten = written.some(({ column }) => isSameName(column, entry.name));
+    const lost = isColumnWritten ? undefined : (entry.isText ? lostText : lostChoice)(entry, save, around);
+    return lostLine(entry, save, around) ?? lost ?? [];
+  });
+}
+
+/** One line of a list, of which another line was stored. One that the app looked up may have been there already. */
+function lostLine(entry: Entry, save: Save, around: Surroundings): Unsaved | undefined {
+  const listOf = ({ name }: Entry): string => name.replace(/(?<=[.[-])\d+/g, "");
+  const lines = save.entries.filter((other) => other !== entry && other.isText && listOf(other) === listOf(entry));
+  const stored = save.cells.find((cell) => wasWritten(cell) && lines.some(({ typed }) => typed === cell.after));
+  if (!entry.isText || !stored || around.isScratch(stored.table)) return undefined;
+  if (turnsUp(entry, save, around.steps) || wasLookedUp(entry, save)) return undefined;
+  const isCertain = save.reads.after.some((read) => shownBy(read).some(({ value }) => value === stored.after));
+  return { entry, wasReopened: false, isCertain: isCertain && Boolean(save.exchange.controls), home: stored };
 }
 
 function lostText(entry: Entry, save: Save, around: Surroundings): Unsaved | undefined {
@@ -89,8 +102,11 @@ function lostChoice(entry: Entry, save: Save, around: Surroundings): Unsaved | u
     return is.length > 0 && was.join("\n") === is.join("\n");
   };
   const views = reads.after.filter((read) => shownUnder(entry.name, read).length > 0);
-  if (tone === "accepted" || !save.cells.filter(wasWritten).every(isExplained)) return undefined;
+  const passedOver = cellPassedOver(entry, save);
+  if ((tone === "accepted" && !passedOver) || !save.cells.filter(wasWritten).every(isExplained)) return undefined;
   if (views.length === 0 || !views.every(isAsBefore) || !hasColumnFor(entry, around)) return undefined;
+
+  if (passedOver) return { entry, wasReopened: true, isCertain: tone === "saved", home: passedOver };
 
   // A form that adds something starts from the same default every time, and may keep its things in a cookie.
   const beside = cellBeside(entry, save);
@@ -126,6 +142,15 @@ function cellBeside(entry: Entry, { cells, entries }: Save): Cell | undefined {
   const holdsItAlready = ({ after }: Cell): boolean => essenceOf(after ?? "") === essenceOf(entry.typed);
   return cells.find(
     (cell) => isSameName(cell.column, entry.name) && !holdsItAlready(cell) && taken.some(({ row }) => row === cell.row),
+  );
+}
+
+/** The column of its name, which still holds what the form was loaded with, in a row that the save updated. */
+function cellPassedOver({ name, old, typed }: Entry, { cells, exchange }: Save): Cell | undefined {
+  const isOld = (value: string | null): boolean =>
+    value === old || (value === "f" && old === "") || (value === "t" && typed === "");
+  return (
+    exchange.controls && cells.find(({ row, column, after }) => row.before && isSameName(column, name) && isOld(after))
   );
 }
 
