@@ -9,6 +9,7 @@ import { inTransaction } from "../checks/read/transaction.ts";
 import type { HistoryEvent, RequestEvent } from "../model/events.ts";
 import { isWriteRequest } from "../model/route.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
+import type { Exchange } from "../record/http/exchange.ts";
 import type { Position } from "../stores/postgres/journal/journal.ts";
 import type { Moment, Rig } from "./rig/rig.ts";
 
@@ -18,7 +19,7 @@ const MAX_RECENT_EVENTS = 2000;
 interface Played {
   rig: Rig;
   start: Moment;
-  steps: (PlayedStep & { after: Moment })[];
+  steps: (PlayedStep & { after: Moment; sends: { exchange: Exchange }[] })[];
 }
 
 /** Each rig's latest requests that write, and whatever has failed. */
@@ -54,7 +55,13 @@ export async function learnFrom(walks: [Played, ...Played[]]): Promise<LearnedRu
   const steps = walks.flatMap((walk) => walk.steps);
   const requests = writeRequestsIn(steps.flatMap(({ calls }) => calls.map(({ event }) => event)));
   const statements = steps.flatMap(({ events }) => events.filter((event) => event.kind === "sql"));
-  const habits = await habitsOf(requests, statements);
+  const controls = steps.flatMap(({ sends }) => sends.flatMap(({ exchange }) => exchange.controls ?? []));
+  const typed = controls.filter(({ type, touched, hidden }) => touched && !hidden && /^text(area)?$/.test(type));
+  const habits = await habitsOf(
+    requests,
+    statements,
+    typed.map(({ value }) => value),
+  );
 
   return inTransaction({ pool, signal: rig.signal }, "read only", async (client) => {
     // The journal is read up to the very snapshot that the rows are read in.

@@ -76,12 +76,15 @@ const APPRAISERS: Record<Kind, (matter: Matter) => Appraisal> = {
   moves: ofMove,
   conserved: ofMove,
   reference: ofReference,
+  // A new row may be the first of its kind. One that agreed, and was moved, has been left half-way.
+  agreement: (matter) => (matter.seen.before && isEstablished(matter) ? "question" : "thin-evidence"),
   unique: (matter) => ofBound(matter, isEstablished(matter)),
   sign: (matter) => ofBound(matter, isGuardedInSql(matter)),
   limit: (matter) => {
     const { before, after } = matter.seen;
     // A limit may be lowered below what has been used.
-    return after.stored > (before?.stored ?? 0) ? ofBound(matter, isGuardedInSql(matter)) : "set-on-purpose";
+    if (after.stored <= (before?.stored ?? 0)) return "set-on-purpose";
+    return isEstablished(matter) && !isGuardedInSql(matter) ? "question" : ofBound(matter, isGuardedInSql(matter));
   },
 };
 

@@ -4,7 +4,7 @@ import { NameHints } from "../../model/name-hints.ts";
 import type { RowChange, TableChange } from "../../model/tables.ts";
 import { groupBy, uniqueBy } from "../../support/group.ts";
 import { follow } from "./evidence.ts";
-import { conservedReadings, limitReadings, signReadings, uniqueReadings } from "./mine/bounds.ts";
+import { agreementReadings, conservedReadings, limitReadings, signReadings, uniqueReadings } from "./mine/bounds.ts";
 import { familyReadings } from "./mine/families.ts";
 import { formulaReadings } from "./mine/formulas.ts";
 import { Ground } from "./mine/ground.ts";
@@ -85,7 +85,8 @@ export async function learnRules(client: pg.PoolClient, lesson: Lesson): Promise
       ({ reads }) => reads.length === 1 || !reads.some((one) => explained.includes(one)),
     ),
     ...ground.links.filter(({ basis }) => basis === "sure").map(pointsAtRow),
-    ...families.filter(({ kind }) => kind === "limit"),
+    ...active.flatMap((table) => agreementReadings(ground, table)),
+    ...families.filter(({ kind }) => kind === "limit").filter(isOpen(totals)),
     ...active.flatMap((table) => limitReadings(ground, table)),
     ...active
       .flatMap((table) => signReadings(ground, table, new Set(multiplied)))

@@ -50,6 +50,7 @@ function faultsFor(reading: Reading, span: Span, { row, parts }: Observation): F
   const child = parts.find(({ before, after }) => before !== after);
   const added = child?.after;
   if (kind === "sign") return [set(-1)];
+  if (kind === "agreement") return [[{ table, left: row, instead: { ...row, [column]: "another" } }]];
   if (kind === "unique") return [[copyOf(row, 0)]];
   if (kind === "limit" && !reading.partsTable) return [set(HUGE)];
   if (kind === "limit") {

@@ -67,7 +67,9 @@ function standingOf(one: Case, mustLast: boolean): Standing {
   const hasJob = evidence.lagMs !== null;
   const excuseOf = (slip: Slip): Appraisal => {
     if (isAlwaysBehind(one)) return "question";
-    if (slip.end === "caught-up" || (slip.end !== "stays" && (hasJob || mustLast))) return "job-pending";
+    // A move may take two requests, one for each reference.
+    const mayBeHealed = hasJob || mustLast || reading.kind === "agreement";
+    if (slip.end === "caught-up" || (slip.end !== "stays" && mayBeHealed)) return "job-pending";
     return appraise(one, slip.span, slip.seen, "journey");
   };
   const slips = evidence.slips
@@ -139,7 +141,7 @@ const figureOf = (amount: number): string => String(Number(amount.toFixed(6)));
 
 function sampleOf({ kind, table, column }: Reading, row: Row, { stored, expected }: Measure): Sample {
   const key = keyOf(table, row);
-  if (["reference", "unique", "sign", "limit", "conserved"].includes(kind))
+  if (["reference", "agreement", "unique", "sign", "limit", "conserved"].includes(kind))
     return { problem: "violates", table: table.name, key, expected: null, actual: { [column]: row[column] ?? null } };
   const [wanted, actual] = [expected, stored].map((amount) => ({ [column]: figureOf(amount) })) as [Row, Row];
   return { problem: "differs", table: table.name, key, expected: wanted, actual };
@@ -153,6 +155,7 @@ function sayWrong({ kind, table, column, links, says }: Reading, { row, measure 
   const place = key.length > 0 ? `${table.name} ${key.join(", ")}` : `A row of ${table.name}`;
   if (kind === "conserved") return `The write took ${expected} from ${table.name}.${column} and gave ${stored}.`;
   if (kind === "reference") return `${place} points at a row of ${links[0]?.parent.name} that is not there.`;
+  if (kind === "agreement") return `${place} has another ${column} than its row of ${links[0]?.parent.name} has.`;
   if (kind === "unique") return `${place} is one of ${stored} rows that are alike, although ${says}.`;
   if (kind === "limit") return `${place} has used ${stored}, and its limit is ${expected}.`;
   if (kind === "sign") return `${place} has ${column} ${stored}.`;

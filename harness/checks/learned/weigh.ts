@@ -44,9 +44,10 @@ function varietyOf(values: number[]): number {
 export function isEstablished({ reading, evidence: { oldRows, oldWrong, oldValues, largestFamily } }: Case): boolean {
   const { kind, conditions, links } = reading;
   if (kind === "reference") return links[0]?.basis === "sure" && oldRows >= ESTABLISHED.rows;
-  if (kind === "unique") return oldRows >= SEVERAL_ROWS && oldWrong === 0;
+  if (kind === "unique" || kind === "agreement") return oldRows >= SEVERAL_ROWS && oldWrong === 0;
   if (kind === "sign") return oldValues.length >= MANY_ROWS && oldWrong === 0;
-  if (kind === "limit" || (kind === "counterpart" && largestFamily > 1)) return false;
+  if (kind === "limit") return reading.hasCeiling === true;
+  if (kind === "counterpart" && largestFamily > 1) return false;
   // A zero among other numbers had to come out right too.
   const zeros = Math.min(oldValues.length, oldRows - oldWrong - oldValues.length, 2 * MAX_BITS_FOR_REPEATS);
   // Old rows are separate cases, as the journey's repeats are not, so a value counts in full more than once.
@@ -65,6 +66,7 @@ export function isUsable(one: Case): boolean {
   if (reading.kind === "reference") return cleanUpsOf(one).length > 0;
   if (evidence.keptIn.length === 0) return false;
   if (reading.kind === "limit" || reading.kind === "unique") return evidence.oldWrong === 0;
+  if (reading.kind === "agreement") return isEstablished(one);
   if (reading.kind === "sign") return isEstablished(one) || (isGuardedInSql(one) && evidence.oldWrong === 0);
   if (isEstablished(one)) return true;
   if (reading.kind === "counterpart" || mayBeCopy(one)) return false;

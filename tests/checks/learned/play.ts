@@ -23,7 +23,11 @@ export function useApps() {
     await postgres.stop();
   });
 
-  return async (schema: string, steps?: Step[], options: { disguised?: boolean; isShared?: boolean } = {}) => {
+  return async (
+    schema: string,
+    steps?: Step[],
+    options: { disguised?: boolean; isShared?: boolean; typed?: string[] } = {},
+  ) => {
     await client.query("rollback; begin");
     const spell = options.disguised ? disguiseOf(schema) : (sql: string) => sql;
     await client.query(spell(schema));
@@ -43,7 +47,8 @@ export function useApps() {
         // The app sends what the user typed as a parameter.
         const text = body ? written.replace(`'${body}'`, "$1") : written;
         const params = text === written ? [] : [body];
-        statements.push({ at, text, params, rows: (await client.query(text, params)).rowCount });
+        const { command, rowCount } = await client.query(text, params);
+        statements.push({ at, text, params, command, rows: rowCount });
       }
       const changes = difference(before, await snapshot(client));
       const writes = [{ tables: changes.map(({ table }) => table), routes: [route], lagMs, direct }];
@@ -52,7 +57,7 @@ export function useApps() {
 
     const stretches = steps && [];
     for (const [place, step] of (steps ?? []).entries()) stretches.push(await send(step, place));
-    const habits = await habitsOf(requests, statements);
+    const habits = await habitsOf(requests, statements, options.typed);
     const rules = await learnRules(client, { stretches, habits, isShared: options.isShared });
     const standing = (wanted: string) => rules.filter((rule) => rule.standing === wanted);
     return {

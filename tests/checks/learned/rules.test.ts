@@ -301,3 +301,73 @@ test("blames nothing in random rows and random writes", async () => {
     expect.soft([seed, blamed]).toEqual([seed, []]);
   }
 });
+
+describe("a limit that only the old rows show", () => {
+  const rooms = (taken: string) => `
+    create table rooms (id serial primary key, n int);
+    create table seats (id serial primary key, room_id int references rooms);
+    insert into rooms (n) select 2 + i from generate_series(1, 8) i;
+    insert into seats (room_id) select id from rooms, generate_series(1, ${taken});`;
+  const SOME_FULL = rooms("n - id % 2");
+  const SIT = "select count(*) from seats where room_id = 1; insert into seats (room_id) values (1)";
+
+  test("is asked about when a step or a trial passes it", async () => {
+    expect((await play(SOME_FULL, [SIT, SIT])).blamed).toEqual([["limit", "1", "question"]]);
+    const { trial } = await play(SOME_FULL, [SIT]);
+    expect(await trial(0, SIT, false)).toEqual([["limit", "question"]]);
+  });
+
+  test.each([
+    ["no row is full", rooms("n - 1"), [SIT, SIT]],
+    ["an old row is over", `${SOME_FULL} insert into seats (room_id) values (2);`, [SIT, SIT]],
+    ["it is a count that a nightly job keeps", rooms("n"), [SIT, SIT]],
+    ["the app never counts", SOME_FULL, ["insert into seats (room_id) values (1), (1)"]],
+    ["it is lowered", SOME_FULL, [SIT, "update rooms set n = 1 where id = 1"]],
+  ])("is none when %s", async (_, schema, steps) => expect((await play(schema, steps)).blamed).toEqual([]));
+});
+
+describe("two references that lead to one row", () => {
+  const boards = (title = "Board ") => `
+    create table boards (id serial primary key, title text);
+    create table lanes (id serial primary key, board_id int references boards);
+    create table cards (id serial primary key, board_id int references boards, lane_id int references lanes);
+    insert into boards (title) select '${title}' || i from generate_series(1, 4) i;
+    insert into lanes (board_id) select 1 + i / 2 from generate_series(0, 7) i;
+    insert into cards (board_id, lane_id) select board_id, id from lanes, generate_series(1, 2);`;
+  const ADD = "insert into cards (board_id, lane_id) values (1, 1)";
+  const HALF_MOVE = "update cards set board_id = 2 where id = 17";
+
+  test("are asked about when a move changes one of them", async () => {
+    expect((await play(boards(), [ADD, HALF_MOVE])).blamed).toEqual([["agreement", "1", "question"]]);
+  });
+
+  test("catch a planted fault, and hold in the database", async () => {
+    const { client, held } = await play(boards(), [ADD, "update cards set board_id = 2, lane_id = 3 where id = 17"]);
+    expect(kindsOf(held)).toEqual(["agreement"]);
+    expect(plantInRule(held[0]).caught).toBeGreaterThan(0);
+    expect(await surveyRule(client, held[0])).toMatchObject({ verdict: "held", rows: 17 });
+  });
+
+  test.each([
+    ["an old row differs", `${boards()} update cards set board_id = 4 where id = 1;`, [ADD, HALF_MOVE]],
+    ["they lead to a person, who hands it over", boards("someone@example"), [ADD, HALF_MOVE]],
+    ["a new row differs from the start", boards(), ["insert into cards (board_id, lane_id) values (2, 1)"]],
+    ["the parent moves, and the row keeps its history", boards(), [ADD, "update lanes set board_id = 2 where id = 1"]],
+    ["a second request ends the move", boards(), [ADD, HALF_MOVE, "update cards set lane_id = 3 where id = 17"]],
+  ])("need not agree when %s", async (_, schema, steps) => expect((await play(schema, steps)).blamed).toEqual([]));
+});
+
+test("a typed name makes no new kind of row, as a chosen word or a code does", async () => {
+  const schema = `create table bills (id serial primary key, payer text, amount int);
+    create table letters (id serial primary key, bill_id int references bills, due int);
+    insert into bills (payer, amount) select (array['School', 'Library'])[1 + i % 2], 40 + i * 15 from generate_series(1, 12) i;
+    insert into letters (bill_id, due) select id, amount from bills;`;
+  const steps = [
+    "insert into bills (payer, amount) values ('Choir', 120)",
+    "insert into letters (bill_id, due) values (13, 0)",
+  ];
+  const lookUp = { sql: "select from bills where payer = 'Choir'", body: "Choir" };
+  expect((await play(schema, steps, { typed: ["Choir"] })).blamed).toEqual([["counterpart", "1", "question"]]);
+  expect((await play(schema, steps)).blamed).toEqual([]);
+  expect((await play(schema, [lookUp, ...steps], { typed: ["Choir"] })).blamed).toEqual([]);
+});

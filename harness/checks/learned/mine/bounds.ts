@@ -1,22 +1,48 @@
 /**
- * Proposes limits, signs, unique columns and conserved amounts. Rows alone suggest far too many of these, since any two
+ * Proposes limits, signs, references that agree, unique columns and conserved amounts. Rows alone suggest far too many of these, since any two
  * columns are ordered somehow and most text is unique. So each needs a sign that the app itself keeps it.
  */
 import type { RowChange } from "../../../model/tables.ts";
 import { uniqueBy } from "../../../support/group.ts";
-import { isNeverNegative, isUnique, staysWithin } from "../readings/bounds.ts";
+import { agreesWithParent, isNeverNegative, isUnique, staysWithin } from "../readings/bounds.ts";
 import { isConserved, type Pool } from "../readings/conserved.ts";
 import { type Filter, isClose, nameOf, type Reading } from "../readings/reading.ts";
-import { columnOf, type Table } from "../rows/catalog.ts";
+import { columnOf, type Link, type Table } from "../rows/catalog.ts";
 import { amountOf, type Row, type Span } from "../rows/state.ts";
 import type { Ground } from "./ground.ts";
 import type { Lookup } from "./habits.ts";
 import { isNamedAsLimit } from "./hints.ts";
 
 /** Rows that sit exactly at this many different limits, beside others that are below theirs, show a ceiling. */
-const TELLING_LIMITS = 3;
+export const TELLING_LIMITS = 3;
 /** Ids that would have come together twice this often by chance are kept apart on purpose. */
 const TELLING_COLLISIONS = 4;
+
+/** Old rows that agree on this many different parents do not do so by chance. */
+const TELLING_PARENTS = 3;
+
+/** Two references of a row that lead to one place. People are left out: an owner often hands a thing to somebody else. */
+export function agreementReadings({ links, start }: Ground, table: Table): Reading[] {
+  const own = links.filter(({ child, basis, only }) => child === table && basis !== "possible" && !only);
+  const holdsPeople = (parent: Table): boolean =>
+    start.rows(parent).some((row) => Object.values(row).some((value) => /^\S+@\S+$/.test(value ?? "")));
+  const isVaried = ({ column }: Link): boolean =>
+    new Set(start.rows(table).flatMap((row) => row[column] ?? [])).size >= TELLING_PARENTS;
+  const leadsTo = (link: Link, from: Table, name: string): boolean =>
+    name === link.column ||
+    links.some((one) => one.child === from && one.column === name && one.parent === link.parent);
+  return own
+    .filter((link) => isVaried(link) && !holdsPeople(link.parent))
+    .flatMap((link) =>
+      own
+        .filter((via) => via.parent !== link.parent)
+        .flatMap((via) =>
+          via.parent.columns
+            .filter(({ name }) => name !== via.parentColumn && leadsTo(link, via.parent, name))
+            .map(({ name }) => agreesWithParent(link, via, name)),
+        ),
+    );
+}
 
 export function limitReadings(ground: Ground, table: Table): Reading[] {
   const columns = ground.amountsOf(table);

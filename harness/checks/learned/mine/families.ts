@@ -16,6 +16,7 @@ import { A_CENT, type Filter, isClose, passes, type Reading } from "../readings/
 import type { Link } from "../rows/catalog.ts";
 import { pointersOf, valuesOf } from "../rows/fetch.ts";
 import { amountOf, imagesOf, type Row, type State } from "../rows/state.ts";
+import { TELLING_LIMITS } from "./bounds.ts";
 import type { Ground } from "./ground.ts";
 import { isNamedAsLimit } from "./hints.ts";
 
@@ -87,16 +88,28 @@ export function familyReadings(ground: Ground, link: Link): Reading[] {
   });
 }
 
-/** A limit on the number of children that the app counts before it adds one. */
+/** A limit on the number of children that the app counts before it adds one. Its name says so, or the old rows do. */
 function capacities(ground: Ground, link: Link, column: string, tried: Tried[]): Reading[] {
-  const isLimit = ground.habits.counted.has(link.child.name) && isNamedAsLimit(column, link.child.name, ground.hints);
-  if (!isLimit || link.basis === "possible" || ground.movesOf(link.parent, column).length > 0) return [];
-  return tried
+  const isCounted = ground.habits.counted.has(link.child.name);
+  if (!isCounted || link.basis === "possible" || ground.movesOf(link.parent, column).length > 0) return [];
+  const readings = tried
     .filter(
       ({ total: { factors, filters }, moves }) =>
         factors.length === 0 && filters.length < 2 && moves.some((move) => move > 0),
     )
     .map(({ total }) => boundsTotal(column, total));
+  const ceilings = readings.filter((reading) => hasCeiling(ground, reading));
+  if (ceilings.length > 0) return ceilings.map((reading) => ({ ...reading, hasCeiling: true }));
+  return isNamedAsLimit(column, link.child.name, ground.hints) ? readings : [];
+}
+
+/** Several old rows are exactly full, each at another number. Several have room, and none is over. */
+function hasCeiling({ start }: Ground, { table, measure }: Reading): boolean {
+  const old = start.rows(table).flatMap((row) => measure?.(start, row) ?? []);
+  const limitsReached = new Set(old.map(({ telling }) => telling).filter((limit) => limit > 1));
+  const withRoom = old.filter(({ telling }) => telling === 0);
+  const isNoneOver = old.every(({ stored, expected }) => stored === expected);
+  return isNoneOver && Math.min(limitsReached.size, withRoom.length) >= TELLING_LIMITS;
 }
 
 /** Agreement on zero alone is no hit. */

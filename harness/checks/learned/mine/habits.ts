@@ -22,15 +22,30 @@ export interface Habits {
   /** The tables whose rows it counts. */
   counted: Set<string>;
   lookups: Lookup[];
+  /** What users typed freely and the app never searched for, such as a name. It makes no kind of row, as a status does. */
+  freeTexts: Set<string>;
 }
 
 export function noHabits(): Habits {
-  return { limits: new Set(), floors: new Set(), recomputed: new Set(), counted: new Set(), lookups: [] };
+  return {
+    limits: new Set(),
+    floors: new Set(),
+    recomputed: new Set(),
+    counted: new Set(),
+    lookups: [],
+    freeTexts: new Set(),
+  };
 }
 
-export async function habitsOf(requests: RequestEvent[], statements: SqlEvent[]): Promise<Habits> {
+export async function habitsOf(
+  requests: RequestEvent[],
+  statements: SqlEvent[],
+  typed: string[] = [],
+): Promise<Habits> {
   const habits = noHabits();
   if (statements.length === 0) return habits;
+  const sought = new Set(statements.flatMap(({ command, params }) => (command === "SELECT" ? params : [])));
+  habits.freeTexts = new Set(typed.filter((text) => !sought.has(text)));
   const { loadModule, parseSync } = await import("libpg-query");
   await loadModule();
   const trees = new Map<string, ParseResult>();

@@ -1,4 +1,4 @@
-/** Readings that bound a value: by a limit in its row, by zero, by the rows that exist, or to one row. */
+/** Readings that bound a value: by a limit in its row, by zero, by the rows that exist, by a parent's, or to one row. */
 import { type Link, sqlColumn, type Table } from "../rows/catalog.ts";
 import { amountOf, idOf, pointerOf, type Row, type Span, type State } from "../rows/state.ts";
 import {
@@ -75,6 +75,21 @@ export function isUnique(table: Table, columns: [string, ...string[]], filters: 
     sql,
   );
   return filters.length > 0 ? { ...reading, says: `${name} where ${filters.map(sayFilter).join(" and ")}` } : reading;
+}
+
+/** A row points where its parent does, as a task is in the project of its column. It measures 1 where that is so. */
+export function agreesWithParent(own: Link, via: Link, parentColumn: string): Reading {
+  const { child: table, column } = own;
+  const measure = (state: State, row: Row): Measure | undefined => {
+    const [mine, theirs] = [pointerOf(own, row), state.parentOf(via, row)?.[parentColumn]];
+    return mine && theirs ? { stored: Number(mine === theirs), expected: 1, telling: 1 } : undefined;
+  };
+  const [mine, theirs] = [sqlColumn("t", column), sqlColumn("p", parentColumn)];
+  const rest = `join ${via.parent.sqlName} p on ${linkSql(via, "t", "p")} where ${mine} is not null and ${theirs} is not null`;
+  const sql = selectSql(table, `(${mine}::text = ${theirs}::text)::int`, "1", rest);
+  const name = `${nameOf(table, column)} is the ${parentColumn} of its ${via.parent.name}`;
+  const plain = bound("agreement", name, { table, column, measure }, [column, via.column], sql);
+  return { ...plain, tables: [...new Set([table, via.parent])], links: [via] };
 }
 
 /** It measures how many rows the column finds. The parts of an observation are the parent's removal. */
