@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { Walk, WalkedStep } from "../../journey/walk.ts";
 import { isWriteRequest } from "../../model/route.ts";
+import type { TableChange } from "../../model/tables.ts";
 import { commitsTo } from "../../record/attribution/jobs.ts";
 import type { Exchange, RawRequest } from "../../record/http/exchange.ts";
 import { fieldsOf } from "../../record/requests/fields.ts";
@@ -80,11 +81,7 @@ export function substitutionsFor(walk: Walk): Substitutions {
     second[key],
   ]);
   const exchanges = exchangesOf(walk);
-  const stored = new Set(
-    walk.steps.flatMap(({ changes }) =>
-      changes.flatMap(({ rows }) => rows.flatMap(({ before }) => Object.values(before ?? {}))),
-    ),
-  );
+  const stored = olderValuesIn(walk.steps.flatMap(({ changes }) => changes));
   const seen = new Set<string>();
   for (const [index, { request, event }] of exchanges.entries()) {
     for (const { value, place } of fieldsOf(request).filter(
@@ -99,6 +96,16 @@ export function substitutionsFor(walk: Walk): Substitutions {
     }
   }
   return new Map([...pairs, ...Object.entries(rig.target.secondUser?.signIn ?? {})]);
+}
+
+/** What the changed rows held before the journey. A row that it made and later changed holds nothing older. */
+export function olderValuesIn(changes: TableChange[]): Set<string | null> {
+  const [older, written] = [new Set<string | null>(), new Set<string | null>()];
+  for (const { before, after } of changes.flatMap(({ rows }) => rows)) {
+    for (const value of Object.values(before ?? {})) if (!written.has(value)) older.add(value);
+    for (const value of Object.values(after ?? {})) written.add(value);
+  }
+  return older;
 }
 
 /** Gives a wait for the step's late writes, which ends as soon as they have been made. */
