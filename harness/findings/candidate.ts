@@ -4,9 +4,9 @@
  */
 import type { Finding } from "../model/result.ts";
 import { type Control, triage } from "./finding.ts";
-import type { Suspect } from "./repro/recipe.ts";
+import type { Reproducible } from "./repro/recipe.ts";
 
-export interface Candidate extends Suspect {
+export interface Candidate extends Reproducible {
   control: Control;
 }
 

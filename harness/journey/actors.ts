@@ -1,5 +1,5 @@
 /**
- * Actors are seeded and never collide: the same seed, troupe and place always give the same person. Their addresses are
+ * Actors are seeded and never collide: the same seed, actor group and place always give the same person. Their addresses are
  * under reserved names, so mail to them reaches nobody. The usual actors all look alike. Strangers, who prove a fix,
  * share no pattern with them, so code that singles out the usual ones does not cover strangers too.
  */
@@ -9,11 +9,11 @@ import type { Actor } from "../project/journey.ts";
 
 /** Every validator accepts it. */
 const USUAL_DOMAIN = "example.com";
-/** A troupe that is named after another, such as its crowd, keeps its domain. */
+/** A group of actors that is named after another, such as its crowd, keeps its domain. */
 const STRANGERS = /^strangers at (\S+) /;
 
-/** New troupes on every call, the least like the usual actors first. Some apps turn the first domains away. */
-export function strangerTroupes(): string[] {
+/** New actor groups on every call, the least like the usual actors first. Some apps turn the first domains away. */
+export function strangerGroups(): string[] {
   const word = (): string => lettersOf(randomBytes(7));
   return [`${word()}.test`, "example.org", USUAL_DOMAIN].map((domain) => `strangers at ${domain} ${word()}`);
 }
@@ -23,10 +23,10 @@ export class Actors {
   readonly #names = new Set<string>();
   readonly #identities = new Set<string>();
 
-  /** A troupe is one group of actors: the journey's, a rival's, one station's crowd. */
-  get(seed: number, troupe: string, place: number): Actor {
-    const key = `${seed}/${troupe}/${place}`;
-    const actor = this.#made.get(key) ?? this.#make(key, STRANGERS.exec(troupe)?.[1]);
+  /** A group of actors is one group of actors: the journey's, a rival's, one station's crowd. */
+  get(seed: number, actorGroup: string, place: number): Actor {
+    const key = `${seed}/${actorGroup}/${place}`;
+    const actor = this.#made.get(key) ?? this.#make(key, STRANGERS.exec(actorGroup)?.[1]);
     this.#made.set(key, actor);
     return actor;
   }

@@ -9,15 +9,15 @@ import { linkedSteps, rewrittenStep } from "../record/attribution/row-links.ts";
 import { isFromPage, isNavigation } from "../record/http/exchange.ts";
 import type { Recording } from "../record/recording.ts";
 import { groupBy } from "../support/group.ts";
+import type { Inspector } from "./inspector.ts";
+import type { JourneyRun } from "./journey-run.ts";
 import { ROWS_PER_TABLE } from "./play.ts";
-import type { Rig } from "./rig/rig.ts";
-import type { Walk } from "./walk.ts";
 
 /** Past this, late writes are placed by their time alone. */
 const MAX_TRACED_BURSTS = 200;
 
-export async function attribute(walk: Walk, recording: Recording): Promise<void> {
-  const { steps } = walk;
+export async function attribute(journeyRun: JourneyRun, recording: Recording): Promise<void> {
+  const { steps } = journeyRun;
   const byPages = steps
     .flatMap(({ sends }) => sends)
     .filter(({ exchange: { request } }) => isFromPage(request) && !isNavigation(request));
@@ -27,26 +27,29 @@ export async function attribute(walk: Walk, recording: Recording): Promise<void>
   );
 
   const events = recording.events.toSorted((left, right) => left.at - right.at);
-  disownErrors(events, walk.rig.ownErrors);
+  disownErrors(events, journeyRun.inspector.ownErrors);
   const causes = new Causes(steps, events);
-  await attributeWrites(walk, causes);
+  await attributeWrites(journeyRun, causes);
   attributeEvents(events, causes);
-  const { scratch, registry } = walk.rig;
-  scratch.learn(steps, walk.rig.shapes(), (table) => registry.ownersOf(table).some(({ definition }) => definition));
+  const { scratch, registry } = journeyRun.rig;
+  scratch.learn(steps, journeyRun.rig.state.shapes(), (table) =>
+    registry.ownersOf(table).some(({ definition }) => definition),
+  );
   for (const at of recording.leftOutAt) (causes.stepAt(at) as PlayedStep).eventsLeftOut++;
 }
 
-async function attributeWrites(walk: Walk, causes: Causes): Promise<void> {
-  const { rig, steps } = walk;
-  const from = walk.start.checkpoint.journal;
+async function attributeWrites(journeyRun: JourneyRun, causes: Causes): Promise<void> {
+  const { rig, steps } = journeyRun;
+  const from = journeyRun.start.checkpoint.journal;
   const commits: Transaction[] = await rig.sandbox.journal.commits(from);
   const changesOf = (some: Transaction[]): Promise<TableChange[]> =>
-    rig.changes({ from, transactions: some.map(({ transaction }) => transaction), rowLimit: ROWS_PER_TABLE });
+    rig.state.changes({ from, transactions: some.map(({ transaction }) => transaction), rowLimit: ROWS_PER_TABLE });
 
   const noise = noiseCommits(commits, steps, (at) => causes.promptStep(at) !== undefined);
   const caused = commits.filter((commit) => !noise.has(commit));
   const written = new Set(caused.flatMap(({ tables }) => tables));
-  for (const table of [...noise].flatMap(({ tables }) => tables)) if (!written.has(table)) rig.noisyTables.add(table);
+  for (const table of [...noise].flatMap(({ tables }) => tables))
+    if (!written.has(table)) rig.scratch.learnNoise(table);
 
   const prompt = groupBy(caused, ({ at }) => causes.promptStep(at));
   for (const step of steps) {
@@ -54,13 +57,13 @@ async function attributeWrites(walk: Walk, causes: Causes): Promise<void> {
     step.changes = step.commits.length > 0 ? await changesOf(step.commits) : [];
   }
 
-  const shapes = rig.shapes();
+  const shapes = rig.state.shapes();
   const placed: { commits: Transaction[]; step: PlayedStep; certain: boolean }[] = [];
   for (const burst of burstsOf(prompt.get(undefined) ?? [], causes)) {
     const earlier = steps.filter(({ startedAt }) => startedAt <= (burst[0] as Transaction).at);
     const changes = placed.length < MAX_TRACED_BURSTS ? await changesOf(burst) : [];
     const links = linkedSteps(changes, earlier, shapes);
-    const cause = causes.ofBurst(burst, links, rig.lateWriteMs, rewrittenStep(changes, links, shapes));
+    const cause = causes.ofBurst(burst, links, rig.quiet.lateWriteMs, rewrittenStep(changes, links, shapes));
     if (cause) placed.push({ commits: burst, ...cause });
   }
   causes.learnBursts(placed);
@@ -84,7 +87,7 @@ async function attributeWrites(walk: Walk, causes: Causes): Promise<void> {
 }
 
 /** For each query of Gauntlet's own that failed, the nearest line of the log that tells of it is not the app's error. */
-function disownErrors(events: HistoryEvent[], own: Rig["ownErrors"]): void {
+function disownErrors(events: HistoryEvent[], own: Inspector["ownErrors"]): void {
   const logged = events.filter((event): event is LogEvent => event.kind === "log" && event.error !== undefined);
   for (const { at, reason } of own.splice(0)) {
     const lines = logged.filter(

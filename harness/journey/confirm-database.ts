@@ -3,14 +3,14 @@
 import { wasAcceptedSignUp } from "../app/guard/sign-up.ts";
 import { isWriteRequest } from "../model/route.ts";
 import { count } from "../support/text/words.ts";
-import type { Walk, WalkedStep } from "./walk.ts";
+import type { JourneyRun, RecordedStep } from "./journey-run.ts";
 
-function countWrites({ calls }: WalkedStep): number {
+function countWrites({ calls }: RecordedStep): number {
   return calls.filter(({ event }) => isWriteRequest(event) && !event.asset).length;
 }
 
 /** Throws a Refusal if the app seems to write to another database. */
-export async function confirmDatabase({ rig, actor }: Walk, step: WalkedStep): Promise<void> {
+export async function confirmDatabase({ rig, actor }: JourneyRun, step: RecordedStep): Promise<void> {
   if (countWrites(step) === 0) return;
   const signedUp = step.sends.some(({ exchange: { request, event, location } }) => {
     const { url, headers, body } = request;
@@ -21,7 +21,7 @@ export async function confirmDatabase({ rig, actor }: Walk, step: WalkedStep): P
 }
 
 /** Checks that hold on rows which the app never wrote say nothing of the journey. */
-export function unseenWriteDoubts({ steps }: Walk): string[] {
+export function unseenWriteDoubts({ steps }: JourneyRun): string[] {
   const sent = steps.reduce((sum, step) => sum + countWrites(step), 0);
   if (sent === 0 || steps.some(({ commits }) => commits.some(({ direct }) => !direct))) return [];
   return [

@@ -14,8 +14,8 @@ import type { Actor } from "../project/journey.ts";
 import type { Position } from "../stores/postgres/journal/journal.ts";
 import { messageOf } from "../support/errors.ts";
 import { abortable } from "../support/process/abortable.ts";
+import type { BrowserSession } from "./browser/browser-session.ts";
 import { CheckPage } from "./browser/check-page.ts";
-import type { Stage } from "./browser/stage.ts";
 import { judgeRecentWrites } from "./learning.ts";
 import type { Rig } from "./rig/rig.ts";
 
@@ -28,19 +28,21 @@ export class Inspector {
   /** Once the actor has left, their page is stale. Checks that read it then get a fresh one at this address. */
   pageUrl: string | undefined;
   isBusy = false;
+  /** The queries of checks that the database refused. Its log shows those too, and they are not the app's. */
+  readonly ownErrors: { at: number; reason: string }[] = [];
   readonly #rig: Rig;
-  readonly #stage: Stage;
+  readonly #browserSession: BrowserSession;
   readonly #actor: Actor;
   readonly #start: Position;
   readonly #page: CheckPage;
   readonly #pageReaders = new Set<Check>();
 
-  constructor(rig: Rig, stage: Stage, actor: Actor, start: Position) {
+  constructor(rig: Rig, browserSession: BrowserSession, actor: Actor, start: Position) {
     this.#start = start;
     this.#rig = rig;
-    this.#stage = stage;
+    this.#browserSession = browserSession;
     this.#actor = actor;
-    this.#page = new CheckPage(stage);
+    this.#page = new CheckPage(browserSession);
   }
 
   async run(checks: StationCheck[]): Promise<Outcomes> {
@@ -52,7 +54,7 @@ export class Inspector {
         check.kind === "learned"
           ? (learned.get(check) as CheckOutcome)
           : await this.#lend(check, (environment) => runCheck(check, environment));
-      if (outcome.threw?.code) this.#rig.ownErrors.push({ at: now(), reason: outcome.reason ?? "" });
+      if (outcome.threw?.code) this.ownErrors.push({ at: now(), reason: outcome.reason ?? "" });
       outcomes.set(entry, outcome);
     }
     return outcomes;
@@ -67,18 +69,18 @@ export class Inspector {
     knownBroken: (check: StationCheck) => boolean = () => false,
   ): Promise<Outcomes> {
     const outcomes = await this.run(checks);
-    const deadline = performance.now() + this.#rig.timeoutMs;
+    const deadline = performance.now() + this.#rig.quiet.timeoutMs;
     let doubtful = checks.filter(
       (entry) => outcomes.get(entry)?.verdict === "broken" && entry.check.kind !== "corpus" && !knownBroken(entry),
     );
     for (let waits = 1; doubtful.length > 0 && performance.now() < deadline; waits++) {
       this.#rig.progress.say(`Waiting for late writes before judging "${doubtful[0]?.check.name}"`);
-      await this.#rig.drain();
+      await this.#rig.quiet.drain();
       const again = await this.run(doubtful);
       doubtful = [];
       for (const [entry, second] of again) {
         const first = outcomes.get(entry) as CheckOutcome;
-        outcomes.set(entry, this.#rig.canRewind ? second : secondLook(first, second));
+        outcomes.set(entry, this.#rig.state.canRewind ? second : secondLook(first, second));
         const mayYetHeal = waits < WAITS_BEFORE_BLAME || second.wrong < first.wrong;
         if (outcomes.get(entry)?.verdict === "broken" && mayYetHeal) doubtful.push(entry);
       }
@@ -103,19 +105,25 @@ export class Inspector {
     return judgeRecentWrites(this.#rig, rules, this.#start).catch((error) => {
       this.#rig.signal.throwIfAborted();
       const reason = `Its rows could not be read: ${messageOf(error)}`;
-      this.#rig.ownErrors.push({ at: now(), reason });
+      this.ownErrors.push({ at: now(), reason });
       return new Map(rules.map((rule) => [rule, unverified(reason)]));
     });
   }
 
   async #lend<T>(check: Check, use: (environment: CheckEnvironment) => Promise<T>): Promise<T> {
-    const { sandbox, target, postbox, signal, timeoutMs } = this.#rig;
-    const usePage = (): Stage["page"] => {
+    const {
+      sandbox,
+      target,
+      postbox,
+      signal,
+      quiet: { timeoutMs },
+    } = this.#rig;
+    const usePage = (): BrowserSession["page"] => {
       this.#pageReaders.add(check);
       return this.#page.page;
     };
     const context: CheckEnvironment["context"] = {
-      request: this.#stage.context.request,
+      request: this.#browserSession.context.request,
       mail: postbox.mailbox(this.#actor.email, { timeoutMs, signal }),
       outbound: postbox.outbound,
       get page() {

@@ -11,15 +11,16 @@ import { isWriteRequest } from "../model/route.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
 import type { Exchange } from "../record/http/exchange.ts";
 import type { Position } from "../stores/postgres/journal/journal.ts";
-import type { Moment, Rig } from "./rig/rig.ts";
+import type { SavedState } from "./rig/app-state.ts";
+import type { Rig } from "./rig/rig.ts";
 
 const MAX_RECENT_EVENTS = 2000;
 
-/** What learning needs of a walk. */
+/** What learning needs of a run. */
 interface Played {
   rig: Rig;
-  start: Moment;
-  steps: (PlayedStep & { after: Moment; sends: { exchange: Exchange }[] })[];
+  start: SavedState;
+  steps: (PlayedStep & { after: SavedState; sends: { exchange: Exchange }[] })[];
 }
 
 /** Each rig's latest requests that write, and whatever has failed. */
@@ -52,7 +53,7 @@ export async function learnFrom(walks: [Played, ...Played[]]): Promise<LearnedRu
   const [{ rig, start }] = walks;
   const { journal, pool } = rig.sandbox;
   listenTo(rig);
-  const steps = walks.flatMap((walk) => walk.steps);
+  const steps = walks.flatMap((journeyRun) => journeyRun.steps);
   const requests = writeRequestsIn(steps.flatMap(({ calls }) => calls.map(({ event }) => event)));
   const statements = steps.flatMap(({ events }) => events.filter((event) => event.kind === "sql"));
   const controls = steps.flatMap(({ sends }) => sends.flatMap(({ exchange }) => exchange.controls ?? []));
@@ -75,7 +76,7 @@ export async function learnFrom(walks: [Played, ...Played[]]): Promise<LearnedRu
       const from = ends[place - 1]?.to ?? start.checkpoint.journal;
       const commits = await journal.commits(from, to);
       if (commits.length === 0) continue;
-      const changes = await rig.changes({ from, to, rowLimit: MAX_CHANGED_ROWS });
+      const changes = await rig.state.changes({ from, to, rowLimit: MAX_CHANGED_ROWS });
       stretches.push({ step, changes, writes: writesOf(commits, requests) });
     }
     return learnRules(client, {
@@ -83,7 +84,7 @@ export async function learnFrom(walks: [Played, ...Played[]]): Promise<LearnedRu
       habits,
       hints: rig.hints,
       declared: rig.target.database.links,
-      isShared: !rig.canRewind,
+      isShared: !rig.state.canRewind,
     });
   });
 }
@@ -104,7 +105,7 @@ export function judgeRecentWrites(
     const commits = all.slice(all.findLastIndex(({ direct }) => direct) + 1);
     const transactions = commits.map(({ transaction }) => transaction);
     const changes =
-      commits.length > 0 ? await rig.changes({ from: start, to, transactions, rowLimit: MAX_CHANGED_ROWS }) : [];
+      commits.length > 0 ? await rig.state.changes({ from: start, to, transactions, rowLimit: MAX_CHANGED_ROWS }) : [];
 
     const events = recentEvents.get(rig) ?? [];
     const requests = writeRequestsIn(events);

@@ -14,14 +14,14 @@ import { startWait } from "./bounded-wait.ts";
 import { glanceAt, photograph } from "./browser/glance.ts";
 import { confirmDatabase } from "./confirm-database.ts";
 import { failureOf, UnmetExpectation } from "./failure.ts";
+import type { JourneyRun, RecordedStep } from "./journey-run.ts";
+import type { SavedState } from "./rig/app-state.ts";
 import { directDb } from "./rig/direct-db.ts";
-import type { Moment } from "./rig/rig.ts";
-import type { Walk, WalkedStep } from "./walk.ts";
 
 const QUIET_MS = 25;
 /** A page may wait this long after a click before it sends anything, as a debounce does. */
 const CLICK_GRACE_MS = 150;
-const MAX_MOMENTS_PER_STEP = 10;
+const MAX_SAVES_PER_STEP = 10;
 export const ROWS_PER_TABLE = 200;
 
 export interface PlayOptions {
@@ -34,21 +34,21 @@ export interface PlayOptions {
   bearsFailures?: number;
   /** More proxy hooks, by the title of the step that is under way. */
   hooksFor?(title: string): ProxyHooks | undefined;
-  afterStep?(step: WalkedStep): Promise<void>;
+  afterStep?(step: RecordedStep): Promise<void>;
 }
 
 /** Thrown through the journey's code to end it early. */
 class JourneyEnded extends Error {}
 
-export function play(walk: Walk, options: PlayOptions = {}): Promise<void> {
-  return new Player(walk, options).play();
+export function play(journeyRun: JourneyRun, options: PlayOptions = {}): Promise<void> {
+  return new Player(journeyRun, options).play();
 }
 
 class Player {
-  readonly #walk: Walk;
+  readonly #journeyRun: JourneyRun;
   readonly #options: PlayOptions;
   /** What happens between two steps belongs to the one before, and what happens before the first, to the first. */
-  #current: Pick<WalkedStep, "calls" | "queries" | "sends"> = { calls: [], queries: [], sends: [] };
+  #current: Pick<RecordedStep, "calls" | "queries" | "sends"> = { calls: [], queries: [], sends: [] };
   #running: string | undefined;
   #gesturesBefore = 0;
   /** No more steps are taken. */
@@ -60,22 +60,22 @@ class Player {
   #endWait = (): void => {};
   readonly #titles = new Map<string, number>();
 
-  constructor(walk: Walk, options: PlayOptions) {
-    this.#walk = walk;
+  constructor(journeyRun: JourneyRun, options: PlayOptions) {
+    this.#journeyRun = journeyRun;
     this.#options = options;
   }
 
   async play(): Promise<void> {
-    const { rig, stage, members, casting, steps } = this.#walk;
+    const { rig, browserSession, members, runOptions, steps } = this.#journeyRun;
     await rig.sandbox.confirmWorkers();
-    stage.proxy.hooks = {
+    browserSession.proxy.hooks = {
       beforeRequest: (exchange) => this.#beforeRequest(exchange),
       beforeAnswer: (exchange) => this.#extraHooks()?.beforeAnswer?.(exchange),
     };
     members.proxy.hooks = { beforeRequest: (exchange) => void this.#current.calls.push(exchange) };
     try {
       this.#waitFor("The code before the first step", this.#overdue.betweenSteps);
-      const playing = abortable(casting.journey.play(this.#context()), this.#overdue.betweenSteps.signal);
+      const playing = abortable(runOptions.journey.play(this.#context()), this.#overdue.betweenSteps.signal);
       await abortable(playing, rig.signal);
     } catch (error) {
       rig.signal.throwIfAborted();
@@ -89,13 +89,13 @@ class Player {
     if (this.#running !== undefined) throw this.#overlap(this.#running);
     if (steps.length > 0) return;
     throw new UsageError({
-      seen: `${casting.journey.file} took no step.`,
+      seen: `${runOptions.journey.file} took no step.`,
       fix: 'Wrap what the actor does in `await step("Title", …)`.',
     });
   }
 
   #waitFor(what: string, overdue: AbortController): void {
-    const { rig } = this.#walk;
+    const { rig } = this.#journeyRun;
     this.#endWait();
     this.#endWait = startWait({
       what,
@@ -107,15 +107,15 @@ class Player {
   }
 
   #context(): JourneyContext {
-    const { rig, stage, actor } = this.#walk;
+    const { rig, browserSession, actor } = this.#journeyRun;
     return {
       step: (title, action, options = {}) => this.#step(title, action, options),
-      page: stage.page,
-      request: stage.context.request,
+      page: browserSession.page,
+      request: browserSession.context.request,
       actor,
       db: directDb(rig.sandbox.userPool, rig.signal, (query) => this.#current.queries.push(query)),
-      crowd: (size) => this.#walk.bringCompanions(size),
-      mail: rig.postbox.mailbox(actor.email, rig),
+      crowd: (size) => this.#journeyRun.bringCompanions(size),
+      mail: rig.postbox.mailbox(actor.email, { timeoutMs: rig.quiet.timeoutMs, signal: rig.signal }),
       outbound: rig.postbox.outbound,
     };
   }
@@ -123,7 +123,7 @@ class Player {
   async #step<T>(givenTitle: string, action: () => T | Promise<T>, options: StepOptions): Promise<T> {
     if (this.#ended) throw new JourneyEnded();
     this.#admit(givenTitle, action, options);
-    const { rig, steps } = this.#walk;
+    const { rig, steps } = this.#journeyRun;
     const uses = (this.#titles.get(givenTitle) ?? 0) + 1;
     this.#titles.set(givenTitle, uses);
     const title = uses > 1 ? `${givenTitle} (${uses})` : givenTitle;
@@ -132,10 +132,10 @@ class Player {
     rig.progress.say(`Step ${steps.length + 1}: ${title}`);
     if (steps.length > 0) this.#current = { calls: [], queries: [], sends: [] };
     this.#running = title;
-    this.#gesturesBefore = this.#walk.stage.gestures.count;
+    this.#gesturesBefore = this.#journeyRun.browserSession.gestures.count;
     const startedAt = now();
     let value: T | undefined;
-    let failure: WalkedStep["failure"];
+    let failure: RecordedStep["failure"];
     try {
       this.#waitFor(`The step "${title}"`, this.#overdue.inStep);
       value = await abortable(abortable(action(), this.#overdue.inStep.signal), rig.signal);
@@ -160,10 +160,10 @@ class Player {
   }
 
   #admit(title: string, action: unknown, options: StepOptions): void {
-    const { rig, casting } = this.#walk;
-    validate(stepSchema, { title, action, options }, `${casting.journey.file}, step ${JSON.stringify(title)}`);
+    const { rig, runOptions } = this.#journeyRun;
+    validate(stepSchema, { title, action, options }, `${runOptions.journey.file}, step ${JSON.stringify(title)}`);
     if (this.#running !== undefined) throw this.#overlap(this.#running);
-    if (!options.global || rig.canRewind || rig.target.allow?.global) return;
+    if (!options.global || rig.state.canRewind || rig.target.allow?.global) return;
     throw new Refusal({
       seen: `The step "${title}" is marked \`global\`, and "${rig.target.name}" is a shared database.`,
       why: "It would move other people's state, which Gauntlet cannot put back.",
@@ -173,65 +173,73 @@ class Player {
 
   #overlap(title: string): UsageError {
     return new UsageError({
-      seen: `${this.#walk.casting.journey.file} went on while the step "${title}" was still under way.`,
+      seen: `${this.#journeyRun.runOptions.journey.file} went on while the step "${title}" was still under way.`,
       why: "Rows and requests could not be tied to their step.",
       fix: "Put `await` before every step(), and do not nest them.",
     });
   }
 
   async #awaitRow(until: NonNullable<StepOptions["until"]>): Promise<void> {
-    const { sandbox, timeoutMs, signal } = this.#walk.rig;
+    const {
+      sandbox,
+      quiet: { timeoutMs },
+      signal,
+    } = this.#journeyRun.rig;
     const query = typeof until === "string" ? { text: until } : until;
     const hasRow = async (): Promise<boolean> => (await sandbox.pool.query(query)).rows.length > 0;
     if (await poll(hasRow, { timeoutMs, everyMs: 10, signal })) return;
     throw new UnmetExpectation(`No row came in ${timeoutMs} ms for: ${query.text}`);
   }
 
-  async #record(begun: Pick<WalkedStep, "title" | "options" | "startedAt" | "failure">): Promise<WalkedStep> {
-    const { rig, stage, steps, start } = this.#walk;
+  async #record(begun: Pick<RecordedStep, "title" | "options" | "startedAt" | "failure">): Promise<RecordedStep> {
+    const { rig, browserSession, steps, start } = this.#journeyRun;
     const actedAt = now();
-    let stuck = await rig.settle(QUIET_MS);
-    const gestured = stage.gestures.count > this.#gesturesBefore;
+    let stuck = await rig.quiet.settle(QUIET_MS);
+    const gestured = browserSession.gestures.count > this.#gesturesBefore;
     if (gestured && !this.#current.sends.some((send) => send.gestured)) {
       await sleep(CLICK_GRACE_MS);
-      stuck ??= await rig.settle(QUIET_MS);
+      stuck ??= await rig.quiet.settle(QUIET_MS);
     }
-    const [seen, after, cookies] = await Promise.all([glanceAt(stage.page), rig.moment(), stage.context.cookies()]);
+    const [seen, after, cookies] = await Promise.all([
+      glanceAt(browserSession.page),
+      rig.state.save(),
+      browserSession.context.cookies(),
+    ]);
     const before = steps.at(-1)?.after ?? start;
     const [from, to] = [before.checkpoint.journal, after.checkpoint.journal];
-    const changes = await rig.changes({ from, to, rowLimit: ROWS_PER_TABLE });
-    const step: WalkedStep = {
+    const changes = await rig.state.changes({ from, to, rowLimit: ROWS_PER_TABLE });
+    const step: RecordedStep = {
       ...begun,
       ...this.#current,
       ...{ actedAt, endedAt: now(), stuck, gestured, seen, before, after, cookies, changes },
       ...{ commits: [], lateWrites: [], events: [], eventsLeftOut: 0 },
-      presses: stage.presses.splice(0),
+      presses: browserSession.presses.splice(0),
       schemaChanges: rig.sandbox.journal.schemaChanges(from, to),
     };
     if (this.#options.photographs) step.picture = await this.#picture(step, seen);
     steps.push(step);
-    await confirmDatabase(this.#walk, step);
+    await confirmDatabase(this.#journeyRun, step);
     return step;
   }
 
   /** A step that never touched the page leaves it as it was. */
-  async #picture(step: WalkedStep, seen: Awaited<ReturnType<typeof glanceAt>>): Promise<Buffer | undefined> {
-    const { rig, stage, steps } = this.#walk;
+  async #picture(step: RecordedStep, seen: Awaited<ReturnType<typeof glanceAt>>): Promise<Buffer | undefined> {
+    const { rig, browserSession, steps } = this.#journeyRun;
     const previous = steps.at(-1);
     const isUntouched =
       !step.gestured && previous !== undefined && JSON.stringify(previous.seen) === JSON.stringify(seen);
-    return isUntouched ? previous.picture : photograph(stage.page, seen, rig.secrets);
+    return isUntouched ? previous.picture : photograph(browserSession.page, seen, rig.secrets);
   }
 
   async #failBetweenSteps(error: unknown): Promise<void> {
-    const failure = failureOf(error, this.#walk.rig.target.root);
-    const last = this.#walk.steps.at(-1);
+    const failure = failureOf(error, this.#journeyRun.rig.target.root);
+    const last = this.#journeyRun.steps.at(-1);
     if (last) last.failure = failure;
     else await this.#record({ title: "Before the first step", options: {}, startedAt: now(), failure });
   }
 
   async #beforeRequest(exchange: Exchange): Promise<void> {
-    const { rig, stage, inspector } = this.#walk;
+    const { rig, browserSession, inspector } = this.#journeyRun;
     const { calls, sends } = this.#current;
     const writes = isWriteRequest(exchange.event);
     // A check may be reading an API or a page, and that is no part of the journey.
@@ -239,16 +247,19 @@ class Player {
     calls.push(exchange);
     if (exchange.event.asset || exchange.event.background) return;
 
-    const send: WalkedStep["sends"][number] = { exchange, gestured: stage.gestures.count > this.#gesturesBefore };
-    const hasRoom = sends.filter(({ before }) => before).length < MAX_MOMENTS_PER_STEP;
+    const send: RecordedStep["sends"][number] = {
+      exchange,
+      gestured: browserSession.gestures.count > this.#gesturesBefore,
+    };
+    const hasRoom = sends.filter(({ before }) => before).length < MAX_SAVES_PER_STEP;
     sends.push(send);
-    if (writes && hasRoom && rig.canRewind) send.before = await this.#momentBeforeWrite();
+    if (writes && hasRoom && rig.state.canRewind) send.before = await this.#saveBeforeWrite();
     await this.#extraHooks()?.beforeRequest?.(exchange);
   }
 
   /** If it cannot be taken, the request still has to reach the app. */
-  #momentBeforeWrite(): Promise<Moment | undefined> {
-    return this.#walk.rig.moment().catch(() => undefined);
+  #saveBeforeWrite(): Promise<SavedState | undefined> {
+    return this.#journeyRun.rig.state.save().catch(() => undefined);
   }
 
   #extraHooks(): ProxyHooks | undefined {

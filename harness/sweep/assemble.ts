@@ -5,8 +5,8 @@ import type { Ranked } from "../checks/stations/rank.ts";
 import { strengthOf } from "../checks/stations/strength.ts";
 import { doubtsAbout } from "../findings/exit-code.ts";
 import { bySureness } from "../findings/one-cause.ts";
-import type { Suspect } from "../findings/repro/recipe.ts";
-import type { WalkedStep } from "../journey/walk.ts";
+import type { Reproducible } from "../findings/repro/recipe.ts";
+import type { RecordedStep } from "../journey/journey-run.ts";
 import type { CheckResult, Coverage, Handoff, Result, StationResult, StepResult } from "../model/result.ts";
 import { foldEvents } from "../record/attribution/fold.ts";
 import { smellsOf } from "../record/attribution/smells.ts";
@@ -23,18 +23,18 @@ export type Findings = Pick<
 >;
 
 /** One for each fingerprint: the surest, and of equally sure ones this run's own. */
-export function suspectsOf({ suspects }: Run): Suspect[] {
+export function reproduciblesOf({ reproducibles }: Run): Reproducible[] {
   return uniqueBy(
-    suspects.toSorted((left, right) => bySureness(left.finding, right.finding)),
+    reproducibles.toSorted((left, right) => bySureness(left.finding, right.finding)),
     ({ finding }) => finding.fingerprint,
   );
 }
 
 export function assemble(run: Run): Findings {
-  const findings = suspectsOf(run).map(({ finding }) => finding);
+  const findings = reproduciblesOf(run).map(({ finding }) => finding);
   if (run.ranking.length === 0) run.rank(findings);
-  const steps = run.walk?.steps ?? [];
-  const computed = computedColumns(steps, run.rig.shapes(), run.rig.hints);
+  const steps = run.journeyRun?.steps ?? [];
+  const computed = computedColumns(steps, run.rig.state.shapes(), run.rig.hints);
   const plantings = run.board.checks
     .filter((check) => run.board.resultOf(check, true).verdict === "held")
     .flatMap((check) => run.board.plantingOf(check) ?? []);
@@ -53,7 +53,7 @@ export function assemble(run: Run): Findings {
       event.kind === "browser" && event.type === "blocked" && event.level === "error" ? [event.text] : [],
     ),
   );
-  const actor = run.walk?.actor;
+  const actor = run.journeyRun?.actor;
   return {
     actor: actor ? { name: actor.name, email: actor.email } : null,
     steps: steps.map((step, index) => stepResult(run, step, index)),
@@ -70,7 +70,7 @@ export function screenshotName(index: number): string {
   return `steps/${String(index + 1).padStart(3, "0")}.jpg`;
 }
 
-function stepResult({ rig }: Run, step: WalkedStep, index: number): StepResult {
+function stepResult({ rig }: Run, step: RecordedStep, index: number): StepResult {
   const { url, title, text, messages } = step.seen;
   const { events, leftOut } = foldEvents(step.events);
   return {
@@ -127,11 +127,11 @@ function handoffsTried({ handoffs, deep, rig }: Run): Handoff[] {
 
 function coverageOf(run: Run, stations: StationResult[], handoffs: Handoff[], read: Set<string>): Coverage {
   const { rig, deep } = run;
-  const steps = run.walk?.steps ?? [];
+  const steps = run.journeyRun?.steps ?? [];
   const written = [...new Set(steps.flatMap(({ changes }) => changes.map(({ table }) => table)))].sort();
   const declared = rig.registry.stations.flatMap(({ routes }) => routes);
   return {
-    tables: { total: rig.shapes().size, written, checked: written.filter((table) => read.has(table)) },
+    tables: { total: rig.state.shapes().size, written, checked: written.filter((table) => read.has(table)) },
     routes: routeCoverage({
       steps,
       declared,
@@ -142,7 +142,7 @@ function coverageOf(run: Run, stations: StationResult[], handoffs: Handoff[], re
     notWalked: [
       ...bypassedRoads(steps),
       ...run.gaps,
-      ...rig.silentWorkers.map((worker) => ({
+      ...rig.quiet.silentWorkers.map((worker) => ({
         what: `Later work of ${worker}`,
         why: "It did not ask the database for any within `settle.timeoutMs`.",
       })),

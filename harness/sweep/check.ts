@@ -96,7 +96,7 @@ export async function check(options: CheckOptions = {}): Promise<Result> {
     return publish(setting, result, {
       audit: false,
       failOn: options.failOn ?? "any",
-      suspects: [],
+      reproducibles: [],
       pictures: new Map(),
     });
   });

@@ -3,7 +3,7 @@ import type { Ranked } from "../checks/stations/rank.ts";
 import type { Registered } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import { type Candidate, ofTheRig } from "../findings/candidate.ts";
-import type { Walk, WalkedStep } from "../journey/walk.ts";
+import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
 import type { CheckResult, Gap, StationResult } from "../model/result.ts";
 import type { Action } from "../project/station.ts";
 import { count } from "../support/text/words.ts";
@@ -26,7 +26,7 @@ export class Crowds {
   readonly sideDoors: Gap[] = [];
   readonly routes = new Set<string>();
   readonly raced: RacedMove[] = [];
-  readonly #walk: Walk;
+  readonly #journeyRun: JourneyRun;
   readonly #board: Scoreboard;
   readonly #plan: Plan;
   readonly #rigFaults: Candidate[] = [];
@@ -35,8 +35,8 @@ export class Crowds {
   readonly #racedActions = new Set<Action | undefined>();
   readonly #racedExclusively = new Set<Action | undefined>();
 
-  constructor(walk: Walk, board: Scoreboard, plan: Plan) {
-    this.#walk = walk;
+  constructor(journeyRun: JourneyRun, board: Scoreboard, plan: Plan) {
+    this.#journeyRun = journeyRun;
     this.#board = board;
     this.#plan = plan;
   }
@@ -56,7 +56,7 @@ export class Crowds {
 
   /** `whyNot` leaves the station without its crowd, and says so. */
   async run({ station, steps }: Ranked, requests: WriteRequest[], whyNot: string | undefined): Promise<void> {
-    const walk = this.#walk;
+    const journeyRun = this.#journeyRun;
     if (!station.definition) return;
     const { deep } = station.definition;
     const what = `A crowd at ${station.name}`;
@@ -65,13 +65,13 @@ export class Crowds {
       this.gaps.push({ what, why: deep && why ? why : "The station has no `deep` actions." });
       return;
     }
-    const step = walk.steps.find(({ title }) => title === deep.after) ?? (steps.at(-1) as WalkedStep);
-    const crowd = new Crowd({ walk, station: { ...station, deep }, step, board: this.#board, requests });
-    walk.rig.progress.say(`${what}, after "${step.title}"`);
-    const performed = await crowd.run(this.#plan.hasTime, async (stage, { outcomes }) => {
+    const step = journeyRun.steps.find(({ title }) => title === deep.after) ?? (steps.at(-1) as RecordedStep);
+    const crowd = new Crowd({ journeyRun, station: { ...station, deep }, step, board: this.#board, requests });
+    journeyRun.rig.progress.say(`${what}, after "${step.title}"`);
+    const performed = await crowd.run(this.#plan.hasTime, async (browserSession, { outcomes }) => {
       for (const [check, outcome] of outcomes) this.#board.noteDeep(check, outcome);
       const unmeasured = [...outcomes].filter(([check]) => !this.#board.plantingOf(check)?.caught);
-      await plantWhereHeld(stage, this.#board, new Map(unmeasured));
+      await plantWhereHeld(browserSession, this.#board, new Map(unmeasured));
     });
     if (!performed) {
       this.gaps.push({ what, why: `With no rewind, a new actor had to walk to "${step.title}", and could not.` });
@@ -79,7 +79,7 @@ export class Crowds {
     }
     this.#note(station, crowd, performed);
     await this.#leads.follow(crowd, performed);
-    if (walk.rig.canRewind) await this.#raceMembers(crowd);
+    if (journeyRun.rig.state.canRewind) await this.#raceMembers(crowd);
   }
 
   /** An action that several crowds share is raced once as it comes, and once where only one of the two can have it. */
@@ -94,17 +94,17 @@ export class Crowds {
     this.raced.push(...(await crowd.race({ isWanted, hasTime: this.#plan.hasTime })));
   }
 
-  #note(station: Registered, crowd: Crowd, { performance }: Performed): void {
-    const { rig, steps } = this.#walk;
-    const { movesMade, tallies, actors } = performance;
+  #note(station: Registered, crowd: Crowd, { crowdRun }: Performed): void {
+    const { rig, steps } = this.#journeyRun;
+    const { movesMade, tallies, actors } = crowdRun;
     const actions = Object.fromEntries(
       Object.keys(crowd.station.deep.actions).map((name) => [name, tallies.get(name)?.calls ?? 0]),
     );
-    this.#facts.set(station, { crowd: { actors, actions }, properties: idempotenceResults(crowd, performance) });
-    for (const finding of crowdRigFaults(crowd, performance)) this.#rigFaults.push(ofTheRig(finding, this.#plan.seed));
+    this.#facts.set(station, { crowd: { actors, actions }, properties: idempotenceResults(crowd, crowdRun) });
+    for (const finding of crowdRigFaults(crowd, crowdRun)) this.#rigFaults.push(ofTheRig(finding, this.#plan.seed));
 
     const journeyRoutes = new Set(steps.flatMap(({ calls }) => calls.map(({ event }) => event.route)));
-    this.sideDoors.push(...sideDoors(crowd, performance, journeyRoutes));
+    this.sideDoors.push(...sideDoors(crowd, crowdRun, journeyRoutes));
     for (const { routes } of tallies.values()) for (const route of routes) this.routes.add(route);
     if (movesMade < crowd.moves.length) {
       const what = `${count(crowd.moves.length - movesMade, "action")} of the crowd at ${station.name}`;

@@ -3,7 +3,7 @@ import { type Ranked, whyNoCrowd } from "../checks/stations/rank.ts";
 import type { Registered } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { Candidate } from "../findings/candidate.ts";
-import type { Walk, WalkedStep } from "../journey/walk.ts";
+import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
 import type { Gap, StationResult } from "../model/result.ts";
 import { isOnRoute } from "../model/route.ts";
 import { groupBy } from "../support/group.ts";
@@ -34,7 +34,7 @@ export class DeepPass {
   readonly crowds: Crowds;
   /** One for each writing step that was meant to be tried, and of which nothing was judged. */
   readonly doubts: string[] = [];
-  readonly #walk: Walk;
+  readonly #journeyRun: JourneyRun;
   readonly #board: Scoreboard;
   readonly #plan: Plan;
   readonly #runner: TrialRunner;
@@ -42,13 +42,13 @@ export class DeepPass {
   readonly #gaps: Gap[] = [];
   #chosen: Registered[] = [];
 
-  constructor(walk: Walk, board: Scoreboard, plan: Plan) {
-    this.#walk = walk;
+  constructor(journeyRun: JourneyRun, board: Scoreboard, plan: Plan) {
+    this.#journeyRun = journeyRun;
     this.#board = board;
     this.#plan = plan;
-    this.crowds = new Crowds(walk, board, plan);
+    this.crowds = new Crowds(journeyRun, board, plan);
     this.#runner = new TrialRunner({
-      walk,
+      journeyRun,
       trials: TRIALS,
       journey: this.#requests,
       checks: () => board.checks.filter((check) => !board.isBroken(check)),
@@ -60,18 +60,18 @@ export class DeepPass {
   /** `chosen` are in order of risk. */
   async run(chosen: Ranked[], ranking: Ranked[]): Promise<void> {
     if (chosen.length === 0) return;
-    const { rig } = this.#walk;
+    const { rig } = this.#journeyRun;
     this.#chosen = chosen.map(({ station }) => station);
     const requests = this.#requests;
-    if (rig.canRewind) requests.push(...(await writeRequestsOf(this.#walk)));
-    if (!rig.canRewind)
+    if (rig.state.canRewind) requests.push(...(await writeRequestsOf(this.#journeyRun)));
+    if (!rig.state.canRewind)
       this.#gaps.push({ what: "Trials", why: "They need a rewind, which a shared database does not allow." });
 
     await this.#runner.begin(this.#choose(requests));
     for (const ranked of chosen) await this.crowds.run(ranked, requests, whyNoCrowd(ranked, ranking, this.#plan));
     await this.#runner.finish();
 
-    if (rig.canRewind) this.#noteUnjudged(chosen, requests);
+    if (rig.state.canRewind) this.#noteUnjudged(chosen, requests);
     for (const { request, reports } of this.#tried) {
       for (const { check, outcome } of reports.flatMap(({ symptom }) => symptom?.broken ?? []))
         this.#board.noteBreak(check, outcome, request.step.title);
@@ -139,7 +139,7 @@ export class DeepPass {
     return distinct.toSorted((left, right) => isOnce(right) - isOnce(left) || rankOf(left) - rankOf(right));
   }
 
-  #isMeantToBeTried({ title, options }: WalkedStep): boolean {
+  #isMeantToBeTried({ title, options }: RecordedStep): boolean {
     return options.trials !== false && (this.#plan.steps.length === 0 || this.#plan.steps.includes(title));
   }
 
@@ -153,7 +153,7 @@ export class DeepPass {
   }
 
   #noteUnjudged(chosen: Ranked[], requests: WriteRequest[]): void {
-    const { steps, rig } = this.#walk;
+    const { steps, rig } = this.#journeyRun;
     const doubt = (title: string, why: string): number =>
       this.doubts.push(`The trials of "${title}" prove nothing. ${why} ${LEAVE_OUT}`);
     const own = this.#runner.tried.filter(({ isBystander }) => !isBystander);
@@ -186,7 +186,7 @@ export class DeepPass {
 }
 
 /** As over a WebSocket. The world's writes, the journey's own queries and another step's late job are not the actor's. */
-function wroteThroughThePage({ gestured, options, queries, lateWrites }: WalkedStep): boolean {
+function wroteThroughThePage({ gestured, options, queries, lateWrites }: RecordedStep): boolean {
   const isSomebodyElses = options.by === "world" || queries.some(({ writes }) => writes);
   return gestured && !isSomebodyElses && lateWrites.every(({ certain }) => certain);
 }

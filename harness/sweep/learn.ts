@@ -8,9 +8,9 @@ import type { Registry } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import { identityOf, type StationCheck } from "../checks/stations/station-check.ts";
 import { fingerprintOf } from "../findings/finding.ts";
+import { JourneyRun } from "../journey/journey-run.ts";
 import { learnFrom } from "../journey/learning.ts";
-import { playAndAttribute } from "../journey/take-walk.ts";
-import { Walk } from "../journey/walk.ts";
+import { playAndAttribute } from "../journey/play-run.ts";
 import type { Gap } from "../model/result.ts";
 import { GauntletError, messageOf } from "../support/errors.ts";
 
@@ -55,11 +55,15 @@ function writtenNames({ stations }: Registry): Set<string> {
 }
 
 /** Gives what it saw and could not judge. */
-export async function addLearnedRules(walk: Walk, board: Scoreboard, options: LearningOptions): Promise<Gap[]> {
-  const { rig } = walk;
+export async function addLearnedRules(
+  journeyRun: JourneyRun,
+  board: Scoreboard,
+  options: LearningOptions,
+): Promise<Gap[]> {
+  const { rig } = journeyRun;
   let rules: LearnedRule[];
   try {
-    rules = await rulesOf(walk, options);
+    rules = await rulesOf(journeyRun, options);
   } catch (error) {
     rig.signal.throwIfAborted();
     if (error instanceof GauntletError) throw error;
@@ -86,10 +90,10 @@ export async function addLearnedRules(walk: Walk, board: Scoreboard, options: Le
 }
 
 /** Where too few rows were there to tell a rule from a coincidence, more actors play the journey and add theirs. */
-export async function rulesOf(walk: Walk, { bringsActors }: LearningOptions): Promise<LearnedRule[]> {
-  const { rig, steps, casting } = walk;
+export async function rulesOf(journeyRun: JourneyRun, { bringsActors }: LearningOptions): Promise<LearnedRule[]> {
+  const { rig, steps, runOptions } = journeyRun;
   rig.progress.say("Learning the app's rules");
-  const rules = await learnFrom([walk]);
+  const rules = await learnFrom([journeyRun]);
   const wantsRows = ({ standing, cases: [{ reading, evidence }] }: LearnedRule): boolean =>
     standing === "thin" &&
     !rig.registry.ownersOf(reading.table.name).some(({ definition }) => definition?.checks?.length) &&
@@ -98,16 +102,19 @@ export async function rulesOf(walk: Walk, { bringsActors }: LearningOptions): Pr
     evidence.oldValues.length < ENOUGH_OLD_ROWS;
   const tookMs = steps.reduce((sum, { startedAt, endedAt }) => sum + endedAt - startedAt, 0);
   const isRepeatable =
-    bringsActors && rig.canRewind && steps.every(({ failure, options }) => !failure && !options.global);
+    bringsActors && rig.state.canRewind && steps.every(({ failure, options }) => !failure && !options.global);
   if (!isRepeatable || tookMs > LONGEST_REPEATED_JOURNEY_MS || !rules.some(wantsRows)) return rules;
 
-  const walks: [Walk, ...Walk[]] = [walk];
+  const walks: [JourneyRun, ...JourneyRun[]] = [journeyRun];
   // An actor may be refused what an earlier one took the last of, and need not wait long to find that out.
-  const timeoutMs = Math.min(rig.timeoutMs, 1000 + 3 * Math.max(...steps.map((step) => step.actedAt - step.startedAt)));
+  const timeoutMs = Math.min(
+    rig.quiet.timeoutMs,
+    1000 + 3 * Math.max(...steps.map((step) => step.actedAt - step.startedAt)),
+  );
   while (walks.length <= MORE_ACTORS && !walks.at(-1)?.steps.at(-1)?.failure) {
     rig.progress.say("Playing the journey as another actor, for more rows to learn from");
-    const troupe = `${casting.troupe}, for evidence ${walks.length}`;
-    const other = await Walk.begin(rig, { ...casting, troupe }, await rig.moment(), timeoutMs);
+    const actorGroup = `${runOptions.actorGroup}, for evidence ${walks.length}`;
+    const other = await JourneyRun.begin(rig, { ...runOptions, actorGroup }, await rig.state.save(), timeoutMs);
     walks.push(other);
     await playAndAttribute(other, {}).finally(() => other.close());
   }

@@ -7,29 +7,29 @@ import { failedWrites } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { Candidate } from "../findings/candidate.ts";
 import { foldIntoCauses } from "../findings/one-cause.ts";
-import type { Suspect } from "../findings/repro/recipe.ts";
+import type { Reproducible } from "../findings/repro/recipe.ts";
 import type { Repro } from "../findings/repro/repro-file.ts";
 import { unseenWriteDoubts } from "../journey/confirm-database.ts";
+import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
+import { beginAgain } from "../journey/play-run.ts";
 import type { Rig } from "../journey/rig/rig.ts";
-import { beginAgain } from "../journey/take-walk.ts";
-import type { Walk, WalkedStep } from "../journey/walk.ts";
 import type { Finding, Gap, Handoff } from "../model/result.ts";
 import type { Journey } from "../project/journey.ts";
 import type { Loaded, Project } from "../project/load-project.ts";
 import { clip } from "../support/text/words.ts";
 import { describeEffect } from "../trials/effects/effect.ts";
-import { confirmInJourney, whatWasMet } from "./clear-rig.ts";
 import { DeepPass } from "./deep.ts";
+import { confirmInJourney, whatWasMet } from "./journey-findings.ts";
 import { missingTableDoubts, refuseMisspeltTables, refuseUnknownStations, refuseUnknownSteps } from "./mistakes.ts";
 import type { Plan } from "./options.ts";
-import { JOURNEY_TROUPE, type Rerun, runRepros } from "./run-repros.ts";
+import { JOURNEY_ACTORS, type Rerun, runRepros } from "./run-repros.ts";
 import { surfacePass } from "./surface.ts";
 
 export class Run {
   readonly rig: Rig;
   readonly plan: Plan;
   readonly board: Scoreboard;
-  walk: Walk | undefined;
+  journeyRun: JourneyRun | undefined;
   deep: DeepPass | undefined;
   reruns: Rerun[] = [];
   ranking: Ranked[] = [];
@@ -52,14 +52,14 @@ export class Run {
   }
 
   /** All that has been found so far. */
-  get suspects(): Suspect[] {
+  get reproducibles(): Reproducible[] {
     const inJourney = [...this.#rigFaults, ...foldIntoCauses(this.#met.map(({ finding }) => finding))];
-    const isReplayed = ({ finding }: Suspect): boolean =>
+    const isReplayed = ({ finding }: Reproducible): boolean =>
       this.reruns.some(({ alias }) => alias === finding.fingerprint);
     return [
-      ...inJourney.map((finding): Suspect => ({ finding, seed: this.plan.seed, recipe: { how: "journey" } })),
-      ...(this.deep?.candidates ?? []).filter((suspect) => !isReplayed(suspect)),
-      ...this.reruns.flatMap(({ suspect }) => suspect ?? []),
+      ...inJourney.map((finding): Reproducible => ({ finding, seed: this.plan.seed, recipe: { how: "journey" } })),
+      ...(this.deep?.candidates ?? []).filter((reproducible) => !isReplayed(reproducible)),
+      ...this.reruns.flatMap(({ reproducible }) => reproducible ?? []),
     ];
   }
 
@@ -69,45 +69,45 @@ export class Run {
     this.reruns = await runRepros(rig, journey, openRepros);
     for (const { id, outcome } of this.reruns) rig.progress.done(`Replayed ${id}: ${outcome.replace("-", " ")}`);
 
-    const walk = await beginAgain(rig, { journey, seed: plan.seed, troupe: JOURNEY_TROUPE });
+    const journeyRun = await beginAgain(rig, { journey, seed: plan.seed, actorGroup: JOURNEY_ACTORS });
     await this.survey(
-      walk,
+      journeyRun,
       (step) => rig.progress.done(lineFor(step)),
       plan.depth !== "surface" || plan.stations.length > 0,
     );
-    refuseUnknownSteps(this.#project, walk.steps, plan.steps);
+    refuseUnknownSteps(this.#project, journeyRun.steps, plan.steps);
 
-    this.deep = new DeepPass(walk, board, plan);
-    await this.deep.run(this.#chooseDeep(walk), this.ranking);
+    this.deep = new DeepPass(journeyRun, board, plan);
+    await this.deep.run(this.#chooseDeep(journeyRun), this.ranking);
     this.doubts.push(...this.deep.doubts);
     // A restart comes last, since an app that does not survive one would take the rest of the run with it.
-    this.#met = await confirmInJourney(walk, this.#met, { restart: false });
+    this.#met = await confirmInJourney(journeyRun, this.#met, { restart: false });
     await this.deep.confirmCrowds();
-    this.#met = await confirmInJourney(walk, this.#met, { restart: true });
+    this.#met = await confirmInJourney(journeyRun, this.#met, { restart: true });
   }
 
   /** The journey, the surface pass and the ranking. */
-  async survey(walk: Walk, onStep?: (step: WalkedStep) => void, bringsActors = false): Promise<void> {
-    this.walk = walk;
+  async survey(journeyRun: JourneyRun, onStep?: (step: RecordedStep) => void, bringsActors = false): Promise<void> {
+    this.journeyRun = journeyRun;
     const learns = { dismissed: this.plan.dismissed, bringsActors };
-    this.gaps.push(...(await surfacePass(walk, this.board, { plants: true, photographs: true, onStep, learns })));
-    this.doubts.push(...missingTableDoubts(this.#project, [...this.rig.shapes().keys()]));
-    this.doubts.push(...unseenWriteDoubts(walk));
+    this.gaps.push(...(await surfacePass(journeyRun, this.board, { plants: true, photographs: true, onStep, learns })));
+    this.doubts.push(...missingTableDoubts(this.#project, [...this.rig.state.shapes().keys()]));
+    this.doubts.push(...unseenWriteDoubts(journeyRun));
 
-    this.#discoverStations(walk);
-    this.#met = await whatWasMet(walk, this.board);
+    this.#discoverStations(journeyRun);
+    this.#met = await whatWasMet(journeyRun, this.board);
     this.rank(this.#met.map(({ finding }) => finding));
   }
 
   rank(findings: Finding[]): void {
-    const steps = this.walk?.steps ?? [];
-    this.handoffs = handoffsOf(steps, this.rig.registry, this.rig.shapes());
+    const steps = this.journeyRun?.steps ?? [];
+    this.handoffs = handoffsOf(steps, this.rig.registry, this.rig.state.shapes());
     this.ranking = rankStations(this.rig.registry, steps, this.handoffs, findings);
   }
 
   lookAround(): void {
     const { sandbox, progress } = this.rig;
-    const tables = [...this.rig.shapes().keys()];
+    const tables = [...this.rig.state.shapes().keys()];
     refuseMisspeltTables(this.#project, tables);
     refuseUnknownStations(this.#project, this.plan.stations, tables);
     for (const limit of sandbox.journal.limits) {
@@ -116,8 +116,8 @@ export class Run {
     }
   }
 
-  #discoverStations({ steps }: Walk): void {
-    const shapes = this.rig.shapes();
+  #discoverStations({ steps }: JourneyRun): void {
+    const shapes = this.rig.state.shapes();
     const written = steps.flatMap((step) => [
       ...step.changes.map(({ table }) => table),
       ...failedWrites(step).filter((table) => shapes.has(table)),
@@ -125,7 +125,7 @@ export class Run {
     this.rig.registry.discover(written);
   }
 
-  #chooseDeep({ steps }: Walk): Ranked[] {
+  #chooseDeep({ steps }: JourneyRun): Ranked[] {
     const stop = steps.at(-1)?.failure ? `The journey stopped at "${steps.at(-1)?.title}".` : undefined;
     if (stop) this.doubts.push(stop);
     const chosen: Ranked[] = [];
@@ -144,7 +144,7 @@ export class Run {
   }
 }
 
-function lineFor({ title, failure, changes }: WalkedStep): string {
+function lineFor({ title, failure, changes }: RecordedStep): string {
   if (failure) return `✗ ${title}`;
   return clip(`✓ ${title}${changes.length > 0 ? `: ${describeEffect(changes)}` : ""}`, 110);
 }

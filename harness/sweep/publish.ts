@@ -5,7 +5,7 @@ import { numberFindings } from "../findings/audit/number-findings.ts";
 import { type LedgerEntry, readLedger } from "../findings/audit/read-ledger.ts";
 import { updateLedger } from "../findings/audit/update-ledger.ts";
 import { exitCodeOf, type FailOn } from "../findings/exit-code.ts";
-import type { Recipe, Suspect } from "../findings/repro/recipe.ts";
+import type { Recipe, Reproducible } from "../findings/repro/recipe.ts";
 import { readReproFile, removeRepro, writeRepro } from "../findings/repro/repro-file.ts";
 import { lostWrite, writesOf } from "../findings/repro/writes.ts";
 import type { Finding, Result } from "../model/result.ts";
@@ -18,7 +18,7 @@ export interface Publication {
   /** Whether the ledger and the repros are updated. */
   audit: boolean;
   failOn: FailOn;
-  suspects: Suspect[];
+  reproducibles: Reproducible[];
   /** Screenshots, by their path in the run's folder. */
   pictures: Map<string, Buffer>;
 }
@@ -42,7 +42,7 @@ export async function publish(place: Place, raw: Result, publication: Publicatio
   }
 
   try {
-    if (publication.audit) result = await audit(place, result, publication.suspects);
+    if (publication.audit) result = await audit(place, result, publication.reproducibles);
   } finally {
     try {
       if (claimed) await writeReports(claimed.folder, result, publication.pictures);
@@ -55,7 +55,11 @@ export async function publish(place: Place, raw: Result, publication: Publicatio
   return result;
 }
 
-async function audit({ project: { root }, secrets }: Place, result: Result, suspects: Suspect[]): Promise<Result> {
+async function audit(
+  { project: { root }, secrets }: Place,
+  result: Result,
+  reproducibles: Reproducible[],
+): Promise<Result> {
   const { journey, target, replays } = result;
   const replaced: string[] = [];
 
@@ -68,14 +72,14 @@ async function audit({ project: { root }, secrets }: Place, result: Result, susp
       ({ fingerprint, outcome }) => outcome === "reproduced" && entry && fingerprintsOf(entry).includes(fingerprint),
     );
     if (stillWorks && entry?.reproFile && isCurrent(entry.reproFile)) return entry.reproFile;
-    const [suspect] = [finding.fingerprint, ...(finding.formerFingerprints ?? [])].flatMap((fingerprint) =>
-      suspects.filter((candidate) => candidate.finding.fingerprint === fingerprint),
+    const [reproducible] = [finding.fingerprint, ...(finding.formerFingerprints ?? [])].flatMap((fingerprint) =>
+      reproducibles.filter((candidate) => candidate.finding.fingerprint === fingerprint),
     );
-    if (!suspect || journey === null) return undefined;
+    if (!reproducible || journey === null) return undefined;
     const file = await writeRepro(
       root,
       { journey, target, writes: writesOf(result.steps, result.coverage.scratch) },
-      { ...suspect, finding, recipe: redactRecipe(suspect.recipe, secrets) },
+      { ...reproducible, finding, recipe: redactRecipe(reproducible.recipe, secrets) },
     );
     if (entry?.reproFile) replaced.push(entry.reproFile);
     return file;

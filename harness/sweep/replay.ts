@@ -54,9 +54,9 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
   return inSetting(project, { ...options, target }, async (setting) => {
     const ending = await withRig({ ...setting, headed: options.headed }, (rig) => runRepros(rig, journey, [repro]));
     if (!ending.finished) throw failureOf(ending);
-    const { outcome, reason, suspect } = ending.value[0] as Rerun;
+    const { outcome, reason, reproducible } = ending.value[0] as Rerun;
     const exitCode = ending.restore.status === "incomplete" ? EXIT.restoreIncomplete : EXIT_FOR[outcome];
-    const finding = suspect && { ...suspect.finding, id, status: "known" as const };
+    const finding = reproducible && { ...reproducible.finding, id, status: "known" as const };
     return setting.secrets.redact({
       id,
       fingerprint,

@@ -9,11 +9,11 @@ import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { StationCheck } from "../checks/stations/station-check.ts";
 import { OWN_CONTROL } from "../findings/app-errors.ts";
 import { type Candidate, confirm, SEEN_BEFORE } from "../findings/candidate.ts";
-import type { Recipe, Suspect, TrialRecipe } from "../findings/repro/recipe.ts";
+import type { Recipe, Reproducible, TrialRecipe } from "../findings/repro/recipe.ts";
 import type { Repro } from "../findings/repro/repro-file.ts";
+import type { JourneyRun } from "../journey/journey-run.ts";
+import { beginAgain } from "../journey/play-run.ts";
 import type { Rig } from "../journey/rig/rig.ts";
-import { beginAgain } from "../journey/take-walk.ts";
-import type { Walk } from "../journey/walk.ts";
 import type { Replay } from "../model/result.ts";
 import { withoutOperation } from "../model/route.ts";
 import type { Journey } from "../project/journey.ts";
@@ -21,33 +21,33 @@ import type { Loaded } from "../project/load-project.ts";
 import { wroteRows } from "../record/attribution/causes.ts";
 import { groupBy } from "../support/group.ts";
 import { Crowd } from "../trials/crowd/crowd.ts";
-import { idempotenceOf } from "../trials/crowd/performance.ts";
+import { idempotenceOf } from "../trials/crowd/crowd-run.ts";
 import { formerFingerprint } from "../trials/defects.ts";
 import { TRIALS } from "../trials/kinds/index.ts";
 import { type WriteRequest, writeRequestsOf } from "../trials/requests/write-request.ts";
 import { candidatesOf } from "../trials/results.ts";
 import { TrialRunner } from "../trials/runner.ts";
 import type { Report } from "../trials/trial.ts";
-import { whatWasMet } from "./clear-rig.ts";
+import { whatWasMet } from "./journey-findings.ts";
 import { learningFor } from "./learn.ts";
 import { Proof, withStrangers } from "./proof.ts";
 import { surfacePass } from "./surface.ts";
 
-export const JOURNEY_TROUPE = "journey";
+export const JOURNEY_ACTORS = "journey";
 
 export interface Rerun extends Replay {
-  suspect?: Suspect;
+  reproducible?: Reproducible;
   /** The fingerprint that this run would give it, where that has changed since. */
   alias?: string;
 }
 
-type Outcome = Pick<Rerun, "outcome" | "reason" | "suspect" | "alias">;
+type Outcome = Pick<Rerun, "outcome" | "reason" | "reproducible" | "alias">;
 
 type CrowdRecipe = Extract<Recipe, { how: "crowd" }>;
 
 /** The journey, played with a repro's seed. */
 interface Ground {
-  walk: Walk;
+  journeyRun: JourneyRun;
   board: Scoreboard;
   met: Candidate[];
   requests: WriteRequest[];
@@ -55,20 +55,20 @@ interface Ground {
 
 const PASSED: Outcome = { outcome: "passed" };
 const notRun = (reason: string): Outcome => ({ outcome: "not-run", reason });
-const reproduced = (suspect: Suspect): Outcome => ({ outcome: "reproduced", suspect });
+const reproduced = (reproducible: Reproducible): Outcome => ({ outcome: "reproduced", reproducible });
 
 export function runRepros(rig: Rig, journey: Loaded<Journey>, repros: Repro[]): Promise<Rerun[]> {
-  return withStrangers(repros, (some, troupe = JOURNEY_TROUPE) => runAs(troupe, rig, journey, some));
+  return withStrangers(repros, (some, actorGroup = JOURNEY_ACTORS) => runAs(actorGroup, rig, journey, some));
 }
 
-async function runAs(troupe: string, rig: Rig, journey: Loaded<Journey>, repros: Repro[]): Promise<Rerun[]> {
+async function runAs(actorGroup: string, rig: Rig, journey: Loaded<Journey>, repros: Repro[]): Promise<Rerun[]> {
   const reruns: Rerun[] = [];
   for (const [seed, alike] of groupBy(repros, (repro) => repro.seed)) {
-    const walk = await beginAgain(rig, { journey, seed, troupe });
+    const journeyRun = await beginAgain(rig, { journey, seed, actorGroup });
     const wanted = new Set(alike.map(({ station }) => station));
     const { board } = openScoreboard(rig.registry.stations.filter(({ name }) => wanted.has(name)));
-    const proof = await Proof.begin(walk, board, alike);
-    await surfacePass(walk, board, {
+    const proof = await Proof.begin(journeyRun, board, alike);
+    await surfacePass(journeyRun, board, {
       plants: true,
       onStep: proof.look,
       learns: learningFor(
@@ -79,10 +79,10 @@ async function runAs(troupe: string, rig: Rig, journey: Loaded<Journey>, repros:
     });
     await proof.look();
     const ground = {
-      walk,
+      journeyRun,
       board,
-      met: await whatWasMet(walk, board),
-      requests: rig.canRewind ? await writeRequestsOf(walk) : [],
+      met: await whatWasMet(journeyRun, board),
+      requests: rig.state.canRewind ? await writeRequestsOf(journeyRun) : [],
     };
     // A crowd's repro restarts the app, which may end the sessions that a trial replays.
     const restarts = ({ recipe }: Repro): number => Number(recipe.how === "crowd" && !recipe.lastTwoAtOnce);
@@ -91,7 +91,7 @@ async function runAs(troupe: string, rig: Rig, journey: Loaded<Journey>, repros:
       const rerun = { id: repro.id, fingerprint: repro.fingerprint, ...(await runRepro(repro, ground)) };
       reruns.push(proof.judge(repro, rerun));
     }
-    await walk.close();
+    await journeyRun.close();
   }
   return reruns;
 }
@@ -102,7 +102,7 @@ async function runRepro(repro: Repro, ground: Ground): Promise<Outcome> {
   if (met?.control.verdict === "rig") return notRun(met.control.explanation);
   if (met) return reproduced(await confirm(met, [SEEN_BEFORE]));
 
-  const { steps } = ground.walk;
+  const { steps } = ground.journeyRun;
   const stop = steps.at(-1);
   if (
     stop?.failure &&
@@ -129,16 +129,16 @@ function checkHolds(repro: Repro, board: Scoreboard): Outcome {
   return verdict === "held" ? PASSED : notRun(`The check "${repro.check}" is ${verdict}. ${reason ?? ""}`.trim());
 }
 
-function errorsWereWatched({ kind, process }: Repro, { walk }: Ground): Outcome {
-  const isWorker = process !== undefined && Object.hasOwn(walk.rig.target.app.workers ?? {}, process);
-  const worked = walk.steps.some(({ events }) =>
+function errorsWereWatched({ kind, process }: Repro, { journeyRun }: Ground): Outcome {
+  const isWorker = process !== undefined && Object.hasOwn(journeyRun.rig.target.app.workers ?? {}, process);
+  const worked = journeyRun.steps.some(({ events }) =>
     events.some((event) => event.kind === "sql" && event.process === process && wroteRows(event)),
   );
   if (isWorker && !worked)
     return notRun(
       `The error was ${process}'s, and it did no work this time. Give the step an \`until\`, or raise \`settle.timeoutMs\`.`,
     );
-  const isWatched = walk.rig.observers
+  const isWatched = journeyRun.rig.observers
     .sources()
     .some(({ name, observed }) => observed && (name === "sql" || name === "logs"));
   return kind === "hidden-error" && !isWatched
@@ -146,8 +146,8 @@ function errorsWereWatched({ kind, process }: Repro, { walk }: Ground): Outcome 
     : PASSED;
 }
 
-async function runTrial(repro: Repro, recipe: TrialRecipe, { walk, board, requests }: Ground): Promise<Outcome> {
-  if (!walk.rig.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
+async function runTrial(repro: Repro, recipe: TrialRecipe, { journeyRun, board, requests }: Ground): Promise<Outcome> {
+  if (!journeyRun.rig.state.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
   const matching = requests.filter(
     ({ step, route }) => step.title === repro.step && [route, withoutOperation(route)].includes(recipe.route),
   );
@@ -155,7 +155,7 @@ async function runTrial(repro: Repro, recipe: TrialRecipe, { walk, board, reques
 
   const trials = TRIALS.filter(({ kind }) => kind === recipe.trial);
   const runner = new TrialRunner({
-    walk,
+    journeyRun,
     trials,
     journey: requests,
     recipe,
@@ -193,25 +193,25 @@ function outcomeOfTrials(
   return notRun(telling[0]?.outcome ?? `The two requests no longer compete for the last of ${lastOf}.`);
 }
 
-async function runRacedMove(repro: Repro, recipe: CrowdRecipe, crowd: Crowd, { rig }: Walk): Promise<Outcome> {
-  if (!rig.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
+async function runRacedMove(repro: Repro, recipe: CrowdRecipe, crowd: Crowd, { rig }: JourneyRun): Promise<Outcome> {
+  if (!rig.state.canRewind) return notRun("It needs a rewind, which a shared database does not allow.");
   const moves = recipe.moves.filter(({ actor }) => actor === 1);
   const [raced] = await crowd.race({ isWanted: ({ index }) => index === moves.length - 1, hasTime: () => true }, moves);
   if (!raced) return notRun("The action that was raced no longer changes a row.");
   return outcomeOfTrials(repro, recipe, raced.reports, raced.candidates);
 }
 
-async function runCrowd(repro: Repro, recipe: CrowdRecipe, { walk, board, requests }: Ground): Promise<Outcome> {
-  const station = walk.rig.registry.stations.find(({ name }) => name === recipe.station);
+async function runCrowd(repro: Repro, recipe: CrowdRecipe, { journeyRun, board, requests }: Ground): Promise<Outcome> {
+  const station = journeyRun.rig.registry.stations.find(({ name }) => name === recipe.station);
   const deep = station?.definition?.deep;
-  const step = walk.steps.find(({ title }) => title === repro.step);
+  const step = journeyRun.steps.find(({ title }) => title === repro.step);
   if (!station || !deep || !step) return notRun(`The station ${recipe.station} has no \`deep\` actions.`);
   const unknown = recipe.moves.find(({ action }) => !Object.hasOwn(deep.actions, action));
   if (unknown) return notRun(`The station ${recipe.station} has no action "${unknown.action}".`);
 
   const check = checkOf(repro, board);
-  const crowd = new Crowd({ walk, station: { ...station, deep }, step, board, requests });
-  if (recipe.lastTwoAtOnce) return runRacedMove(repro, recipe, crowd, walk);
+  const crowd = new Crowd({ journeyRun, station: { ...station, deep }, step, board, requests });
+  if (recipe.lastTwoAtOnce) return runRacedMove(repro, recipe, crowd, journeyRun);
   const performed = await crowd.replay(recipe.moves, check ? [check] : []);
   if (!performed) return notRun(`The journey did not reach "${step.title}" a second time.`);
   const trouble = performed.troubles.get(repro.fingerprint);
@@ -222,12 +222,12 @@ async function runCrowd(repro: Repro, recipe: CrowdRecipe, { walk, board, reques
     return reproduced(await confirm(crowd.candidateOf(trouble.finding, control, recipe.moves), [SEEN_BEFORE]));
   }
 
-  const threw = [...performed.performance.tallies.values()].find((tally) => tally.threw)?.threw;
+  const threw = [...performed.crowdRun.tallies.values()].find((tally) => tally.threw)?.threw;
   if (threw) return notRun(`The crowd's own code threw: ${threw}`);
   // A fix may well turn the guilty action away, so it is the crowd as a whole that has to have got in.
   if (deep.join && performed.changes.length === 0) return notRun("The crowd changed no row.");
   if (repro.kind === "duplicate") {
-    const repeated = [...performed.performance.tallies].some(
+    const repeated = [...performed.crowdRun.tallies].some(
       ([name, { repeats }]) => repeats > 0 && idempotenceOf(name) === repro.check,
     );
     return repeated ? PASSED : notRun("The action was never repeated.");
@@ -235,6 +235,6 @@ async function runCrowd(repro: Repro, recipe: CrowdRecipe, { walk, board, reques
   const outcome = check && performed.outcomes.get(check);
   if (outcome) board.noteDeep(check, outcome);
   if (outcome && !board.plantingOf(check)?.caught)
-    board.notePlanting(check, await walk.inspector.plant(check, "memory"));
+    board.notePlanting(check, await journeyRun.inspector.plant(check, "memory"));
   return checkHolds(repro, board);
 }

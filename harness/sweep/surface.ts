@@ -3,9 +3,9 @@
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { StationCheck } from "../checks/stations/station-check.ts";
 import type { Outcomes } from "../journey/inspector.ts";
+import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
 import type { PlayOptions } from "../journey/play.ts";
-import { playAndAttribute } from "../journey/take-walk.ts";
-import type { Walk, WalkedStep } from "../journey/walk.ts";
+import { playAndAttribute } from "../journey/play-run.ts";
 import type { Gap } from "../model/result.ts";
 import { addLearnedRules, type LearningOptions } from "./learn.ts";
 
@@ -14,12 +14,12 @@ export interface SurfaceOptions extends Pick<PlayOptions, "until" | "photographs
   plants: boolean;
   /** Learns the app's rules from the journey, and puts them on the scoreboard. */
   learns?: LearningOptions;
-  onStep?(step: WalkedStep): unknown;
+  onStep?(step: RecordedStep): unknown;
 }
 
 /** Gives what learning saw and could not judge. */
-export async function surfacePass(walk: Walk, board: Scoreboard, options: SurfaceOptions): Promise<Gap[]> {
-  const { rig, inspector, steps } = walk;
+export async function surfacePass(journeyRun: JourneyRun, board: Scoreboard, options: SurfaceOptions): Promise<Gap[]> {
+  const { rig, inspector, steps } = journeyRun;
   // A corpus does not depend on the state, and may be slow, so it runs once.
   const onState = board.checks.filter(({ check }) => check.kind !== "corpus");
   const judge = async (checks: StationCheck[], stepOf: (check: StationCheck) => string | null): Promise<Outcomes> => {
@@ -30,7 +30,7 @@ export async function surfacePass(walk: Walk, board: Scoreboard, options: Surfac
 
   rig.progress.say("Checking the baseline");
   await judge(onState, () => null);
-  const afterStep = async (step: WalkedStep): Promise<void> => {
+  const afterStep = async (step: RecordedStep): Promise<void> => {
     const touched = rig.registry.touchedByStep(step);
     const outcomes = await judge(
       onState.filter(({ station }) => touched.includes(station)),
@@ -39,14 +39,14 @@ export async function surfacePass(walk: Walk, board: Scoreboard, options: Surfac
     // Its rows may be gone by the end, as a cart's are after the checkout.
     if (options.plants)
       await plantWhereHeld(
-        walk,
+        journeyRun,
         board,
         new Map([...outcomes].filter(([check]) => !board.plantingOf(check)?.caught)),
         "memory",
       );
     await options.onStep?.(step);
   };
-  await playAndAttribute(walk, { ...options, afterStep });
+  await playAndAttribute(journeyRun, { ...options, afterStep });
 
   // Late writes have landed by now, and a write that never came has left its station untouched.
   rig.progress.say("Checking the state that the journey left");
@@ -57,20 +57,23 @@ export async function surfacePass(walk: Walk, board: Scoreboard, options: Surfac
       steps.at(-1)
     )?.title ?? null;
   const latest = await judge(board.checks, lastTouch);
-  if (options.plants) await plantWhereHeld(walk, board, latest);
-  await walk.leave();
-  return options.learns ? addLearnedRules(walk, board, options.learns) : [];
+  if (options.plants) await plantWhereHeld(journeyRun, board, latest);
+  await journeyRun.leave();
+  return options.learns ? addLearnedRules(journeyRun, board, options.learns) : [];
 }
 
 export async function plantWhereHeld(
-  walk: Walk,
+  journeyRun: JourneyRun,
   board: Scoreboard,
   outcomes: Outcomes,
   where?: "memory",
 ): Promise<void> {
   for (const [check, { verdict }] of outcomes) {
     if (verdict !== "held" || board.isBroken(check)) continue;
-    walk.rig.progress.say(`Planting faults for "${check.check.name}"`);
-    board.notePlanting(check, await walk.inspector.plant(check, where ?? (walk.rig.canRewind ? "database" : "memory")));
+    journeyRun.rig.progress.say(`Planting faults for "${check.check.name}"`);
+    board.notePlanting(
+      check,
+      await journeyRun.inspector.plant(check, where ?? (journeyRun.rig.state.canRewind ? "database" : "memory")),
+    );
   }
 }

@@ -12,7 +12,7 @@ import { named } from "../project/load-project.ts";
 import { requireRoomForReports } from "../report/run-folders.ts";
 import { IncompleteRestore } from "../stores/restores.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
-import { assemble, screenshotName, suspectsOf } from "./assemble.ts";
+import { assemble, reproduciblesOf, screenshotName } from "./assemble.ts";
 import { planOf, type SweepOptions } from "./options.ts";
 import { Run } from "./phases.ts";
 import { publish } from "./publish.ts";
@@ -74,13 +74,18 @@ export function conclude(
     exitCode: 0,
   };
   const pictures = new Map(
-    (run.walk?.steps ?? []).flatMap(({ picture }, index) =>
+    (run.journeyRun?.steps ?? []).flatMap(({ picture }, index) =>
       picture ? [[screenshotName(index), picture] as const] : [],
     ),
   );
   // A shard knows only part of the answer, so the ledger waits for the merge.
   const audit = (options.audit ?? true) && !signal.aborted && !plan.shard;
-  return publishRun(setting, result, { audit, failOn: options.failOn ?? "any", suspects: suspectsOf(run), pictures });
+  return publishRun(setting, result, {
+    audit,
+    failOn: options.failOn ?? "any",
+    reproducibles: reproduciblesOf(run),
+    pictures,
+  });
 }
 
 /** The repros of the findings that are open on this journey and target. */

@@ -10,13 +10,13 @@ import type { Run } from "./phases.ts";
 
 /** Gives a function that takes the tick from such a check of a station, and leaves any other as it is. */
 export function withoutUntriedFloors({
-  walk,
+  journeyRun,
   rig,
   deep,
   board,
 }: Run): (station: string, result: CheckResult) => CheckResult {
   const hasFloors = board.checks.some((check) => board.plantingOf(check)?.floors?.length);
-  const saves = hasFloors ? savesIn(walk?.steps ?? [], [...rig.shapes().values()]) : [];
+  const saves = hasFloors ? savesIn(journeyRun?.steps ?? [], [...rig.state.shapes().values()]) : [];
   const untried = saves.filter(
     ({ exchange, fields }) =>
       fields.some(

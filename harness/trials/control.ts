@@ -28,10 +28,10 @@ export type ControlResult =
 
 export async function runControl(options: ReplayerOptions, checks: StationCheck[]): Promise<ControlResult> {
   const replayer = new Replayer(options);
-  const { request, walk } = options;
+  const { request, journeyRun } = options;
   const order = [request.exchange.request];
   replayer.checks = checks;
-  await walk.resumeAt(request.step);
+  await journeyRun.resumeAt(request.step);
   const once = await replayer.serial(order);
   if (!wroteAsUsual(replayer, once)) return failure(request, once);
 

@@ -84,13 +84,13 @@ async function awaitRetries(player: Replayer, { once }: Subject): Promise<void> 
     const { effect } = await player.look();
     return comparer.areAlike([], effect) || isMadeUpFor(effect, once.effect, comparer);
   };
-  await poll(isOver, { timeoutMs: rig.lateWriteMs + pace.tailMs, everyMs: RETRY_POLL_MS, signal: rig.signal });
+  await poll(isOver, { timeoutMs: rig.quiet.lateWriteMs + pace.tailMs, everyMs: RETRY_POLL_MS, signal: rig.signal });
 }
 
 /** A search term is typed too. What the app is meant to keep comes back in the answer to a request that did not carry it. */
 function keptValues({ request, replayer }: Subject): string[] {
   const { exchange } = request;
-  const later = replayer.options.walk.steps
+  const later = replayer.options.journeyRun.steps
     .flatMap(({ sends }) => sends.map((send) => send.exchange))
     .filter(({ event }) => event.at > exchange.event.at);
   const comesBack = (value: string): boolean =>

@@ -36,7 +36,7 @@ export async function tightLimitsOf(
   isWanted: (table: string) => boolean = () => true,
 ): Promise<TightLimit[]> {
   const { rig, comparer } = replayer;
-  const shapes = rig.shapes();
+  const shapes = rig.state.shapes();
   const [alone, theirs] = [await replayer.serial([first]), await replayer.serial([second])];
   const both = await replayer.serial([first, second]);
   // Where the second adds nothing, there is room for only one already.
@@ -117,7 +117,7 @@ function suppliesAt({ rig, comparer }: Replayer, place: Place, effect: Effect): 
 /** A limit may lie a step further off: a booking points at a slot, and the slot's room has the capacity. */
 async function limitsAround(replayer: Replayer, places: Place[]): Promise<Limit[]> {
   const { pool } = replayer.rig.sandbox;
-  const shapes = replayer.rig.shapes();
+  const shapes = replayer.rig.state.shapes();
   await replayer.rewind();
   const read = async (some: Place[]): Promise<{ place: Place; row: RowImage }[]> =>
     Promise.all(some.map(async (place) => ({ place, row: (await unlessRefused(readRow(pool, place))) ?? {} })));

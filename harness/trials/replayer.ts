@@ -5,8 +5,9 @@
 
 import type { StationCheck } from "../checks/stations/station-check.ts";
 import type { Outcomes } from "../journey/inspector.ts";
-import type { Moment, Rig } from "../journey/rig/rig.ts";
-import type { Walk } from "../journey/walk.ts";
+import type { JourneyRun } from "../journey/journey-run.ts";
+import type { SavedState } from "../journey/rig/app-state.ts";
+import type { Rig } from "../journey/rig/rig.ts";
 import type { HistoryEvent } from "../model/events.ts";
 import { type Commits, jobsAreDone, tellingTables } from "../record/attribution/jobs.ts";
 import type { Exchange, RawRequest } from "../record/http/exchange.ts";
@@ -62,13 +63,13 @@ export interface Renewal {
 }
 
 export interface ReplayerOptions {
-  walk: Walk;
+  journeyRun: JourneyRun;
   request: WriteRequest;
   /** The app keeps state in memory, so each rewind restarts it. */
   restarts?: boolean;
   renewal?: Renewal;
   /** Where each attempt starts from. Default: just before the request. */
-  from?: Moment;
+  from?: SavedState;
   /** Another request of the journey that is sent too. Its tables are then compared, and its jobs waited for. */
   beside?: WriteRequest;
   /** Changes the rewound state before each attempt. */
@@ -95,13 +96,14 @@ export class Replayer {
   #hasSent = false;
 
   constructor(options: ReplayerOptions, parent?: Replayer) {
-    const { walk, request } = options;
+    const { journeyRun, request } = options;
     const { workload, tailMs, silenceMs } = request;
     this.options = options;
-    this.rig = walk.rig;
+    this.rig = journeyRun.rig;
     this.request = request;
     const providers = Object.keys(this.rig.target.providers ?? {}).map(providerTable);
-    this.comparer = parent?.comparer.copy() ?? new EffectComparer(this.rig.shapes(), [...request.tables, ...providers]);
+    this.comparer =
+      parent?.comparer.copy() ?? new EffectComparer(this.rig.state.shapes(), [...request.tables, ...providers]);
     this.pace = parent?.pace ?? { workload, tailMs, silenceMs, strays: [] };
     this.checks = parent?.checks ?? [];
   }
@@ -127,7 +129,7 @@ export class Replayer {
 
   async rewind(): Promise<void> {
     const { from = this.request.before, restarts, prepare } = this.options;
-    await this.rig.rewind(from, { restart: restarts });
+    await this.rig.state.rewind(from, { restart: restarts });
     this.renewed.clear();
     await prepare?.();
   }
@@ -153,7 +155,7 @@ export class Replayer {
     const known = this.#serials.find((serial) => isSame(serial.order));
     if (known) return known;
     const attempt = await this.attempt(inTurn(...order));
-    const serial = { ...attempt, order, outcomes: await this.options.walk.inspector.run(this.checks) };
+    const serial = { ...attempt, order, outcomes: await this.options.journeyRun.inspector.run(this.checks) };
     this.#serials.push(serial);
     return serial;
   }
@@ -201,7 +203,7 @@ export class Replayer {
   async look(): Promise<Pick<Attempt, "effect" | "commits">> {
     const { from, calls } = this.#start as { from: Position; calls: number };
     const { rig } = this;
-    const [rows, commits] = await Promise.all([rig.changes({ from, rowLimit: ROWS_PER_TRIAL }), this.#commits()]);
+    const [rows, commits] = await Promise.all([rig.state.changes({ from, rowLimit: ROWS_PER_TRIAL }), this.#commits()]);
     return { effect: [...rows, ...providerActs(rig.postbox.outbound.calls().slice(calls), rows, rig.hints)], commits };
   }
 
@@ -215,7 +217,7 @@ export class Replayer {
   async awaitJobs(isMoot: () => boolean | Promise<boolean> = () => false): Promise<void> {
     const { rig, pace } = this;
     if (this.options.isPatient) {
-      await rig.drain();
+      await rig.quiet.drain();
       this.#isWorkedOff = true;
       return;
     }
@@ -227,11 +229,11 @@ export class Replayer {
       this.#isWorkedOff = areDone && areCounted && (!moot || commits.length === 0);
       return areDone || moot || !rig.sandbox.appIsRunning();
     };
-    await poll(isOver, { timeoutMs: rig.lateWriteMs + pace.tailMs, everyMs: JOB_POLL_MS, signal: rig.signal });
+    await poll(isOver, { timeoutMs: rig.quiet.lateWriteMs + pace.tailMs, everyMs: JOB_POLL_MS, signal: rig.signal });
   }
 
   settle(): Promise<unknown> {
-    return this.rig.settle(this.#isWorkedOff ? JOB_QUIET_MS : quietMsAfter([this.pace]), this.answerWaitMs);
+    return this.rig.quiet.settle(this.#isWorkedOff ? JOB_QUIET_MS : quietMsAfter([this.pace]), this.answerWaitMs);
   }
 
   async #commits(): Promise<Commits> {

@@ -136,7 +136,9 @@ async function playAndJudge<Case extends TrialCase>(run: Run<Case>, replayer: Re
 
 /** The rig must stand as `attempt` left it, since the checks read it. */
 async function judge<Case extends TrialCase>(run: Run<Case>, replayer: Replayer, attempt: Attempt): Promise<Judgement> {
-  const outcomes = await replayer.options.walk.inspector.run(checksBeside(await serialsOf(run, replayer), replayer));
+  const outcomes = await replayer.options.journeyRun.inspector.run(
+    checksBeside(await serialsOf(run, replayer), replayer),
+  );
   const verdicts = [...outcomes.values()].map(({ verdict }) => verdict);
   const own = await judgeRows(run, replayer, attempt, verdicts.includes("held") && !verdicts.includes("broken"));
   const evidence = { attempt, once: run.subject.once, request: replayer.request, outcomes };
@@ -170,12 +172,12 @@ async function ruleOutInnocence<Case extends TrialCase>(run: Run<Case>, first: J
   if (first.judgement.verdict !== "broken" || first.judgement.reason === "crashed") return first;
   if (!replayer.hasJobs && twinOf(run, first.judgement.symptom)) return first;
 
-  await replayer.rig.drain();
+  await replayer.rig.quiet.drain();
   const attempt = { ...first.attempt, ...(await replayer.look()) };
   const judgement = await judge(run, replayer, attempt);
   if (judgement.verdict !== "broken" || twinOf(run, judgement.symptom)) return { attempt, judgement };
   if (noticeStrays(replayer, first.attempt.effect, attempt.effect)) {
-    await replayer.rig.drain();
+    await replayer.rig.quiet.drain();
     return startOver();
   }
   const { broken } = judgement.symptom;
@@ -196,10 +198,10 @@ async function ruleOutInnocence<Case extends TrialCase>(run: Run<Case>, first: J
 async function holdsUndisturbed<Case extends TrialCase>(run: Run<Case>, check: StationCheck): Promise<boolean> {
   const { replayer, request } = run.subject;
   await replayer.attempt(inTurn(request.exchange.request));
-  const { inspector } = replayer.options.walk;
+  const { inspector } = replayer.options.journeyRun;
   const isBroken = async (): Promise<boolean> => (await inspector.run([check])).get(check)?.verdict === "broken";
   if (!(await isBroken())) return true;
-  await replayer.rig.drain();
+  await replayer.rig.quiet.drain();
   if (!(await isBroken())) return true;
   for (const one of [replayer, run.played.replayer]) one.checks = one.checks.filter((other) => other !== check);
   return false;
@@ -209,16 +211,16 @@ async function holdsUndisturbed<Case extends TrialCase>(run: Run<Case>, check: S
 function noticeStrays({ request, rig, pace, comparer }: Replayer, early: Effect, late: Effect): boolean {
   if (pace.strays.length > 0) return false;
   const isUnknown = (table: string): boolean =>
-    rig.shapes().has(table) &&
+    rig.state.shapes().has(table) &&
     ![...request.tables, ...comparer.tables].includes(table) &&
-    !rig.noisyTables.has(table) &&
+    !rig.scratch.isNoisy(table) &&
     !rig.scratch.has(table);
   const before = new Set(early.map((change) => describeEffect([change])));
   const unknown = late.filter((change) => isUnknown(change.table) && !before.has(describeEffect([change])));
   if (unknown.length === 0) return false;
   pace.strays.push(...unknown.map(({ table }) => table));
-  pace.tailMs = Math.max(pace.tailMs, rig.lateWriteMs * 2);
-  pace.silenceMs = Math.max(pace.silenceMs, rig.lateWriteMs * 2);
+  pace.tailMs = Math.max(pace.tailMs, rig.quiet.lateWriteMs * 2);
+  pace.silenceMs = Math.max(pace.silenceMs, rig.quiet.lateWriteMs * 2);
   return true;
 }
 
@@ -228,13 +230,13 @@ function noticeStrays({ request, rig, pace, comparer }: Replayer, early: Effect,
  */
 async function patientVariant(replayer: Replayer): Promise<Replayer | undefined> {
   const { rig, options } = replayer;
-  const writesLate = options.walk.steps.some(({ commits, calls }) =>
+  const writesLate = options.journeyRun.steps.some(({ commits, calls }) =>
     commits.some(({ at, direct }) => !direct && !calls.some(({ event }) => wasInFlight(event, at))),
   );
   if (!writesLate && !replayer.hasJobs && !rig.target.app.workers) return undefined;
   await replayer.rewind();
-  await rig.drain();
-  return replayer.variant({ from: await rig.moment(), prepare: undefined, isPatient: true });
+  await rig.quiet.drain();
+  return replayer.variant({ from: await rig.state.save(), prepare: undefined, isPatient: true });
 }
 
 function defectOf<Case extends TrialCase>({ trial }: Run<Case>, symptom: Symptom): Defect {
@@ -267,7 +269,7 @@ function candidateOf<Case extends TrialCase>(
   const candidate: Candidate = {
     finding: { ...finding, told, trigger: trial.trigger, ...played.details?.(attempt, symptom) },
     control: controlOf(defect, symptom),
-    seed: replayer.options.walk.casting.seed,
+    seed: replayer.options.journeyRun.runOptions.seed,
     recipe: {
       how: "trial",
       trial: trial.kind,

@@ -5,7 +5,7 @@
 import pg from "pg";
 import type { StationCheck } from "../checks/stations/station-check.ts";
 import type { TrialRecipe } from "../findings/repro/recipe.ts";
-import type { Walk } from "../journey/walk.ts";
+import type { JourneyRun } from "../journey/journey-run.ts";
 import type { Gap, TrialReason } from "../model/result.ts";
 import { type Controlled, type ControlResult, runControl } from "./control.ts";
 import { withOnceFound } from "./offers/once.ts";
@@ -23,7 +23,7 @@ const MAKE_REPLAYABLE =
   "Give `app.reset` a command that empties the app's own state, list its folders in `app.state`, or list tables that never matter in `database.scratch`.";
 
 export interface RunnerOptions {
-  walk: Walk;
+  journeyRun: JourneyRun;
   trials: readonly Trial[];
   /** All of the journey's write requests, whether or not they are tried. */
   journey: readonly WriteRequest[];
@@ -94,19 +94,19 @@ export class TrialRunner {
   }
 
   async #control(tried: Tried): Promise<void> {
-    const { walk } = this.#options;
-    walk.rig.progress.say(`Sending the request of "${tried.request.step.title}" again`);
+    const { journeyRun } = this.#options;
+    journeyRun.rig.progress.say(`Sending the request of "${tried.request.step.title}" again`);
     // What one request of an app needs, the next is likely to need too.
     const wasNeeded = (renewal?: Renewal): number =>
       Number(this.tried.some(({ subject }) => renewal && subject?.replayer.options.renewal?.of === renewal.of));
-    const renewals = [undefined, ...renewalsFor(walk, tried.request)];
+    const renewals = [undefined, ...renewalsFor(journeyRun, tried.request)];
     for (const renewal of renewals.toSorted((left, right) => wasNeeded(right) - wasNeeded(left))) {
-      const { request, missing } = await untangle({ walk, request: tried.request, renewal });
+      const { request, missing } = await untangle({ journeyRun, request: tried.request, renewal });
       if (missing.length > 0) this.#missingJobs.set(tried, missing);
       tried.isBystander = request === undefined;
       if (!request) break;
       tried.request = request;
-      const options = { walk, request, renewal };
+      const options = { journeyRun, request, renewal };
       const control = await runControl(options, this.#checksFor(request)).catch(failedOnDatabaseError);
       if (control.status === "passed") {
         await this.#accept(tried, control);
@@ -120,9 +120,9 @@ export class TrialRunner {
   }
 
   async #controlWithRestarts(tried: Tried, options: ReplayerOptions, first: Doubtful): Promise<void> {
-    const { walk, secondActor } = this.#options;
+    const { journeyRun, secondActor } = this.#options;
     const checks = this.#checksFor(tried.request);
-    const mayRestart = walk.rig.sandbox.ownsApp && !secondActor;
+    const mayRestart = journeyRun.rig.sandbox.ownsApp && !secondActor;
     const restarted = mayRestart ? await runControl({ ...options, restarts: true }, checks) : undefined;
     let control = restarted?.status === "failed" ? first : (restarted ?? first);
     // Numbers that differ even after a restart are random, and the comparer has learned to look past them.
@@ -157,7 +157,7 @@ export class TrialRunner {
   }
 
   async #round(tried: Tried, round: Round): Promise<void> {
-    const { walk, trials } = this.#options;
+    const { journeyRun, trials } = this.#options;
     const { subject } = tried;
     if (!subject) return;
     for (const trial of trials.filter((one) => one.round === round)) {
@@ -165,8 +165,8 @@ export class TrialRunner {
       if (typeof applies === "object") this.gaps.push(applies);
       const name = `The ${trial.name} trial`;
       if (applies !== true || !this.#hasTimeFor(tried, name)) continue;
-      walk.rig.progress.say(`${name} of "${subject.request.step.title}"`);
-      await walk.resumeAt(subject.request.step);
+      journeyRun.rig.progress.say(`${name} of "${subject.request.step.title}"`);
+      await journeyRun.resumeAt(subject.request.step);
       const run = this.#caseRunner(tried, subject, trial);
       try {
         await trial.play(subject, run);

@@ -3,9 +3,9 @@
  * actor's requests with ids and tokens of their own, and play the journey in a browser only where that fails.
  */
 import { storageStateFor } from "../journey/browser/storage-state.ts";
-import type { Moment } from "../journey/rig/rig.ts";
-import { revisit } from "../journey/take-walk.ts";
-import { Walk, type WalkedStep } from "../journey/walk.ts";
+import { JourneyRun, type RecordedStep } from "../journey/journey-run.ts";
+import { revisit } from "../journey/play-run.ts";
+import type { SavedState } from "../journey/rig/app-state.ts";
 import { isOnRoute } from "../model/route.ts";
 import { commitsTo } from "../record/attribution/jobs.ts";
 import { type Exchange, type RawRequest, wasRefused } from "../record/http/exchange.ts";
@@ -18,7 +18,7 @@ import { Session } from "../record/requests/session.ts";
 import { Translator } from "../record/requests/translator.ts";
 import { exchangesOf } from "./offers/own-rows.ts";
 import type { Replayer, ReplayerOptions } from "./replayer.ts";
-import { replayUpTo, secondTroupeOf, substitutionsFor } from "./requests/replay-journey.ts";
+import { replayUpTo, secondGroupOf, substitutionsFor } from "./requests/replay-journey.ts";
 import { sendUnwelcome } from "./requests/send-unwelcome.ts";
 
 /** Their steps have all worked once, so one that does not is soon given up. */
@@ -29,7 +29,7 @@ const MAX_FAILURES = 1;
 export interface SecondActor {
   request: RawRequest;
   /** Both actors are about to send. */
-  before: Moment;
+  before: SavedState;
   /** What they sent and were answered on the way. */
   exchanges?: Exchange[];
   /** Their version of any request of the journey. Nothing when it needs a value that they have not been given yet. */
@@ -40,10 +40,10 @@ export interface SecondActor {
 
 /** The second actor in a browser, once their step has sent the request. */
 export interface Arrival {
-  walk: Walk;
-  step: WalkedStep;
+  journeyRun: JourneyRun;
+  step: RecordedStep;
   exchange: Exchange;
-  before: Moment;
+  before: SavedState;
 }
 
 /** Gives the reason instead when they could not get there. */
@@ -63,7 +63,7 @@ async function byReplay(replayer: Replayer): Promise<SecondActor | string> {
   const second = arrived(
     replayer,
     own.request,
-    await rig.moment(),
+    await rig.state.save(),
     replay.played,
     (recorded) => replay.translate(recorded).request,
   );
@@ -82,7 +82,7 @@ export async function withSecondBrowser<T extends object>(
   use: (arrival: Arrival) => Promise<T>,
 ): Promise<T | string> {
   const { rig, request } = replayer;
-  const { walk: first } = replayer.options;
+  const { journeyRun: first } = replayer.options;
   const { signIn = {}, storageState: saved } = rig.target.secondUser ?? {};
   await replayer.rewind();
   const timeoutMs = Math.max(MIN_TIMEOUT_MS, ...first.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
@@ -91,9 +91,9 @@ export async function withSecondBrowser<T extends object>(
     { root: rig.target.root, appUrl: rig.sandbox.appUrl },
     "secondUser",
   );
-  const walk = await Walk.begin(
+  const journeyRun = await JourneyRun.begin(
     rig,
-    { ...first.casting, troupe: secondTroupeOf(first), storageState },
+    { ...first.runOptions, actorGroup: secondGroupOf(first), storageState },
     request.before,
     timeoutMs,
   );
@@ -104,13 +104,13 @@ export async function withSecondBrowser<T extends object>(
   };
   const hooks = Object.keys(signIn).length > 0 ? { beforeRequest: asSecondUser } : undefined;
   const playing = { until: request.step.title, skipsGlobal: true, bearsFailures: MAX_FAILURES, hooksFor: () => hooks };
-  const used = await revisit(walk, playing, async ({ steps }) => {
-    const step = steps.at(-1) as WalkedStep;
+  const used = await revisit(journeyRun, playing, async ({ steps }) => {
+    const step = steps.at(-1) as RecordedStep;
     const send = counterpartOf(request.exchange, request.route, request.step, step);
-    if (replayer.hasJobs) await rig.drain();
-    return send?.before && use({ walk, step, exchange: send.exchange, before: send.before });
+    if (replayer.hasJobs) await rig.quiet.drain();
+    return send?.before && use({ journeyRun, step, exchange: send.exchange, before: send.before });
   });
-  const failed = walk.steps.find(({ failure }) => failure);
+  const failed = journeyRun.steps.find(({ failure }) => failure);
   return (
     used ??
     (failed
@@ -119,12 +119,12 @@ export async function withSecondBrowser<T extends object>(
   );
 }
 
-async function byBrowser(replayer: Replayer, { walk: theirs, exchange, before }: Arrival): Promise<SecondActor> {
-  const { walk, request } = replayer.options;
-  const translator = new Translator(exchangesOf(walk), substitutionsFor(walk), new Session());
+async function byBrowser(replayer: Replayer, { journeyRun: theirs, exchange, before }: Arrival): Promise<SecondActor> {
+  const { journeyRun, request } = replayer.options;
+  const translator = new Translator(exchangesOf(journeyRun), substitutionsFor(journeyRun), new Session());
   const played = new Map<Exchange, Exchange>();
   for (const step of theirs.steps) {
-    const first = walk.steps.find(({ title }) => title === step.title);
+    const first = journeyRun.steps.find(({ title }) => title === step.title);
     for (const { exchange: recorded } of first?.sends.filter(
       (send) => send.exchange.event.at < request.exchange.event.at,
     ) ?? []) {
@@ -134,8 +134,8 @@ async function byBrowser(replayer: Replayer, { walk: theirs, exchange, before }:
       translator.learn(recorded, send.exchange);
     }
   }
-  const mayHaveQueued = walk.steps.some(({ lateWrites }) => lateWrites.length > 0);
-  const moment = mayHaveQueued ? await walk.rig.afterJobs(before) : before;
+  const mayHaveQueued = journeyRun.steps.some(({ lateWrites }) => lateWrites.length > 0);
+  const moment = mayHaveQueued ? await journeyRun.rig.state.afterJobs(before) : before;
   const second = arrived(
     replayer,
     exchange.request,
@@ -149,7 +149,7 @@ async function byBrowser(replayer: Replayer, { walk: theirs, exchange, before }:
 function arrived(
   { options, request: { exchange } }: Replayer,
   request: RawRequest,
-  before: Moment,
+  before: SavedState,
   played: Map<Exchange, Exchange>,
   translate: (recorded: Exchange) => RawRequest | undefined,
 ): SecondActor {
@@ -162,7 +162,7 @@ function arrived(
     versionOf(recorded) {
       if (recorded === exchange) return request;
       const sent = played.get(recorded)?.request;
-      return sent ?? (needsLaterValue(options.walk, recorded, exchange) ? undefined : translate(recorded));
+      return sent ?? (needsLaterValue(options.journeyRun, recorded, exchange) ? undefined : translate(recorded));
     },
     renewal:
       renewal?.of === "form token"
@@ -176,8 +176,8 @@ function arrived(
 }
 
 /** It carries an id or a token that the actor was first given at `since` or later, of which the second actor has none yet. */
-function needsLaterValue(walk: Walk, { request, event }: Exchange, since: Exchange): boolean {
-  const earlier = exchangesOf(walk).filter((other) => other.event.at < event.at);
+function needsLaterValue(journeyRun: JourneyRun, { request, event }: Exchange, since: Exchange): boolean {
+  const earlier = exchangesOf(journeyRun).filter((other) => other.event.at < event.at);
   return fieldsOf(request).some(({ name, value, place }) => {
     const inPath = place === "path";
     if (!isOpaque(value) && !(/\d/.test(value) && (inPath || namesId(name)))) return false;
@@ -192,10 +192,10 @@ function needsLaterValue(walk: Walk, { request, event }: Exchange, since: Exchan
 function counterpartOf(
   exchange: Exchange,
   route: string,
-  first: WalkedStep,
-  second: WalkedStep,
-): WalkedStep["sends"][number] | undefined {
-  const onRoute = ({ sends }: WalkedStep): WalkedStep["sends"] =>
+  first: RecordedStep,
+  second: RecordedStep,
+): RecordedStep["sends"][number] | undefined {
+  const onRoute = ({ sends }: RecordedStep): RecordedStep["sends"] =>
     sends.filter((send) => isOnRoute(route, send.exchange.event.route));
   const theirs = onRoute(second);
   return theirs[onRoute(first).findIndex((send) => send.exchange === exchange)] ?? theirs[0];

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { lostWrite, writesOf } from "../../harness/findings/repro/writes.ts";
-import { Actors, strangerTroupes } from "../../harness/journey/actors.ts";
+import { Actors, strangerGroups } from "../../harness/journey/actors.ts";
 
 /** Steps by title. A title's first word is its request, so "Pay again" repeats "Pay". */
 function journey(steps: Record<string, string[]>) {
@@ -62,8 +62,8 @@ test("the usual actors are those of 0.1.0, and strangers are new each time, unli
   expect(new Actors().get(1, "journey", 0).email).toBe("jessie.marks.be529f1b@example.com");
   const property = fc.property(fc.nat(), (seed) => {
     const actors = new Actors();
-    const strangers = [...strangerTroupes(), ...strangerTroupes()].map((troupe) =>
-      actors.get(seed, `${troupe}, crowd`, 1),
+    const strangers = [...strangerGroups(), ...strangerGroups()].map((actorGroup) =>
+      actors.get(seed, `${actorGroup}, crowd`, 1),
     );
     expect(new Set(strangers.map(({ email }) => email)).size).toBe(strangers.length);
     expect(strangers[0].email).not.toContain("example");

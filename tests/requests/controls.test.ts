@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
+import { BrowserSession } from "../../harness/journey/browser/browser-session.ts";
 import { ControlsLog } from "../../harness/journey/browser/controls-log.ts";
-import { Stage } from "../../harness/journey/browser/stage.ts";
 import { launchTestBrowser } from "../support/browser.ts";
 import { json, serve, trafficTo } from "./support.ts";
 
@@ -23,12 +23,17 @@ test("a write carries the controls as the actor left them, with a form or withou
   );
   const browser = await launchTestBrowser();
   onTestFinished(() => browser.close());
-  const stage = await Stage.open({ browser, traffic, context: { baseURL: origin }, timeoutMs: 60_000 });
+  const browserSession = await BrowserSession.open({
+    browser,
+    traffic,
+    context: { baseURL: origin },
+    timeoutMs: 60_000,
+  });
   const writes = [];
-  stage.proxy.hooks = {
+  browserSession.proxy.hooks = {
     beforeRequest: (exchange) => void (exchange.request.method === "POST" && writes.push(exchange)),
   };
-  const { page } = stage;
+  const { page } = browserSession;
   await page.goto("/form");
   await page.getByLabel("Amount").fill("3");
   await page.getByLabel("Size").selectOption("L");
@@ -37,7 +42,7 @@ test("a write carries the controls as the actor left them, with a form or withou
   await page.getByText("Save").click();
   await page.getByPlaceholder("Note").fill("hello");
   await Promise.all([page.waitForResponse("**/api"), page.getByText("Send").click()]);
-  await stage.close();
+  await browserSession.close();
 
   expect(writes.map(({ controls }) => controls)).toMatchObject([
     [

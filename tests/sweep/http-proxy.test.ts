@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { generate } from "selfsigned";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Actors } from "../../harness/journey/actors.ts";
-import { Stage } from "../../harness/journey/browser/stage.ts";
+import { BrowserSession } from "../../harness/journey/browser/browser-session.ts";
 import { Origins } from "../../harness/record/http/origins.ts";
 import { Traffic } from "../../harness/record/http/traffic.ts";
 import { Secrets } from "../../harness/secrets/secrets.ts";
@@ -36,30 +36,30 @@ async function stageFor(baseURL: string, verifyCertificates: boolean) {
     record,
     verifyCertificates,
   });
-  const stage = await Stage.open({ browser, traffic, context: { baseURL }, timeoutMs: 60_000 });
-  onTestFinished(() => stage.close().then(() => traffic.close()));
-  return { stage, events };
+  const browserSession = await BrowserSession.open({ browser, traffic, context: { baseURL }, timeoutMs: 60_000 });
+  onTestFinished(() => browserSession.close().then(() => traffic.close()));
+  return { browserSession, events };
 }
 
 test("the gate sees inside HTTPS, and keeps writes from leaving through it", async () => {
   const [app, other] = [await secureServer(), await secureServer()];
-  const { stage, events } = await stageFor(app.url, false);
-  await stage.page.goto("/");
-  await stage.page.getByText("Save").click();
-  await stage.page.waitForURL("**/save");
-  await stage.context.request.post("/api", { data: "x" });
-  expect((await stage.context.request.post(`${other.url}/leak`)).status()).toBe(403);
+  const { browserSession, events } = await stageFor(app.url, false);
+  await browserSession.page.goto("/");
+  await browserSession.page.getByText("Save").click();
+  await browserSession.page.waitForURL("**/save");
+  await browserSession.context.request.post("/api", { data: "x" });
+  expect((await browserSession.context.request.post(`${other.url}/leak`)).status()).toBe(403);
 
   expect(app.heard).toEqual(expect.arrayContaining(["POST /save note=hi", "POST /api x"]));
   expect(other.heard).toEqual([]);
-  expect(await stage.context.cookies()).toHaveLength(2);
+  expect(await browserSession.context.cookies()).toHaveLength(2);
   expect(events).toContainEqual(expect.objectContaining({ route: "POST /save", status: 200 }));
 });
 
 test("a certificate that nobody trusts is not accepted on the browser's behalf", async () => {
   const app = await secureServer();
-  const { stage } = await stageFor(app.url, true);
-  const response = await stage.page.goto("/");
+  const { browserSession } = await stageFor(app.url, true);
+  const response = await browserSession.page.goto("/");
   expect([response.status(), await response.text()]).toEqual([502, expect.stringContaining("self-signed")]);
   expect(app.heard).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { watch } from "../../harness/setup/watch/watch.ts";
-import { TICKET_CONFIG, ticketApp } from "../adopt/ticket-app.ts";
+import { TICKET_CONFIG, ticketApp } from "../setup/ticket-app.ts";
 
 const PASSWORD = 'my "own" p@ss 9912';
 

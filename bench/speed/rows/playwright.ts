@@ -1,9 +1,9 @@
 /** Gauntlet beside Playwright Test, on the same app. */
 import { join } from "node:path";
 import { DISABLE_FEATURES } from "../../../harness/journey/browser/chromium-features.ts";
+import { beginAgain, playAndAttribute } from "../../../harness/journey/play-run.ts";
 import type { Rig } from "../../../harness/journey/rig/rig.ts";
 import { withRig } from "../../../harness/journey/rig/with-rig.ts";
-import { beginAgain, playAndAttribute } from "../../../harness/journey/take-walk.ts";
 import { named } from "../../../harness/project/load-project.ts";
 import { freePort } from "../../../harness/support/process/ports.ts";
 import { inSetting, openProject } from "../../../harness/sweep/setting.ts";
@@ -68,12 +68,16 @@ async function onReplayer<T>(lab: Lab, root: string, use: (replayer: Replayer) =
   lab.teardown.add(() => delete process.env.BENCH_STEPS);
   const project = await openProject(root);
   const play = async (rig: Rig): Promise<T> => {
-    const walk = await beginAgain(rig, { journey: named(project.journeys, "journey", "notes"), seed: 1, troupe: "" });
-    await playAndAttribute(walk, {});
-    await walk.leave();
-    const [, request] = await writeRequestsOf(walk);
+    const journeyRun = await beginAgain(rig, {
+      journey: named(project.journeys, "journey", "notes"),
+      seed: 1,
+      actorGroup: "",
+    });
+    await playAndAttribute(journeyRun, {});
+    await journeyRun.leave();
+    const [, request] = await writeRequestsOf(journeyRun);
     confirm(request !== undefined, "the middle step can be sent again");
-    return use(new Replayer({ walk, request, restarts: false }));
+    return use(new Replayer({ journeyRun, request, restarts: false }));
   };
   const ending = await inSetting(project, {}, (setting) => withRig(setting, play));
   if (!ending.finished) throw ending.error;

@@ -11,7 +11,7 @@ import { lockedTables, type ReadTable, sourcesOf } from "../read/tables-read.ts"
 import { columnsNamedBy, columnsOf, loosen, rowAddresses } from "./catalog.ts";
 import { hugeFor } from "./faults.ts";
 import { type Group, type Plot, planGroups, type Seed } from "./plan.ts";
-import { judge, observe, sumUp, type Trial } from "./trial.ts";
+import { judge, observe, type PlantedFault, sumUp } from "./planted-fault.ts";
 
 const MAX_TABLE_ROWS = 10_000;
 const MAX_PLANTING_MS = 20_000;
@@ -83,7 +83,7 @@ async function preparePlots(
 }
 
 class Planter {
-  readonly trials: Trial[] = [];
+  readonly trials: PlantedFault[] = [];
   /** False once the database has refused a changed value, or time has run out. */
   isComplete = true;
   private readonly deadline = performance.now() + MAX_PLANTING_MS;
@@ -97,9 +97,9 @@ class Planter {
 
   /** Only the last round that planted anything counts, so no fault is counted twice. */
   async plantGroup({ column, rounds }: Group): Promise<void> {
-    let counted: Trial[] = [];
+    let counted: PlantedFault[] = [];
     for (const seeds of rounds) {
-      const trials: Trial[] = [];
+      const trials: PlantedFault[] = [];
       for (const seed of seeds) {
         if (await this.plant(seed)) trials.push({ column, fault: seed.fault, ...(await this.runCheck()) });
       }

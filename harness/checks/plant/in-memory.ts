@@ -23,7 +23,7 @@ import { derivedRows } from "../shadow/derive.ts";
 import { shadowLayout } from "../shadow/reconcile.ts";
 import { columnName } from "./catalog.ts";
 import { type Family, faultsFor, hugeFor, type ValueFault } from "./faults.ts";
-import { judge, observe, sumUp, type Trial } from "./trial.ts";
+import { judge, observe, type PlantedFault, sumUp } from "./planted-fault.ts";
 
 /** A shadow speaks about every row. An invariant may be about rare ones, so it gets a second, larger sample. */
 const INVARIANT_SAMPLE_ROWS = [1000, 50_000];
@@ -77,13 +77,13 @@ async function plantInSample(
   sample: Sample,
   nameOf: (column: SourceColumn) => Promise<string | undefined>,
   signal: AbortSignal,
-): Promise<{ trials: Trial[]; baseline: CheckOutcome }> {
+): Promise<{ trials: PlantedFault[]; baseline: CheckOutcome }> {
   const run = ({ judged, from }: Sample): Promise<CheckOutcome> =>
     judge(check, (option) => memorySource(option === "from" ? from : judged), signal);
   const baseline = await run(sample);
   const readsItself = check.kind !== "invariant" && check.actual === check.from;
 
-  const trials: Trial[] = [];
+  const trials: PlantedFault[] = [];
   for (const target of sample.judged.columns) {
     if (baseline.columns && !baseline.columns.compared.includes(target.name)) continue;
     const column = await nameOf(target);

@@ -36,7 +36,7 @@ export interface TrialRecipe {
 }
 
 /** A finding, with the way to it. */
-export interface Suspect {
+export interface Reproducible {
   finding: Finding;
   seed: number;
   recipe: Recipe;

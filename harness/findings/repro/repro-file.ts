@@ -11,7 +11,7 @@ import { exactly, validate } from "../../project/validate.ts";
 import { UsageError } from "../../support/errors.ts";
 import { suggest } from "../../support/text/words.ts";
 import { decodeInput, encodeInput } from "./inputs.ts";
-import type { Recipe, Suspect } from "./recipe.ts";
+import type { Recipe, Reproducible } from "./recipe.ts";
 import { storedSchedule } from "./stored-schedule.ts";
 import type { Writes } from "./writes.ts";
 
@@ -83,7 +83,7 @@ const reproSchema = exactly({
 export async function writeRepro(
   root: string,
   origin: Pick<Repro, "journey" | "target" | "writes">,
-  { finding, seed, recipe }: Suspect,
+  { finding, seed, recipe }: Reproducible,
 ): Promise<string> {
   const { id, fingerprint, kind, claim, reality, step, station, check, process } = finding;
   const repro: Repro = {

@@ -1,20 +1,20 @@
 import type { Page } from "playwright";
-import type { Stage } from "./stage.ts";
+import type { BrowserSession } from "./browser-session.ts";
 
 /**
  * The `page` that checks get. They read the actor's own page, until one navigates: that happens in a side tab, so that
  * no check moves the actor.
  */
 export class CheckPage {
-  readonly #stage: Stage;
+  readonly #browserSession: BrowserSession;
   #sideTab: Page | undefined;
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
+  constructor(browserSession: BrowserSession) {
+    this.#browserSession = browserSession;
   }
 
   get page(): Page {
-    return new Proxy(this.#stage.page, {
+    return new Proxy(this.#browserSession.page, {
       get: (actorsPage, property) => {
         if (property === "goto") return this.goto;
         const page = this.#sideTab ?? actorsPage;
@@ -26,7 +26,7 @@ export class CheckPage {
   }
 
   readonly goto: Page["goto"] = async (url, options) => {
-    this.#sideTab ??= await this.#stage.context.newPage();
+    this.#sideTab ??= await this.#browserSession.context.newPage();
     return this.#sideTab.goto(url, options);
   };
 

@@ -1,14 +1,17 @@
 /** Puts the rig up, lends it out, and takes it down again whatever happens. */
 
 import { openSandbox } from "../../app/open-sandbox.ts";
-import { Registry } from "../../checks/stations/registry.ts";
+import { Registry, tableName } from "../../checks/stations/registry.ts";
 import { NameHints } from "../../model/name-hints.ts";
 import type { Progress } from "../../model/progress.ts";
 import type { Restore } from "../../model/result.ts";
 import type { Project } from "../../project/load-project.ts";
 import type { Target } from "../../project/target.ts";
+import { ScratchTables } from "../../record/attribution/scratch.ts";
 import { Origins } from "../../record/http/origins.ts";
 import { Traffic } from "../../record/http/traffic.ts";
+import { Postbox } from "../../record/postbox.ts";
+import { Quiet } from "../../record/quiet.ts";
 import { EventStream } from "../../record/recording.ts";
 import { startObservers } from "../../record/start-observers.ts";
 import { WorkerWatch } from "../../record/worker-watch.ts";
@@ -18,7 +21,9 @@ import { Teardown } from "../../support/process/teardown.ts";
 import { Actors } from "../actors.ts";
 import { contextOptionsOf, launchBrowser } from "../browser/launch.ts";
 import { storageStateFor } from "../browser/storage-state.ts";
-import { Rig } from "./rig.ts";
+import { AppState } from "./app-state.ts";
+import { Clients } from "./clients.ts";
+import type { Rig } from "./rig.ts";
 
 export interface RigOptions {
   project: Project;
@@ -81,27 +86,34 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
       const contextOptions = { ...given, storageState, baseURL: sandbox.appUrl };
       const hints = new NameHints(project.config.hints);
       const registry = new Registry(project.stations, hints);
-      rig = new Rig({
-        target,
-        registry,
-        hints,
-        sandbox,
-        observers,
-        browser,
-        contextOptions,
-        traffic,
-        events,
-        workers,
-        secrets,
-        actors,
-        progress,
-        signal,
-      });
+      const postbox = new Postbox();
+      events.listen((event) => postbox.notice(event));
+      const quiet = new Quiet({ target, sandbox, observers, traffic, events, workers, progress, signal });
+      rig = {
+        ...{
+          target,
+          progress,
+          signal,
+          sandbox,
+          quiet,
+          traffic,
+          observers,
+          events,
+          postbox,
+          registry,
+          hints,
+          secrets,
+          actors,
+        },
+        state: new AppState({ target, sandbox, postbox, quiet, secrets, signal }),
+        clients: new Clients({ browser, contextOptions, traffic, quiet, ownsApp: sandbox.ownsApp }),
+        scratch: new ScratchTables(target.database.scratch?.map(tableName)),
+      };
       return use(rig);
     });
 
     progress.say("Putting everything back");
-    await attempt(async () => rig?.wrapUp());
+    await attempt(async () => rig?.clients.closeAll());
     return { ...outcome, restore: await sandbox.close() };
   } finally {
     await teardown.run();

@@ -33,6 +33,7 @@ export class ScratchTables {
   readonly #certain: Set<string>;
   /** These may yet be the whole point of a request that writes nothing else. */
   readonly #likely = new Set<string>();
+  readonly #noisy = new Set<string>();
 
   constructor(configured: string[] = []) {
     this.#certain = new Set(configured);
@@ -40,6 +41,15 @@ export class ScratchTables {
 
   has(table: string): boolean {
     return this.#certain.has(table) || this.#likely.has(table);
+  }
+
+  /** A cron job or a poll keeps writing it, whatever the actor does. */
+  isNoisy(table: string): boolean {
+    return this.#noisy.has(table);
+  }
+
+  learnNoise(table: string): void {
+    this.#noisy.add(table);
   }
 
   /** The tables that say what a request did. */

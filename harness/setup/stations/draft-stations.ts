@@ -5,9 +5,9 @@ import type { LearnedRule } from "../../checks/learned/rule.ts";
 import { isEstablished, sayEvidence } from "../../checks/learned/weigh.ts";
 import type { Registered } from "../../checks/stations/registry.ts";
 import { dismissedFingerprints } from "../../findings/audit/dismiss.ts";
+import { beginAgain, playAndAttribute } from "../../journey/play-run.ts";
 import type { Rig } from "../../journey/rig/rig.ts";
 import { withRig } from "../../journey/rig/with-rig.ts";
-import { beginAgain, playAndAttribute } from "../../journey/take-walk.ts";
 import { isWriteRequest } from "../../model/route.ts";
 import { loadProject, type Project } from "../../project/load-project.ts";
 import type { PlayedStep } from "../../record/attribution/played-step.ts";
@@ -17,7 +17,7 @@ import { comment, indent, literal } from "../../support/text/code.ts";
 import { count } from "../../support/text/words.ts";
 import { atStations, rulesOf } from "../../sweep/learn.ts";
 import type { CommonOptions } from "../../sweep/options.ts";
-import { JOURNEY_TROUPE } from "../../sweep/run-repros.ts";
+import { JOURNEY_ACTORS } from "../../sweep/run-repros.ts";
 import { inSetting } from "../../sweep/setting.ts";
 import { failureOf } from "../../sweep/sweep.ts";
 import { createFile } from "../create-file.ts";
@@ -71,13 +71,13 @@ async function draftsFrom(rig: Rig, project: Project): Promise<Draft[]> {
   const steps: PlayedStep[] = [];
   const learned: LearnedRule[] = [];
   for (const journey of project.journeys) {
-    const walk = await beginAgain(rig, { journey, seed: SEED, troupe: `${JOURNEY_TROUPE} ${journey.name}` });
-    await playAndAttribute(walk, {});
-    await walk.leave();
-    learned.push(...(await rulesOf(walk, { bringsActors: true })));
-    await walk.close();
-    steps.push(...walk.steps);
-    const stop = walk.steps.find(({ failure }) => failure);
+    const journeyRun = await beginAgain(rig, { journey, seed: SEED, actorGroup: `${JOURNEY_ACTORS} ${journey.name}` });
+    await playAndAttribute(journeyRun, {});
+    await journeyRun.leave();
+    learned.push(...(await rulesOf(journeyRun, { bringsActors: true })));
+    await journeyRun.close();
+    steps.push(...journeyRun.steps);
+    const stop = journeyRun.steps.find(({ failure }) => failure);
     rig.progress.done(
       stop ? `✗ ${journey.name} stopped at "${stop.title}": ${stop.failure?.message}` : `✓ ${journey.name}`,
     );

@@ -50,7 +50,7 @@ export class Commentary {
   async #newChanges(): Promise<TableChange[]> {
     const from = this.#toldUpTo;
     this.#toldUpTo = await this.#rig.sandbox.journal.position();
-    return this.#rig.changes({ from, to: this.#toldUpTo, rowLimit: SHOWN_ROWS_PER_TABLE });
+    return this.#rig.state.changes({ from, to: this.#toldUpTo, rowLimit: SHOWN_ROWS_PER_TABLE });
   }
 
   #print(lines: string[]): void {

@@ -3,7 +3,7 @@
  * happened by then, so the step is dated back to it, and takes over the requests that were made since.
  */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Walk } from "../../journey/walk.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import { now } from "../../model/clock.ts";
 import type { HistoryEvent } from "../../model/events.ts";
 import { isWriteRequest } from "../../model/route.ts";
@@ -27,46 +27,46 @@ export interface Following {
   /** Ends the watch, as closing the window does. */
   finish: AbortSignal;
   /** The first page is open, and the person may begin. */
-  onReady(walk: Walk): void;
+  onReady(journeyRun: JourneyRun): void;
 }
 
-export async function followPerson(walk: Walk, step: Step, following: Following): Promise<Person> {
-  const { rig, stage } = walk;
-  const person = await Person.follow(stage);
-  const commentary = new Commentary(rig, walk.start.checkpoint.journal);
+export async function followPerson(journeyRun: JourneyRun, step: Step, following: Following): Promise<Person> {
+  const { rig, browserSession } = journeyRun;
+  const person = await Person.follow(browserSession);
+  const commentary = new Commentary(rig, journeyRun.start.checkpoint.journal);
   const stopListening = rig.events.listen((event) => {
     commentary.notice(event);
-    react(walk, person, event);
+    react(journeyRun, person, event);
   });
-  const isOver = (): boolean => following.finish.aborted || stage.page.isClosed();
+  const isOver = (): boolean => following.finish.aborted || browserSession.page.isClosed();
   try {
     const url = new URL(rig.sandbox.appUrl).href;
     await person.lead(url, { type: "goto", at: now(), url });
-    following.onReady(walk);
+    following.onReady(journeyRun);
     for (let moves = person.nextTurn(); moves; moves = await waitForTurn(person, commentary, isOver)) {
-      const turn = turnOf(walk, moves);
+      const turn = turnOf(journeyRun, moves);
       following.turns.push(turn);
       await step(turn.title, async () => {
         await sleep(Math.max(0, turn.at + CLICK_GRACE_MS - now()));
         await person.waitForPage(rig.signal);
-        await rig.settle(QUIET_MS);
+        await rig.quiet.settle(QUIET_MS);
         await commentary.tellTurn(following.turns.length, turn);
       });
-      await dateBack(walk, turn);
+      await dateBack(journeyRun, turn);
       rig.progress.say("Watching. Close the window, or press Ctrl-C, when you are done");
     }
     // Their window may be gone, so checks that read the page need one of their own.
-    walk.inspector.pageUrl = walk.steps.at(-1)?.seen.url;
+    journeyRun.inspector.pageUrl = journeyRun.steps.at(-1)?.seen.url;
     return person;
   } finally {
     stopListening();
   }
 }
 
-function react({ stage }: Walk, person: Person, event: HistoryEvent): void {
+function react({ browserSession }: JourneyRun, person: Person, event: HistoryEvent): void {
   if (event.kind === "request" && isWriteRequest(event)) person.noticeWrite(event.at);
   // The person may close the mail's tab, or never look at it.
-  if (event.kind === "mail") showMail(stage.context, person, event).catch(() => {});
+  if (event.kind === "mail") showMail(browserSession.context, person, event).catch(() => {});
 }
 
 async function waitForTurn(person: Person, commentary: Commentary, isOver: () => boolean): Promise<Move[] | undefined> {
@@ -80,13 +80,13 @@ async function waitForTurn(person: Person, commentary: Commentary, isOver: () =>
   return person.nextTurn();
 }
 
-function turnOf({ rig }: Walk, moves: Move[]): Turn {
+function turnOf({ rig }: JourneyRun, moves: Move[]): Turn {
   for (const move of moves) if (move.type === "fill" && isSecretField(move.field)) rig.secrets.add(move.value);
   const last = moves.at(-1) as Move;
   return { title: titleOf(last, (text) => rig.secrets.redactText(text)), at: last.at, moves };
 }
 
-async function dateBack({ rig, steps }: Walk, { at }: Turn): Promise<void> {
+async function dateBack({ rig, steps }: JourneyRun, { at }: Turn): Promise<void> {
   const [step, previous] = [steps.at(-1), steps.at(-2)];
   if (!step) return;
   step.startedAt = at;

@@ -1,6 +1,6 @@
-/** Follows the person's hands on a stage, and hands their moves out a turn at a time. */
+/** Follows the person's hands on a browser session, and hands their moves out a turn at a time. */
 import type { Page } from "playwright";
-import type { Stage } from "../../journey/browser/stage.ts";
+import type { BrowserSession } from "../../journey/browser/browser-session.ts";
 import { now } from "../../model/clock.ts";
 import { poll } from "../../support/process/poll.ts";
 import { within } from "../../support/process/within.ts";
@@ -29,7 +29,7 @@ export class Person {
     this.#page = page;
   }
 
-  static async follow({ context, page }: Stage): Promise<Person> {
+  static async follow({ context, page }: BrowserSession): Promise<Person> {
     const person = new Person(page);
     await context.exposeBinding(PAGE_KEYS.news, ({ frame }, news: PageNews) => {
       if (frame === page.mainFrame()) person.#hear(news);

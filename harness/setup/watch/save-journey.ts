@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Walk } from "../../journey/walk.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import { NameHints } from "../../model/name-hints.ts";
 import type { Project } from "../../project/load-project.ts";
 import { UsageError } from "../../support/errors.ts";
@@ -44,7 +44,7 @@ export function chooseName({ root, journeys }: Project, wanted: string | undefin
   });
 }
 
-export async function saveJourney({ rig, steps }: Walk, wanted: string, turns: Turn[]): Promise<SavedJourney> {
+export async function saveJourney({ rig, steps }: JourneyRun, wanted: string, turns: Turn[]): Promise<SavedJourney> {
   const changes = steps
     .flatMap((step) => step.changes)
     .filter(({ table }) => !new NameHints().suggests("bookkeeping", table));

@@ -1,9 +1,9 @@
 /** A watch is a sweep's first half with a person for a journey: guard → snapshot → their clicks → checks → restore → report. */
 import type { Page } from "playwright";
 import { dismissedFingerprints } from "../../findings/audit/dismiss.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
+import { beginAgain } from "../../journey/play-run.ts";
 import { withRig } from "../../journey/rig/with-rig.ts";
-import { beginAgain } from "../../journey/take-walk.ts";
-import type { Walk } from "../../journey/walk.ts";
 import type { Result } from "../../model/result.ts";
 import { defineJourney } from "../../project/journey.ts";
 import type { Project } from "../../project/load-project.ts";
@@ -11,7 +11,7 @@ import { requireRoomForReports } from "../../report/run-folders.ts";
 import { Interrupted, RigFault, UsageError } from "../../support/errors.ts";
 import { type CommonOptions, planOf } from "../../sweep/options.ts";
 import { Run } from "../../sweep/phases.ts";
-import { JOURNEY_TROUPE } from "../../sweep/run-repros.ts";
+import { JOURNEY_ACTORS } from "../../sweep/run-repros.ts";
 import { inSetting, openProject } from "../../sweep/setting.ts";
 import { conclude } from "../../sweep/sweep.ts";
 import { type Following, followPerson } from "./follow.ts";
@@ -51,10 +51,10 @@ export async function watch(options: WatchOptions): Promise<Watched> {
     const following: Following = {
       turns: [],
       finish,
-      onReady(walk) {
+      onReady(journeyRun) {
         finish.removeEventListener("abort", stopEarly);
-        for (const line of welcome(walk)) setting.progress.done(line);
-        options.standIn?.(walk.stage.page);
+        for (const line of welcome(journeyRun)) setting.progress.done(line);
+        options.standIn?.(journeyRun.browserSession.page);
       },
     };
     const unhurried = {
@@ -67,7 +67,7 @@ export async function watch(options: WatchOptions): Promise<Watched> {
     });
 
     const hasClicks = following.turns.length > 1;
-    const journey = run?.walk && hasClicks ? await saveJourney(run.walk, name, following.turns) : undefined;
+    const journey = run?.journeyRun && hasClicks ? await saveJourney(run.journeyRun, name, following.turns) : undefined;
     const result = await conclude(setting, run, ending, { journey: name, startedAt, driver: "person", audit: false });
     return { result, journey };
   });
@@ -76,13 +76,17 @@ export async function watch(options: WatchOptions): Promise<Watched> {
 async function surveyPerson(run: Run, name: string, following: Following): Promise<void> {
   run.lookAround();
   const journey = defineJourney(name, async ({ step }) => {
-    const person = await followPerson(walk, step, following);
+    const person = await followPerson(journeyRun, step, following);
     if (person.hasStrayed)
       run.doubts.push("Clicks in a frame or another tab were recorded, but are not in the saved journey.");
   });
-  const casting = { journey: { ...journey, file: journeyFile(name) }, seed: run.plan.seed, troupe: JOURNEY_TROUPE };
-  const walk = await beginAgain(run.rig, casting);
-  await run.survey(walk);
+  const runOptions = {
+    journey: { ...journey, file: journeyFile(name) },
+    seed: run.plan.seed,
+    actorGroup: JOURNEY_ACTORS,
+  };
+  const journeyRun = await beginAgain(run.rig, runOptions);
+  await run.survey(journeyRun);
   const { reason } = following.finish;
   if (reason instanceof RigFault && !(reason instanceof Interrupted))
     run.doubts.push(`The watch was cut short: ${reason.message}`);
@@ -92,14 +96,14 @@ async function surveyPerson(run: Run, name: string, following: Following): Promi
   });
 }
 
-function welcome({ rig, actor }: Walk): string[] {
+function welcome({ rig, actor }: JourneyRun): string[] {
   const advice = [
     `This database is shared, so sign up as ${actor.email} (${actor.name}, ${actor.username}).`,
     "Only that actor's rows can be told from other people's, and taken back.",
   ];
   return [
     "The browser is yours. Close its window, or press Ctrl-C here, when you are done.",
-    ...(rig.canRewind ? [] : advice),
+    ...(rig.state.canRewind ? [] : advice),
   ];
 }
 

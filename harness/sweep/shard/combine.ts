@@ -14,8 +14,8 @@ const WORST_RESTORE_FIRST: Restore["status"][] = ["incomplete", "owned", "exact"
 export function combine(parts: [Part, ...Part[]]): Part {
   const [first] = parts;
   const results = parts.map(({ result }) => result);
-  const suspects = uniqueBy(
-    parts.flatMap((part) => part.suspects).sort((left, right) => bySureness(left.finding, right.finding)),
+  const reproducibles = uniqueBy(
+    parts.flatMap((part) => part.reproducibles).sort((left, right) => bySureness(left.finding, right.finding)),
     ({ finding }) => finding.fingerprint,
   );
   // The merge's own ledger says which of them are dismissed.
@@ -50,7 +50,7 @@ export function combine(parts: [Part, ...Part[]]): Part {
     restore: combineRestores(results.map(({ restore }) => restore)),
     doubts: [...new Set(doubts)],
   };
-  return { result, suspects, pictures: first.pictures };
+  return { result, reproducibles, pictures: first.pictures };
 }
 
 /** Doubts about checks are left out, because another part may have settled them. */

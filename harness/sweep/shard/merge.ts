@@ -35,11 +35,11 @@ export async function merge({ paths, config, failOn = "any", audit = true }: Mer
   for (const { parts, isWhole } of arrivals.values()) {
     const [first, ...others] = parts;
     if (!first) continue;
-    const { result, suspects, pictures } = combine([first, ...others]);
+    const { result, reproducibles, pictures } = combine([first, ...others]);
     const replays = isWhole ? result.replays : result.replays.map(closeNothing);
     // Every result carries the absences, so that none of them reads as a pass on its own.
     const merged = { ...result, replays, doubts: [...absences, ...result.doubts] };
-    results.push(await publish(setting, merged, { audit, failOn, suspects, pictures }));
+    results.push(await publish(setting, merged, { audit, failOn, reproducibles, pictures }));
   }
   if (results.length > 0) return results;
   throw new RigFault({ seen: absences.join("\n"), fix: "See why in the shards' own output, and run them again." });

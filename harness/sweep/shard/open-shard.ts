@@ -29,11 +29,11 @@ export async function openShard(
 
   const publishPart: typeof publish = async (setting, raw, publication) => {
     const result = await publish(setting, raw, publication);
-    const suspects = publication.suspects.map((suspect) => ({
-      ...suspect,
-      recipe: redactRecipe(suspect.recipe, setting.secrets),
+    const reproducibles = publication.reproducibles.map((reproducible) => ({
+      ...reproducible,
+      recipe: redactRecipe(reproducible.recipe, setting.secrets),
     }));
-    file.parts.push({ result, suspects, pictures: publication.pictures });
+    file.parts.push({ result, reproducibles, pictures: publication.pictures });
     await writeShardFile(project.root, file);
     return result;
   };

@@ -5,7 +5,7 @@ import { writeFile } from "atomically";
 import { parse, stringify } from "yaml";
 import { z } from "zod";
 import { decodeInput, encodeInput } from "../../findings/repro/inputs.ts";
-import type { Suspect } from "../../findings/repro/recipe.ts";
+import type { Reproducible } from "../../findings/repro/recipe.ts";
 import { mapInputs } from "../../findings/repro/repro-file.ts";
 import type { Result } from "../../model/result.ts";
 import { resultOutline } from "../../report/read-result.ts";
@@ -23,7 +23,7 @@ export const SHARD_FILE_NAME = /^shard-\d+-of-\d+.*\.json$/;
 /** One shard's run of one journey, with the secrets already taken out. */
 export interface Part {
   result: Result;
-  suspects: Suspect[];
+  reproducibles: Reproducible[];
   /** Screenshots, by their path in a run's folder. */
   pictures: Map<string, Buffer>;
 }
@@ -83,10 +83,10 @@ export async function readShardFile(path: string): Promise<ShardFile> {
   }
 }
 
-function store({ result, suspects, pictures }: Part): StoredPart {
+function store({ result, reproducibles, pictures }: Part): StoredPart {
   return {
     result,
-    recipes: suspects.map(({ finding, seed, recipe }) => ({
+    recipes: reproducibles.map(({ finding, seed, recipe }) => ({
       fingerprint: finding.fingerprint,
       seed,
       recipe: stringify(mapInputs(recipe, encodeInput), { aliasDuplicateObjects: false }),
@@ -101,7 +101,7 @@ function revive({ result, recipes, pictures }: StoredPart): Part {
   );
   return {
     result,
-    suspects: recipes.flatMap(({ fingerprint, seed, recipe }) => {
+    reproducibles: recipes.flatMap(({ fingerprint, seed, recipe }) => {
       const finding = findings.get(fingerprint);
       return finding ? [{ finding, seed, recipe: mapInputs(parse(recipe), decodeInput) }] : [];
     }),

@@ -8,14 +8,14 @@ import { type Again, type Candidate, confirm, SEEN_BEFORE } from "../../findings
 import type { Control } from "../../findings/finding.ts";
 import type { Move } from "../../findings/repro/recipe.ts";
 import { actorCollision } from "../../findings/rig-faults.ts";
-import { beginAgain, revisit } from "../../journey/take-walk.ts";
-import type { Walk, WalkedStep } from "../../journey/walk.ts";
+import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
+import { beginAgain, revisit } from "../../journey/play-run.ts";
 import type { Finding } from "../../model/result.ts";
 import { count } from "../../support/text/words.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
+import type { DeepStation } from "./crowd-run.ts";
 import { crowdSize, listMoves, planMoves } from "./moves.ts";
 import { type Performed, perform, placesIn, type Staging, type Trouble } from "./perform.ts";
-import type { DeepStation } from "./performance.ts";
 import { type RacedMove, type RivalryOptions, raceMembers } from "./rivalry.ts";
 import { shrinkMoves } from "./shrink.ts";
 
@@ -25,10 +25,10 @@ const MOVES_TO_FIND_RACES = 24;
 const MAX_NAMED_MOVES = 3;
 
 export interface CrowdOptions {
-  walk: Walk;
+  journeyRun: JourneyRun;
   station: DeepStation;
   /** The step after which the crowd arrives. */
-  step: WalkedStep;
+  step: RecordedStep;
   board: Scoreboard;
   requests: WriteRequest[];
 }
@@ -44,7 +44,7 @@ export interface Lead {
 
 export class Crowd {
   readonly station: DeepStation;
-  readonly step: WalkedStep;
+  readonly step: RecordedStep;
   readonly moves: Move[];
   readonly #options: CrowdOptions;
 
@@ -52,26 +52,26 @@ export class Crowd {
     this.#options = options;
     this.station = options.station;
     this.step = options.step;
-    this.moves = planMoves(options.station.deep, options.station.name, options.walk.casting.seed);
+    this.moves = planMoves(options.station.deep, options.station.name, options.journeyRun.runOptions.seed);
   }
 
   /** `afterwards` runs while the crowd's rows are still there. Nothing comes back when its step could not be reached. */
   async run(
     hasTime: () => boolean,
-    afterwards: (walk: Walk, performed: Performed) => Promise<void>,
+    afterwards: (journeyRun: JourneyRun, performed: Performed) => Promise<void>,
   ): Promise<Performed | undefined> {
-    const { walk } = this.#options;
+    const { journeyRun } = this.#options;
     const checks = this.#soundChecks();
     const places = Array.from({ length: crowdSize(this.station.deep) }, (_, index) => index + 1);
-    const runOn = async (stage: Walk): Promise<Performed> => {
-      const performed = await perform({ ...this.#staging(stage, this.moves, checks), places, hasTime });
-      await afterwards(stage, performed);
+    const runOn = async (browserSession: JourneyRun): Promise<Performed> => {
+      const performed = await perform({ ...this.#staging(browserSession, this.moves, checks), places, hasTime });
+      await afterwards(browserSession, performed);
       return performed;
     };
     // A shared database cannot be rewound, so there a new actor walks to the step.
-    if (!walk.rig.canRewind && this.step !== walk.steps.at(-1)) return this.#fromTheStart(runOn);
+    if (!journeyRun.rig.state.canRewind && this.step !== journeyRun.steps.at(-1)) return this.#fromTheStart(runOn);
     await this.#returnToStep();
-    return runOn(walk);
+    return runOn(journeyRun);
   }
 
   /** Races two members on the moves that `isWanted` picks. It needs a rewind. */
@@ -88,8 +88,8 @@ export class Crowd {
 
   /** `shortcuts` are the sequences of earlier leads, which may set off this trouble too. */
   async investigate(trouble: Trouble, { changes }: Performed, shortcuts: Move[][]): Promise<Lead> {
-    const { walk, board } = this.#options;
-    const { rig } = walk;
+    const { journeyRun, board } = this.#options;
+    const { rig } = journeyRun;
     const { broken, finding } = trouble;
     const collision = actorCollision(changes, finding.samples, (text) => rig.actors.isIdentity(text), rig.hints);
     const control: Control = collision
@@ -98,13 +98,14 @@ export class Crowd {
         ? await controlOf(broken.check.check, broken.outcome, board.hasHeld(broken.check))
         : OWN_CONTROL;
     const moves = this.moves.slice(0, trouble.afterMoves);
-    if (!rig.canRewind || control.verdict === "rig") return { trouble, control, moves, returnsAfterRewind: false };
+    if (!rig.state.canRewind || control.verdict === "rig")
+      return { trouble, control, moves, returnsAfterRewind: false };
 
     rig.progress.say(`Shrinking the crowd's ${moves.length} actions at ${this.station.name}`);
     const fails = async (candidate: Move[]): Promise<boolean> => {
       await this.#returnToStep();
       const { troubles } = await perform({
-        ...this.#staging(walk, candidate, broken ? [broken.check] : []),
+        ...this.#staging(journeyRun, candidate, broken ? [broken.check] : []),
         isPatient: false,
       });
       return troubles.has(finding.fingerprint);
@@ -126,7 +127,7 @@ export class Crowd {
    * only after a rewind, since that is the app's memory disagreeing with the rewound rows, and no bug.
    */
   async confirm({ trouble, control, moves, returnsAfterRewind }: Lead): Promise<Candidate | undefined> {
-    const { rig } = this.#options.walk;
+    const { rig } = this.#options.journeyRun;
     let proven = moves;
     const replaying =
       (some: Move[]): Again =>
@@ -139,7 +140,7 @@ export class Crowd {
       };
     // With no rewind, a broken check has been seen in a second snapshot already.
     const tries =
-      !rig.canRewind && trouble.broken
+      !rig.state.canRewind && trouble.broken
         ? [SEEN_BEFORE]
         : [moves, this.moves.slice(0, trouble.afterMoves)].map(replaying);
     const candidate = await confirm(this.candidateOf(trouble.finding, control, moves), tries);
@@ -161,20 +162,22 @@ export class Crowd {
         actions,
       },
       control,
-      seed: this.#options.walk.casting.seed,
+      seed: this.#options.journeyRun.runOptions.seed,
       recipe: { how: "crowd", station: this.station.name, moves },
     };
   }
 
   /** Makes `moves` from a fresh start. Nothing comes back when the crowd's step could not be reached. */
   replay(moves: Move[], checks: StationCheck[]): Promise<Performed | undefined> {
-    this.#options.walk.rig.progress.say(`Replaying ${moves.length} of the crowd's actions at ${this.station.name}`);
-    return this.#fromTheStart((walk) => perform(this.#staging(walk, moves, checks)));
+    this.#options.journeyRun.rig.progress.say(
+      `Replaying ${moves.length} of the crowd's actions at ${this.station.name}`,
+    );
+    return this.#fromTheStart((journeyRun) => perform(this.#staging(journeyRun, moves, checks)));
   }
 
-  async #fromTheStart<T>(use: (walk: Walk) => Promise<T>): Promise<T | undefined> {
-    const { rig, casting } = this.#options.walk;
-    return revisit(await beginAgain(rig, casting), { until: this.step.title }, use);
+  async #fromTheStart<T>(use: (journeyRun: JourneyRun) => Promise<T>): Promise<T | undefined> {
+    const { rig, runOptions } = this.#options.journeyRun;
+    return revisit(await beginAgain(rig, runOptions), { until: this.step.title }, use);
   }
 
   #soundChecks(): StationCheck[] {
@@ -183,14 +186,14 @@ export class Crowd {
   }
 
   async #returnToStep(): Promise<void> {
-    const { walk } = this.#options;
-    if (walk.rig.canRewind) await walk.rig.rewind(this.step.after);
-    await walk.resumeAt(this.step);
+    const { journeyRun } = this.#options;
+    if (journeyRun.rig.state.canRewind) await journeyRun.rig.state.rewind(this.step.after);
+    await journeyRun.resumeAt(this.step);
   }
 
-  #staging(walk: Walk, moves: Move[], checks: StationCheck[]): Staging {
+  #staging(journeyRun: JourneyRun, moves: Move[], checks: StationCheck[]): Staging {
     return {
-      walk,
+      journeyRun,
       station: this.station,
       moves,
       places: placesIn(moves),

@@ -3,17 +3,17 @@ import type { CheckOutcome } from "../../checks/outcome.ts";
 import { brokenCheckFinding, type StationCheck } from "../../checks/stations/station-check.ts";
 import type { Move } from "../../findings/repro/recipe.ts";
 import type { Outcomes } from "../../journey/inspector.ts";
-import type { Walk } from "../../journey/walk.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import type { Finding } from "../../model/result.ts";
 import type { TableChange } from "../../model/tables.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
 import { CheckSchedule } from "./check-schedule.ts";
-import { type DeepStation, Performance } from "./performance.ts";
+import { CrowdRun, type DeepStation } from "./crowd-run.ts";
 
 const ROWS_TO_SEE_ACTORS = 1_000;
 
 export interface Staging {
-  walk: Walk;
+  journeyRun: JourneyRun;
   station: DeepStation;
   moves: Move[];
   /** The places of the actors that join. */
@@ -33,7 +33,7 @@ export interface Trouble {
 }
 
 export interface Performed {
-  performance: Performance;
+  crowdRun: CrowdRun;
   /** By fingerprint. */
   troubles: Map<string, Trouble>;
   /** What the checks said at the end. */
@@ -42,16 +42,16 @@ export interface Performed {
 }
 
 export async function perform(staging: Staging): Promise<Performed> {
-  const { walk, station, moves, checks } = staging;
-  const { rig, inspector } = walk;
-  const members = await rig.openMembers();
-  const performance = new Performance(walk, station, members, staging.requests);
+  const { journeyRun, station, moves, checks } = staging;
+  const { rig, inspector } = journeyRun;
+  const members = await rig.clients.openMembers();
+  const crowdRun = new CrowdRun(journeyRun, station, members, staging.requests);
   const breaks = new Map<StationCheck, Trouble>();
   const reconcile = async (some: StationCheck[]): Promise<Outcomes> => {
     const outcomes = await inspector.runSettled(some, (check) => !staging.isPatient || breaks.has(check));
     for (const [check, outcome] of outcomes) {
       if (outcome.verdict !== "broken") continue;
-      const afterMoves = breaks.get(check)?.afterMoves ?? performance.movesMade;
+      const afterMoves = breaks.get(check)?.afterMoves ?? crowdRun.movesMade;
       breaks.set(check, { finding: brokenCheckFinding(check, outcome), afterMoves, broken: { check, outcome } });
     }
     return outcomes;
@@ -59,7 +59,7 @@ export async function perform(staging: Staging): Promise<Performed> {
 
   try {
     const from = await rig.sandbox.journal.position();
-    await performance.join(staging.places);
+    await crowdRun.join(staging.places);
     const own = checks.filter((check) => check.station.name === station.name);
     const schedule = new CheckSchedule(staging.isPatient ? own : []);
     for (const [index, move] of moves.entries()) {
@@ -67,29 +67,29 @@ export async function perform(staging: Staging): Promise<Performed> {
       const due = schedule.dueAfter(index);
       if (due.length > 0) {
         rig.progress.say(`Crowd at ${station.name}: ${index} of ${moves.length} actions`);
-        await performance.settle();
+        await crowdRun.settle();
         const glance = await inspector.run(due);
-        schedule.note(glance, index, performance.setsOffJobs);
+        schedule.note(glance, index, crowdRun.setsOffJobs);
         await reconcile(due.filter((check) => glance.get(check)?.verdict === "broken"));
       }
-      await performance.move(move);
+      await crowdRun.move(move);
     }
-    await performance.settle();
+    await crowdRun.settle();
     if (station.deep.finish) await reconcile(own);
-    await performance.finish();
+    await crowdRun.finish();
 
-    const changes = await rig.changes({ from, rowLimit: ROWS_TO_SEE_ACTORS });
+    const changes = await rig.state.changes({ from, rowLimit: ROWS_TO_SEE_ACTORS });
     const touched = new Set(changes.flatMap(({ table }) => rig.registry.ownersOf(table)));
     const outcomes = await reconcile(checks.filter((check) => own.includes(check) || touched.has(check.station)));
-    const troubles: Trouble[] = [...performance.seen.values(), ...breaks.values()];
+    const troubles: Trouble[] = [...crowdRun.seen.values(), ...breaks.values()];
     return {
-      performance,
+      crowdRun,
       outcomes,
       changes,
       troubles: new Map(troubles.map((trouble) => [trouble.finding.fingerprint, trouble])),
     };
   } finally {
-    await rig.dismiss(members);
+    await rig.clients.close(members);
   }
 }
 

@@ -5,8 +5,8 @@
 import type { StationCheck } from "../../checks/stations/station-check.ts";
 import type { Candidate } from "../../findings/candidate.ts";
 import type { Move } from "../../findings/repro/recipe.ts";
-import type { Moment } from "../../journey/rig/rig.ts";
-import type { Walk, WalkedStep } from "../../journey/walk.ts";
+import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
+import type { SavedState } from "../../journey/rig/app-state.ts";
 import { isOnRoute, isWriteRequest } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
 import type { Exchange } from "../../record/http/exchange.ts";
@@ -16,14 +16,14 @@ import { ROWS_PER_TRIAL, type WriteRequest } from "../requests/write-request.ts"
 import { candidatesOf } from "../results.ts";
 import { TrialRunner, type Tried } from "../runner.ts";
 import type { Report } from "../trial.ts";
+import { CrowdRun, type DeepStation } from "./crowd-run.ts";
 import { listMoves } from "./moves.ts";
-import { type DeepStation, Performance } from "./performance.ts";
 
 export interface RivalryOptions {
   /** Its rig stands just after `step`. */
-  walk: Walk;
+  journeyRun: JourneyRun;
   station: DeepStation;
-  step: WalkedStep;
+  step: RecordedStep;
   /** The journey's own. */
   requests: WriteRequest[];
   checks: StationCheck[];
@@ -53,55 +53,55 @@ interface MadeMove {
 }
 
 export async function raceMembers(options: RivalryOptions): Promise<RacedMove[]> {
-  const { walk, station, moves } = options;
-  const { rig } = walk;
-  const members = await rig.openMembers();
-  const performance = new Performance(walk, station, members, options.requests);
+  const { journeyRun, station, moves } = options;
+  const { rig } = journeyRun;
+  const members = await rig.clients.openMembers();
+  const crowdRun = new CrowdRun(journeyRun, station, members, options.requests);
   const make = async (move: Move, actor: number): Promise<MadeMove> => {
     const from = await rig.sandbox.journal.position();
-    const calls = await performance.moveOnce({ ...move, actor });
-    const changes = await performance.changesSince(from, ROWS_PER_TRIAL);
-    await performance.settle();
+    const calls = await crowdRun.moveOnce({ ...move, actor });
+    const changes = await crowdRun.changesSince(from, ROWS_PER_TRIAL);
+    await crowdRun.settle();
     return { writes: calls.filter(({ event }) => isWriteRequest(event)), changes };
   };
 
   const raced: RacedMove[] = [];
   const effective: Move[] = [];
   try {
-    await performance.join([1, 2]);
+    await crowdRun.join([1, 2]);
     for (const [index, move] of moves.entries()) {
       if (!rig.sandbox.appIsRunning() || !options.hasTime()) break;
-      const before = await rig.moment();
+      const before = await rig.state.save();
       const [first, second] = [await make(move, 1), await make(move, 2)];
       if (first.changes.length + second.changes.length > 0) effective.push(move);
       const [ours, theirs] = [first.writes[0], second.writes[0]];
       if (!ours || !theirs || first.changes.length === 0) continue;
       if (!options.isWanted({ action: move.action, index, isExclusive: second.changes.length === 0 })) continue;
 
-      const request = requestOf(options, ours, first.changes, before, performance.requestsLike([ours.event.route]));
+      const request = requestOf(options, ours, first.changes, before, crowdRun.requestsLike([ours.event.route]));
       let obstacle = await obstacleTo(options, request, first);
-      const after = await rig.moment();
+      const after = await rig.state.save();
       let reports: Report[] = [];
       if (!obstacle) {
-        const start = performance.setsOffJobs ? await rig.afterJobs(before) : before;
+        const start = crowdRun.setsOffJobs ? await rig.state.afterJobs(before) : before;
         ({ reports, obstacle } = await race(options, { ...request, before: start }, theirs));
       }
       if (obstacle) reports = [untried(move, obstacle)];
       raced.push({ request, reports, candidates: candidatesAmong({ request, reports }, station, effective) });
-      await rig.rewind(after);
+      await rig.state.rewind(after);
     }
     return raced;
   } finally {
-    await rig.dismiss(members);
+    await rig.clients.close(members);
   }
 }
 
 /** The request is given as long for its jobs as the journey's requests on the same route took. */
 function requestOf(
-  { walk, step, requests }: RivalryOptions,
+  { journeyRun, step, requests }: RivalryOptions,
   exchange: Exchange,
   changes: TableChange[],
-  before: Moment,
+  before: SavedState,
   alike: WriteRequest[],
 ): WriteRequest {
   const twin = alike.find(({ route }) => isOnRoute(route, exchange.event.route));
@@ -109,7 +109,7 @@ function requestOf(
   const isAnothersJob = (table: string): boolean =>
     twin?.tables.includes(table) === false && requests.some(({ workload }) => workload.late.flat().includes(table));
   const prompt = changes.filter(({ table }) => !isAnothersJob(table));
-  const tables = walk.rig.scratch.without(prompt.map(({ table }) => table));
+  const tables = journeyRun.rig.scratch.without(prompt.map(({ table }) => table));
   return {
     step: { ...step, options: {} },
     exchange,
@@ -121,13 +121,13 @@ function requestOf(
     workload: twin?.workload ?? { prompt: [], late: [] },
     tailMs: Math.max(0, ...alike.map(({ tailMs }) => tailMs)),
     silenceMs: Math.max(0, ...alike.map(({ silenceMs }) => silenceMs)),
-    stations: walk.rig.registry.touchedBy(tables, [exchange.event]),
+    stations: journeyRun.rig.registry.touchedBy(tables, [exchange.event]),
     isEntangled: false,
   };
 }
 
 async function obstacleTo(
-  { walk: { rig }, requests }: RivalryOptions,
+  { journeyRun: { rig }, requests }: RivalryOptions,
   request: WriteRequest,
   made: MadeMove,
 ): Promise<string | undefined> {
@@ -135,16 +135,16 @@ async function obstacleTo(
   if (requests.some(({ route }) => route === request.route)) return undefined;
   // A job that nobody has timed would write into a later attempt, and look like a race there.
   const from = await rig.sandbox.journal.position();
-  await rig.drain();
-  const late = await rig.changes({ from, rowLimit: 1 });
-  return late.some(({ table }) => !rig.noisyTables.has(table))
+  await rig.quiet.drain();
+  const late = await rig.state.changes({ from, rowLimit: 1 });
+  return late.some(({ table }) => !rig.scratch.isNoisy(table))
     ? "It writes after its answer, on a route that the journey never took."
     : undefined;
 }
 
-async function race({ walk, checks }: RivalryOptions, request: WriteRequest, theirs: Exchange): Promise<Tried> {
+async function race({ journeyRun, checks }: RivalryOptions, request: WriteRequest, theirs: Exchange): Promise<Tried> {
   const runner = new TrialRunner({
-    walk,
+    journeyRun,
     trials: [rivals],
     journey: [],
     checks: () => checks,

@@ -1,32 +1,31 @@
-/** What a crowd's performance says about the crowd itself: did its actions bite, and by which roads? */
+/** What a crowd's run says about the crowd itself: did its actions bite, and by which roads? */
 import { rigFinding } from "../../findings/finding.ts";
 import type { CheckResult, Finding, Gap } from "../../model/result.ts";
 import { count } from "../../support/text/words.ts";
 import type { Crowd } from "./crowd.ts";
-import { idempotenceOf, type Performance } from "./performance.ts";
+import { type CrowdRun, idempotenceOf } from "./crowd-run.ts";
 
-export function crowdRigFaults({ station, step, moves }: Crowd, performance: Performance): Finding[] {
+export function crowdRigFaults({ station, step, moves }: Crowd, crowdRun: CrowdRun): Finding[] {
   const where = { station: station.name, step: step.title };
-  if (performance.collision) {
+  if (crowdRun.collision) {
     const control = "Actors collide. Have `join` use actor.email, actor.name or actor.username, which are unique.";
     return [
       rigFinding({
         ...where,
         claim: "Every actor of the crowd joins as a person of their own.",
-        reality: performance.collision,
+        reality: crowdRun.collision,
         control,
       }),
     ];
   }
-  const joined = performance.tallies.get("join")?.answered;
-  const ranToTheEnd = performance.movesMade === moves.length;
-  return [...performance.tallies].flatMap(([name, { calls, changedRows, threw, answered }]) => {
+  const joined = crowdRun.tallies.get("join")?.answered;
+  const ranToTheEnd = crowdRun.movesMade === moves.length;
+  return [...crowdRun.tallies].flatMap(([name, { calls, changedRows, threw, answered }]) => {
     if (threw !== undefined) {
       const control = "The app was healthy when it threw. Correct the station's code, and let checks do the asserting.";
       return [rigFinding({ ...where, claim: `The crowd's "${name}" runs without throwing.`, reality: threw, control })];
     }
-    if (changedRows || !ranToTheEnd || !Object.hasOwn(station.deep.actions, name) || performance.seen.size > 0)
-      return [];
+    if (changedRows || !ranToTheEnd || !Object.hasOwn(station.deep.actions, name) || crowdRun.seen.size > 0) return [];
     return [
       rigFinding({
         ...where,
@@ -39,11 +38,11 @@ export function crowdRigFaults({ station, step, moves }: Crowd, performance: Per
   });
 }
 
-export function idempotenceResults({ station, moves }: Crowd, performance: Performance): CheckResult[] {
+export function idempotenceResults({ station, moves }: Crowd, crowdRun: CrowdRun): CheckResult[] {
   return Object.entries(station.deep.actions).flatMap(([action, { idempotent }]): CheckResult[] => {
     if (!idempotent) return [];
     const name = idempotenceOf(action);
-    const { repeats = 0, repeatWrote, measured } = performance.tallies.get(action) ?? {};
+    const { repeats = 0, repeatWrote, measured } = crowdRun.tallies.get(action) ?? {};
     const result = {
       name,
       strength: "property",
@@ -53,7 +52,7 @@ export function idempotenceResults({ station, moves }: Crowd, performance: Perfo
       caught: measured?.caught ?? 0,
     } as const;
     if (repeatWrote) return [{ ...result, verdict: "broken", wrong: 1 }];
-    if (performance.movesMade < moves.length)
+    if (crowdRun.movesMade < moves.length)
       return [{ ...result, verdict: "unverified", reason: "The crowd was cut short." }];
     if (result.caught === 0)
       return [{ ...result, verdict: "unverified", reason: "The action never made a change that a repeat would show." }];
@@ -62,8 +61,8 @@ export function idempotenceResults({ station, moves }: Crowd, performance: Perfo
 }
 
 /** An action that comes in by another road than the journey's may reach states that no user can. */
-export function sideDoors({ station }: Crowd, performance: Performance, journeyRoutes: Set<string>): Gap[] {
-  return [...performance.tallies].flatMap(([name, { routes, writesDirectly }]) => {
+export function sideDoors({ station }: Crowd, crowdRun: CrowdRun, journeyRoutes: Set<string>): Gap[] {
+  return [...crowdRun.tallies].flatMap(([name, { routes, writesDirectly }]) => {
     const what = `"${name}" at ${station.name}`;
     const unknown = [...routes].filter((route) => !journeyRoutes.has(route));
     return [

@@ -3,8 +3,9 @@
  * answer held back, to learn what a second click sends: nothing, the same request, or one with a new key. Those bytes
  * are then judged like any other repeat.
  */
-import { beginAgain, revisit } from "../../journey/take-walk.ts";
-import type { Walk } from "../../journey/walk.ts";
+
+import type { JourneyRun } from "../../journey/journey-run.ts";
+import { beginAgain, revisit } from "../../journey/play-run.ts";
 import { isOnRoute } from "../../model/route.ts";
 import type { Exchange } from "../../record/http/exchange.ts";
 import type { ProxyHooks } from "../../record/http/http-proxy.ts";
@@ -33,23 +34,23 @@ export const doubleSubmit: Trial<RepeatCase> = {
 
   async play({ request, replayer }, run) {
     const { rig, options } = replayer;
-    const walk = await beginAgain(rig, options.walk.casting, { restart: options.restarts ?? false });
-    const clicks = new SecondClick(walk, request.route);
+    const journeyRun = await beginAgain(rig, options.journeyRun.runOptions, { restart: options.restarts ?? false });
+    const clicks = new SecondClick(journeyRun, request.route);
     const hooksFor = (title: string): ProxyHooks | undefined => (title === request.step.title ? clicks : undefined);
-    const wasReached = await revisit(walk, { until: request.step.title, hooksFor }, async () => {
+    const wasReached = await revisit(journeyRun, { until: request.step.title, hooksFor }, async () => {
       const [first, second] = clicks.sent;
-      const step = walk.steps.at(-1);
+      const step = journeyRun.steps.at(-1);
       const before = step?.sends.find(({ exchange }) => exchange === first)?.before;
       if (!first || !step || !before || !clicks.wasMade) {
         run.untried(WHAT, "not-set-up", "No click or Enter sent the request.");
       } else if (!second) {
         run.held(WHAT, "no-second-request");
       } else {
-        if (replayer.hasJobs) await rig.drain();
+        if (replayer.hasJobs) await rig.quiet.drain();
         const again = { ...request, step, exchange: first, before };
         const control = await runControl(
           {
-            walk,
+            journeyRun,
             request: again,
             restarts: options.restarts,
             renewal: options.renewal?.of === "session" ? options.renewal : undefined,
@@ -80,11 +81,11 @@ export const doubleSubmit: Trial<RepeatCase> = {
 class SecondClick implements ProxyHooks {
   readonly sent: Exchange[] = [];
   wasMade = false;
-  readonly #walk: Walk;
+  readonly #journeyRun: JourneyRun;
   readonly #route: string;
 
-  constructor(walk: Walk, route: string) {
-    this.#walk = walk;
+  constructor(journeyRun: JourneyRun, route: string) {
+    this.#journeyRun = journeyRun;
     this.#route = route;
   }
 
@@ -94,12 +95,12 @@ class SecondClick implements ProxyHooks {
 
   async beforeAnswer(exchange: Exchange): Promise<void> {
     if (exchange !== this.sent[0]) return;
-    const { stage, rig } = this.#walk;
+    const { browserSession, rig } = this.#journeyRun;
     // A page that is navigating may not acknowledge the click until its answer has come, so that is not waited for.
-    this.wasMade = stage.gestures.last !== undefined;
-    stage.repeatGesture().catch(() => {});
+    this.wasMade = browserSession.gestures.last !== undefined;
+    browserSession.repeatGesture().catch(() => {});
     await poll(() => this.sent.length > 1, { timeoutMs: SECOND_REQUEST_MS, everyMs: 5, signal: rig.signal });
     // What the step expects after one click may never come after two.
-    stage.context.setDefaultTimeout(SECOND_REQUEST_MS);
+    browserSession.context.setDefaultTimeout(SECOND_REQUEST_MS);
   }
 }

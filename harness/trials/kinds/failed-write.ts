@@ -18,9 +18,9 @@ export const failedWrite: Trial<FaultCase> = {
   async play(subject, run) {
     const { request, replayer } = subject;
     const { rig } = replayer;
-    const shapes = rig.shapes();
+    const shapes = rig.state.shapes();
     // A transaction that an earlier trial left open would block the triggers, and the rewind ends it.
-    await rig.rewind(request.before);
+    await rig.state.rewind(request.before);
     const writes = await FailingWrite.install(
       rig.sandbox.pool,
       request.tables.flatMap((name) => shapes.get(name) ?? []),
@@ -29,7 +29,7 @@ export const failedWrite: Trial<FaultCase> = {
       await failEach(subject, run, writes);
     } finally {
       if (!rig.signal.aborted) {
-        await rig.rewind(request.before);
+        await rig.state.rewind(request.before);
         await writes.remove();
       }
     }

@@ -1,5 +1,5 @@
 /** A webhook overtakes the one before it about the same thing, or that one is delivered again behind it. */
-import type { WalkedStep } from "../../journey/walk.ts";
+import type { RecordedStep } from "../../journey/journey-run.ts";
 import { isWriteRequest } from "../../model/route.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import { fieldsOf } from "../../record/requests/fields.ts";
@@ -11,7 +11,7 @@ import { sendUnwelcome } from "../requests/send-unwelcome.ts";
 import { isOnce } from "../requests/write-request.ts";
 import type { Subject, Trial } from "../trial.ts";
 
-type Delivery = WalkedStep["sends"][number] & { step: WalkedStep };
+type Delivery = RecordedStep["sends"][number] & { step: RecordedStep };
 
 export const outOfOrder: Trial<DisorderCase> = {
   kind: "out-of-order",
@@ -22,7 +22,7 @@ export const outOfOrder: Trial<DisorderCase> = {
 
   applies(subject) {
     const { request, replayer } = subject;
-    if (webhookOf(replayer.options.walk, request)) return olderDelivery(subject) !== undefined;
+    if (webhookOf(replayer.options.journeyRun, request)) return olderDelivery(subject) !== undefined;
     if (request.step.options.by !== "world" || isOnce(request)) return false;
     return {
       what: `Repeats of "${request.step.title}"`,
@@ -36,7 +36,7 @@ export const outOfOrder: Trial<DisorderCase> = {
     const [late, newer] = [older.exchange.request, request.exchange.request];
     const advances = advancesOf(subject);
     if (advances.length === 0) return;
-    const isCertain = webhookOf(replayer.options.walk, request)?.isCertain ?? false;
+    const isCertain = webhookOf(replayer.options.journeyRun, request)?.isCertain ?? false;
     const title = older.step === request.step ? "the one before it" : `"${older.step.title}"`;
 
     const playFrom = (what: string, from: Replayer, order: (typeof late)[]): ReturnType<typeof run> => {
@@ -74,22 +74,22 @@ export const outOfOrder: Trial<DisorderCase> = {
 
 /** The nearest earlier request from the world that names the same thing, and says something else. */
 function olderDelivery({ request, replayer }: Subject): Delivery | undefined {
-  const { walk } = replayer.options;
+  const { journeyRun } = replayer.options;
   const { exchange } = request;
-  const about = webhookOf(walk, request)?.about ?? [];
-  return walk.steps
+  const about = webhookOf(journeyRun, request)?.about ?? [];
+  return journeyRun.steps
     .flatMap((step) => step.sends.map((send) => ({ ...send, step })))
     .findLast(({ step, exchange: other }) => {
       if (other.event.at >= exchange.event.at || !isWriteRequest(other.event) || wasRefused(other)) return false;
       if (other.request.url === exchange.request.url && other.request.body.equals(exchange.request.body)) return false;
       const namesIt = fieldsOf(other.request).some(({ value }) => about.includes(value));
-      return namesIt && webhookOf(walk, { step, exchange: other, prompt: step.changes }) !== undefined;
+      return namesIt && webhookOf(journeyRun, { step, exchange: other, prompt: step.changes }) !== undefined;
     });
 }
 
 /** A value that the journey itself later sets back may go either way. */
 function advancesOf({ request, replayer: { comparer, options }, once }: Subject): Change[] {
-  const { steps } = options.walk;
+  const { steps } = options.journeyRun;
   const others = steps.filter((step) => step !== request.step).flatMap(({ changes }) => changesIn(changes, comparer));
   return changesIn(once.effect, comparer).filter(
     ({ place, from, to }) => !others.some((other) => other.place === place && other.from === to && other.to === from),

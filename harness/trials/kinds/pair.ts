@@ -24,7 +24,7 @@ export const pair: Trial<RaceCase> = {
 
   async play(subject, run) {
     const { request, journey, recipe, isThorough } = subject;
-    const partners = partnersOf(request, journey, subject.replayer.options.walk).filter(
+    const partners = partnersOf(request, journey, subject.replayer.options.journeyRun).filter(
       (partner) => (recipe?.with ?? partner.request.route) === partner.request.route,
     );
     let room = isThorough ? PARTNERS.thorough : PARTNERS.usual;
@@ -55,7 +55,7 @@ async function whereBothAreAccepted(
   { request, replayer }: Subject,
   partner: Partner,
 ): Promise<Pick<Pair, "replayer" | "requests"> | undefined> {
-  const sends = replayer.options.walk.steps.flatMap((step) => step.sends.map(({ exchange }) => exchange));
+  const sends = replayer.options.journeyRun.steps.flatMap((step) => step.sends.map(({ exchange }) => exchange));
   const sessionAt = ({ exchange }: WriteRequest): Session => {
     const before = sends.filter(({ event }) => event.at < exchange.event.at);
     return Session.of([...before, { ...exchange, answer: "", cookies: [], answerHeaders: {} }]);

@@ -18,7 +18,7 @@ export const race: Trial<RaceCase> = {
   play(subject, run) {
     const { request, replayer } = subject;
     const raw = request.exchange.request;
-    const byActor = replayer.options.walk.steps
+    const byActor = replayer.options.journeyRun.steps
       .filter(({ options }) => options.by !== "world")
       .flatMap(({ changes }) => changes);
     return racePair(subject, run, {

@@ -36,7 +36,7 @@ export const rivals: Trial<RaceCase> = {
 
     const replayer = alone.variant({ from: second.before, renewal: second.renewal ?? alone.options.renewal });
     const requests = [request.exchange.request, second.request] as const;
-    await replayer.options.walk.resumeAt(request.step);
+    await replayer.options.journeyRun.resumeAt(request.step);
     await replayer.learnFrom([...requests]);
     if (replayer.comparer.areAlike([], (await replayer.serial([second.request])).effect))
       return run.untried(what, "no-second-actor", "Their request wrote nothing.");
@@ -48,11 +48,11 @@ export const rivals: Trial<RaceCase> = {
 
 /** It changes or builds on rows that were there before the journey, which a second actor would meet too. */
 function mayBeContested({ request, replayer }: Subject): boolean {
-  const { steps, rig } = replayer.options.walk;
+  const { steps, rig } = replayer.options.journeyRun;
   const index = steps.indexOf(request.step);
   const changes = steps.slice(0, index + 1).flatMap((step) => step.changes);
   const made = new Set(changes.filter(({ inserted }) => inserted > 0).map(({ table }) => table));
-  const shapes = rig.shapes();
+  const shapes = rig.state.shapes();
   const isCommon = (table: string): boolean => !made.has(table);
   const written = request.prompt.map(({ table }) => table);
   const writesCommon = written.some(isCommon) || changesOlderRows(request.prompt, changes, shapes);

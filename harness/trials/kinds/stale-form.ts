@@ -51,7 +51,7 @@ function caseOf(subject: Subject, { cell, newer, field }: Target): StaleCase {
   const { table, column, row } = cell;
   const raw = request.exchange.request;
   const key = usual.comparer.keyOf(table, row.before ?? {});
-  const shape = usual.rig.shapes().get(table);
+  const shape = usual.rig.state.shapes().get(table);
   // A real change would move the row's version and its time of change too, and the app may go by those.
   const values = {
     ...Object.fromEntries(stampsOf(subject, row).map((one) => [one.column, one.after])),
@@ -80,7 +80,8 @@ function targetsOf(subject: Subject): Target[] {
   const { comparer, rig } = replayer;
   const { fields } = formOf(subject);
   const cells = cellsOf(comparer.inView(request.prompt)).filter(
-    ({ table, column, row }) => row.before && row.after && column in row.after && rig.shapes().get(table)?.key.length,
+    ({ table, column, row }) =>
+      row.before && row.after && column in row.after && rig.state.shapes().get(table)?.key.length,
   );
   const isUntouched = ({ control }: NumberField): boolean =>
     !control?.touched && !control?.options && control?.type !== "checkbox";
@@ -157,10 +158,10 @@ function isSameMoment(stored: string, sent: string): boolean {
 
 /** Another route of the journey that changed the column to a number which it was not sent. */
 function moverOf({ request, replayer }: Subject, { table, column }: Cell): string | undefined {
-  const shapes = replayer.rig.shapes();
+  const shapes = replayer.rig.state.shapes();
   const shape = shapes.get(table);
   if (!shape || !numberColumns(shape, shapes).some(({ name }) => name === column)) return undefined;
-  const mover = replayer.options.walk.steps.find(({ changes, sends, queries }) => {
+  const mover = replayer.options.journeyRun.steps.find(({ changes, sends, queries }) => {
     const sent = sends
       .flatMap(({ exchange }) => fieldsOf(exchange.request))
       .filter(({ name }) => shareSubject(name, column));

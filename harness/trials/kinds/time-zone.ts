@@ -2,8 +2,9 @@
  * The journey is played up to a step in which a day is typed, in a browser far to the west and in one far to the east.
  * Only a script can move a day, so pages that run none are passed over.
  */
-import { revisit } from "../../journey/take-walk.ts";
-import { Walk, type WalkedStep } from "../../journey/walk.ts";
+
+import { JourneyRun, type RecordedStep } from "../../journey/journey-run.ts";
+import { revisit } from "../../journey/play-run.ts";
 import { isOnRoute } from "../../model/route.ts";
 import { isNavigation } from "../../record/http/exchange.ts";
 import { DAY, type DayCase, judgeDay, timesShown } from "../judges/day.ts";
@@ -58,12 +59,12 @@ function dayTyped(subject: Subject): string | undefined {
 }
 
 function caseOf({ request, replayer: usual }: Subject, day: string, zone: string): DayCase {
-  const { walk } = usual.options;
-  const replayer = usual.variant({ from: walk.start });
+  const { journeyRun } = usual.options;
+  const replayer = usual.variant({ from: journeyRun.start });
   // This walk signs in for itself, and has been checked as the journey already.
   replayer.checks = [];
-  const timeoutMs = Math.max(MIN_TIMEOUT_MS, ...walk.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
-  let reached: WalkedStep | undefined;
+  const timeoutMs = Math.max(MIN_TIMEOUT_MS, ...journeyRun.steps.map((step) => 3 * (step.endedAt - step.startedAt)));
+  let reached: RecordedStep | undefined;
   return {
     what: `Played "${request.step.title}" with the browser in ${zone}`,
     replayer,
@@ -73,7 +74,12 @@ function caseOf({ request, replayer: usual }: Subject, day: string, zone: string
     usualText: request.step.seen.text,
     seen: () => reached && { changes: reached.changes, text: reached.seen.text },
     async play({ rig }) {
-      const there = await Walk.begin(rig, { ...walk.casting, timezoneId: zone }, await rig.moment(), timeoutMs);
+      const there = await JourneyRun.begin(
+        rig,
+        { ...journeyRun.runOptions, timezoneId: zone },
+        await rig.state.save(),
+        timeoutMs,
+      );
       reached = await revisit(there, { until: request.step.title }, async ({ steps }) => steps.at(-1));
       const sent = reached?.sends.map(({ exchange }) => exchange) ?? [];
       return sent.filter(({ event }) => isOnRoute(request.route, event.route)).slice(0, 1);

@@ -25,7 +25,7 @@ export const twoValues: Trial<RaceCase> = {
     const raw = request.exchange.request;
     const isNew = (table: string): boolean =>
       request.prompt.some((change) => change.table === table && change.inserted > 0);
-    const typed = classifiedFields(request, replayer.options.walk).filter(
+    const typed = classifiedFields(request, replayer.options.journeyRun).filter(
       ({ kind, value, storedIn, control }) =>
         kind === "input" && !control?.options && /\p{L}/u.test(value) && storedIn.some(({ table }) => isNew(table)),
     );

@@ -43,7 +43,7 @@ export const wrongPerson: Trial<StrangerCase> = {
   applies(subject) {
     const { request, replayer } = subject;
     if (request.step.options.by === "world" || request.unmarked?.because === "webhook") return false;
-    if (signsIn(replayer.options.walk, request) || pointersOf(subject).length === 0) return false;
+    if (signsIn(replayer.options.journeyRun, request) || pointersOf(subject).length === 0) return false;
     const sealed = whyUneditable(request.exchange.request);
     if (!sealed) return true;
     return {
@@ -54,7 +54,7 @@ export const wrongPerson: Trial<StrangerCase> = {
 
   async play(subject, run) {
     const { request, replayer, recipe } = subject;
-    const { walk } = replayer.options;
+    const { journeyRun } = replayer.options;
     if (recipe?.sender !== "second actor") {
       const nobody = await bringNobody(replayer);
       const isSettled = await tryForgery(run, {
@@ -71,7 +71,7 @@ export const wrongPerson: Trial<StrangerCase> = {
       // What anybody can do, a second actor can do too.
       if (isSettled || recipe?.sender === "nobody") return;
     }
-    if (lacksSecondUser(walk))
+    if (lacksSecondUser(journeyRun))
       return run.gap({ what: `Another user at "${request.step.title}"`, why: PROVIDE_SECOND_USER });
     await trySecondActor(subject, run);
   },
@@ -81,20 +81,20 @@ export const wrongPerson: Trial<StrangerCase> = {
 
 /** A fixed user's rows may be older than the journey, so those that the request changes count as theirs. */
 function rowsOf({ request, replayer }: Subject): Map<string, NamedRow> {
-  const { walk } = replayer.options;
-  const rows = ownRowsAt(walk, request);
-  if (!hasFixedUser(walk)) return rows;
-  for (const row of namedRowsIn(request.prompt, walk.rig.shapes())) if (row.before) rows.set(row.name, row);
+  const { journeyRun } = replayer.options;
+  const rows = ownRowsAt(journeyRun, request);
+  if (!hasFixedUser(journeyRun)) return rows;
+  for (const row of namedRowsIn(request.prompt, journeyRun.rig.state.shapes())) if (row.before) rows.set(row.name, row);
   return rows;
 }
 
 function pointersOf(subject: Subject): Pointer[] {
-  return pointersIn(subject.replayer.options.walk, subject.request, rowsOf(subject));
+  return pointersIn(subject.replayer.options.journeyRun, subject.request, rowsOf(subject));
 }
 
 async function trySecondActor(subject: Subject, run: CaseRunner<StrangerCase>): Promise<void> {
   const { route, exchange } = subject.request;
-  const { walk } = subject.replayer.options;
+  const { journeyRun } = subject.replayer.options;
   const what = `Sent the actor's ${route} with a second actor's session`;
   const second = await subject.secondActor();
   if (typeof second === "string") return run.untried(what, "no-second-actor", second);
@@ -109,11 +109,11 @@ async function trySecondActor(subject: Subject, run: CaseRunner<StrangerCase>): 
   const pointers = pointersOf(subject);
   const differing = pointers.filter((pointer) => ![undefined, pointer.value].includes(theirValue(pointer)));
   // A row that their own request reaches as well, such as a team's, is common to both.
-  const reached = differing.length > 0 ? namedRowsIn(usual.effect, walk.rig.shapes()) : [];
+  const reached = differing.length > 0 ? namedRowsIn(usual.effect, journeyRun.rig.state.shapes()) : [];
   const common = new Set(reached.flatMap(({ name, parents }) => [name, ...parents]));
   const rows = new Set([...rowsOf(subject).keys()].filter((name) => !common.has(name)));
 
-  const [actor, stranger] = [Session.of(exchangesOf(walk)), Session.of(exchanges)];
+  const [actor, stranger] = [Session.of(exchangesOf(journeyRun)), Session.of(exchanges)];
   const viewer = { send: (request: RawRequest) => asSession(request, actor, stranger), exchanges };
   const forgery = { sender: "second actor", replayer, viewer, rows } as const;
   const pressButtons = (): Promise<Sight> => buttonsOfSecondActor(subject.replayer);
@@ -138,7 +138,7 @@ async function trySecondActor(subject: Subject, run: CaseRunner<StrangerCase>): 
 async function tryForgery(run: CaseRunner<StrangerCase>, forgery: Forgery): Promise<boolean> {
   const { what, sender, replayer, request, pointers, viewer, rows } = forgery;
   const trespassIn = (effect: Effect): Trespass | undefined =>
-    trespassOn(rows, effect, replayer.comparer, replayer.rig.shapes());
+    trespassOn(rows, effect, replayer.comparer, replayer.rig.state.shapes());
   const play = sendUnwelcome(request);
   const first = await replayer.attempt(play);
   const trespass = trespassIn(first.effect);

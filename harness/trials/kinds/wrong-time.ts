@@ -1,5 +1,5 @@
 /** A request comes again after a later step has closed, cancelled, paid or deleted its subject, as from an old tab. */
-import type { WalkedStep } from "../../journey/walk.ts";
+import type { RecordedStep } from "../../journey/journey-run.ts";
 import { type RawRequest, wasRefused } from "../../record/http/exchange.ts";
 import { whyUneditable, withFields } from "../../record/requests/fields.ts";
 import type { Effect } from "../effects/effect.ts";
@@ -16,7 +16,7 @@ const SIGNED_OUT = 401;
 
 /** A later step, with the rows of the request's subject whose state it changed. */
 interface Closing {
-  step: WalkedStep;
+  step: RecordedStep;
   rows: Set<string>;
   /** The request names one of them, so all that it writes is about that row. */
   isNamed: boolean;
@@ -32,7 +32,7 @@ export const wrongTime: Trial<LateCase> = {
   applies(subject) {
     const { request, replayer } = subject;
     if (request.step.options.by === "world" || request.unmarked?.because === "webhook") return false;
-    return !signsIn(replayer.options.walk, request) && closingsOf(subject).length > 0;
+    return !signsIn(replayer.options.journeyRun, request) && closingsOf(subject).length > 0;
   },
 
   async play(subject, run) {
@@ -58,7 +58,7 @@ async function sendAfter(subject: Subject, { step, rows, isNamed }: Closing, run
   const isClosed = ({ name, parents }: NamedRow): boolean => [name, ...parents].some((one) => rows.has(one));
   const onClosedRows = (effect: Effect): Effect =>
     effect.map((change) => {
-      const closed = namedRowsIn([change], rig.shapes()).filter(isClosed);
+      const closed = namedRowsIn([change], rig.state.shapes()).filter(isClosed);
       return { table: change.table, inserted: 0, updated: closed.length, deleted: 0, rows: closed };
     });
   let replayer = subject.replayer.variant({ from: step.after });
@@ -83,16 +83,21 @@ async function sendAfter(subject: Subject, { step, rows, isNamed }: Closing, run
     if (offer === "offered") return run.held(what, "still-offered");
     if (offer === "unknown") return run.untried(what, "offer-unknown");
     // What the later step's own jobs write is not the request's doing.
-    if (step.lateWrites.length > 0) replayer = replayer.variant({ from: await rig.afterJobs(step.after) });
+    if (step.lateWrites.length > 0) replayer = replayer.variant({ from: await rig.state.afterJobs(step.after) });
   }
-  const late = { usual: once.effect, unmarked: controlLeft(options.walk, request), closedBy: step.title, onClosedRows };
+  const late = {
+    usual: once.effect,
+    unmarked: controlLeft(options.journeyRun, request),
+    closedBy: step.title,
+    onClosedRows,
+  };
   await run({ what, replayer, play, orders: [[]], recipe: { after: step.title }, ...late });
 }
 
 /** The request with one typed value changed a little: a number if there is one, or else some words. */
 function withOtherValue({ request, replayer }: Subject): { name: string; request: RawRequest } | undefined {
   const raw = request.exchange.request;
-  const typed = fieldsIn(replayer.options.walk, request).filter(
+  const typed = fieldsIn(replayer.options.journeyRun, request).filter(
     ({ kind, control, storedIn }) => kind === "input" && !control?.options && storedIn.length > 0,
   );
   const number = typed.find(({ value }) => /^\d{1,9}$/.test(value));
@@ -106,16 +111,16 @@ function withOtherValue({ request, replayer }: Subject): { name: string; request
 
 /** The subject is what the request names, wrote or wrote under, as far as that is the actor's own or named by an id. */
 function closingsOf({ request, replayer }: Subject): Closing[] {
-  const { walk } = replayer.options;
-  const shapes = walk.rig.shapes();
-  const own = ownRowsAt(walk, request);
-  const named = fieldsIn(walk, request).map(({ table, value }) => `${table} ${value}`);
+  const { journeyRun } = replayer.options;
+  const shapes = journeyRun.rig.state.shapes();
+  const own = ownRowsAt(journeyRun, request);
+  const named = fieldsIn(journeyRun, request).map(({ table, value }) => `${table} ${value}`);
   const subject = new Set(
     namedRowsIn(replayer.comparer.inView(request.prompt), shapes).flatMap(({ name, parents }) =>
       [name, ...parents].filter((one) => own.has(one) || named.includes(one)),
     ),
   );
-  const pointed = pointersIn(walk, request, own).flatMap(({ row }) => row ?? []);
+  const pointed = pointersIn(journeyRun, request, own).flatMap(({ row }) => row ?? []);
   for (const name of pointed) subject.add(name);
   const { comparer } = replayer;
   // A total that moves is no change of state. A small whole number may be the code of one.
@@ -124,8 +129,10 @@ function closingsOf({ request, replayer }: Subject): Closing[] {
     (!after ||
       comparer
         .columnsBetween(table, before, after)
-        .some((column) => !comparer.numbersOf(table).includes(column) || walk.rig.hints.suggests("status", column)));
-  return walk.steps.slice(walk.steps.indexOf(request.step) + 1).flatMap((step) => {
+        .some(
+          (column) => !comparer.numbersOf(table).includes(column) || journeyRun.rig.hints.suggests("status", column),
+        ));
+  return journeyRun.steps.slice(journeyRun.steps.indexOf(request.step) + 1).flatMap((step) => {
     const rows = namedRowsIn(step.changes, shapes).filter((row) => subject.has(row.name) && changesState(row));
     const names = new Set(rows.map(({ name }) => name));
     return rows.length > 0 && !step.failure

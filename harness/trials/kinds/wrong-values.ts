@@ -124,7 +124,7 @@ async function isKnownNegative(subject: Subject, field: NumberField): Promise<bo
   const written = cellsOf(request.prompt);
   for (const { table, column } of homes) {
     if (written.some((cell) => cell.table === table && cell.column === column && Number(cell.after) < 0)) continue;
-    const sample = `select ${pg.escapeIdentifier(column)}::numeric as value from ${replayer.rig.shapes().get(table)?.sqlName} limit ${ROWS_SAMPLED}`;
+    const sample = `select ${pg.escapeIdentifier(column)}::numeric as value from ${replayer.rig.state.shapes().get(table)?.sqlName} limit ${ROWS_SAMPLED}`;
     const { rows } = await replayer.rig.sandbox.pool.query(`select from (${sample}) sample where value < 0 limit 1`);
     if (rows.length > 0) return true;
   }

@@ -1,5 +1,5 @@
 /** A visitor who is not signed in. Where the app guards against forged requests, they first get a token of their own. */
-import type { Moment } from "../../journey/rig/rig.ts";
+import type { SavedState } from "../../journey/rig/app-state.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { carriedBy } from "../../record/requests/carried.ts";
 import { fieldsOf } from "../../record/requests/fields.ts";
@@ -12,17 +12,17 @@ import { readsAmong } from "./pages.ts";
 
 export interface Nobody {
   request: RawRequest;
-  from?: Moment;
+  from?: SavedState;
   /** They have no token of their own, so a refusal may be for that alone. */
   lacksToken: boolean;
 }
 
 export async function bringNobody(replayer: Replayer): Promise<Nobody> {
-  const { walk, request } = replayer.options;
+  const { journeyRun, request } = replayer.options;
   const raw = request.exchange.request;
   const isGuarded = [...fieldsOf(raw), ...tokenHeadersOf(raw)].some(({ name }) => namesForgeryToken(name));
   const bare = { request: anonymous(raw), lacksToken: isGuarded };
-  const journey = exchangesOf(walk);
+  const journey = exchangesOf(journeyRun);
   const givers = journey.filter((page) => carriedBy(page).some(({ name }) => namesForgeryToken(name)));
   // The earliest is the likeliest to be open to all.
   const [read] = isGuarded ? readsAmong(givers, 0) : [];
@@ -32,6 +32,6 @@ export async function bringNobody(replayer: Replayer): Promise<Nobody> {
   const actor = Session.of(journey);
   const visitor = Session.of([await replayer.send(asSession(read.request, actor, new Session()))]);
   if (missingTokens(raw, actor, visitor).some(namesForgeryToken)) return bare;
-  await replayer.rig.settle(0);
-  return { request: asSession(raw, actor, visitor), from: await replayer.rig.moment(), lacksToken: false };
+  await replayer.rig.quiet.settle(0);
+  return { request: asSession(raw, actor, visitor), from: await replayer.rig.state.save(), lacksToken: false };
 }

@@ -2,7 +2,7 @@
  * Finds the requests that are `once` without a mark: a webhook, and one whose control leaves the page when it is sent. The
  * second takes an experiment, which is made only where a repeat does harm or a provider is called.
  */
-import type { Walk } from "../../journey/walk.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import { isOpaque } from "../../record/requests/hints.ts";
 import { isAccepted } from "../effects/effect.ts";
 import { harmOfRepeat } from "../judges/late.ts";
@@ -17,26 +17,26 @@ const MIN_TYPED_CHARS = 3;
 
 /** The same replayer, or one whose request says why it is `once`. */
 export async function withOnceFound(replayer: Replayer, once: Attempt): Promise<Replayer> {
-  const { walk, request } = replayer.options;
+  const { journeyRun, request } = replayer.options;
   if (isOnce(request)) return replayer;
-  const unmarked = asWebhook(walk, request) ?? (await ifControlLeaves(replayer, once));
+  const unmarked = asWebhook(journeyRun, request) ?? (await ifControlLeaves(replayer, once));
   return unmarked ? new Replayer({ ...replayer.options, request: { ...request, unmarked } }, replayer) : replayer;
 }
 
-function asWebhook(walk: Walk, request: WriteRequest): Unmarked | undefined {
-  const webhook = webhookOf(walk, request);
+function asWebhook(journeyRun: JourneyRun, request: WriteRequest): Unmarked | undefined {
+  const webhook = webhookOf(journeyRun, request);
   if (!webhook) return undefined;
-  const typed = typedIn(walk, request).filter((value) => !webhook.about.includes(value) && !isOpaque(value));
+  const typed = typedIn(journeyRun, request).filter((value) => !webhook.about.includes(value) && !isOpaque(value));
   return { because: "webhook", isCertain: webhook.isCertain, typed };
 }
 
 async function ifControlLeaves(replayer: Replayer, once: Attempt): Promise<Unmarked | undefined> {
-  const { walk, request } = replayer.options;
+  const { journeyRun, request } = replayer.options;
   const raw = request.exchange.request;
-  if (request.step.options.by === "world" || signsIn(walk, request)) return undefined;
+  if (request.step.options.by === "world" || signsIn(journeyRun, request)) return undefined;
   if (!isInHtml(replayer) && isPlainlyThere(replayer, once)) return undefined;
 
-  const unmarked = controlLeft(walk, request);
+  const unmarked = controlLeft(journeyRun, request);
   const callsProvider = once.events.some((event) => event.kind === "outbound" && isAccepted(event));
   const { comparer, rig } = replayer;
   const repeat = { attempt: await replayer.serial([raw, raw]), usual: once.effect, base: once.effect };
@@ -46,20 +46,20 @@ async function ifControlLeaves(replayer: Replayer, once: Attempt): Promise<Unmar
 }
 
 /** What the judges need to know of a request whose control has left the page. */
-export function controlLeft(walk: Walk, request: WriteRequest): Unmarked {
-  const namesRow = pointersIn(walk, request, ownRowsAt(walk, request)).length > 0;
-  return { because: "control-left", isCertain: true, namesRow, typed: typedIn(walk, request) };
+export function controlLeft(journeyRun: JourneyRun, request: WriteRequest): Unmarked {
+  const namesRow = pointersIn(journeyRun, request, ownRowsAt(journeyRun, request)).length > 0;
+  return { because: "control-left", isCertain: true, namesRow, typed: typedIn(journeyRun, request) };
 }
 
 /** A sign-in may always be made again, whatever the page shows to somebody who is signed in. */
-export function signsIn(walk: Walk, request: WriteRequest): boolean {
-  return fieldsIn(walk, request).some(
+export function signsIn(journeyRun: JourneyRun, request: WriteRequest): boolean {
+  return fieldsIn(journeyRun, request).some(
     ({ control, kind, name }) => control?.type === "password" || (kind === "credential" && /password/i.test(name)),
   );
 }
 
-function typedIn(walk: Walk, request: WriteRequest): string[] {
-  const typed = fieldsIn(walk, request).filter(
+function typedIn(journeyRun: JourneyRun, request: WriteRequest): string[] {
+  const typed = fieldsIn(journeyRun, request).filter(
     ({ kind, value }) => kind === "input" && value.length >= MIN_TYPED_CHARS,
   );
   return typed.map(({ value }) => value);

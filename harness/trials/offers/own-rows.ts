@@ -1,5 +1,5 @@
 /** The actor's rows are those that their steps made. A pointer is a field of a request that names one of them. */
-import type { Walk } from "../../journey/walk.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import { targetOf } from "../../model/references.ts";
 import { looksLikeId } from "../../model/route.ts";
 import type { RowChange, RowImage, TableChange, TableShape } from "../../model/tables.ts";
@@ -45,8 +45,8 @@ export function namedRowsIn(changes: readonly TableChange[], shapes: Shapes): Na
 }
 
 /** What the world makes under one of the actor's rows, such as an invoice, is theirs too. */
-export function ownRowsAt({ steps, rig }: Walk, request: WriteRequest): Map<string, NamedRow> {
-  const shapes = rig.shapes();
+export function ownRowsAt({ steps, rig }: JourneyRun, request: WriteRequest): Map<string, NamedRow> {
+  const shapes = rig.state.shapes();
   const own = new Map<string, NamedRow>();
   for (const { changes, options } of steps.slice(0, steps.indexOf(request.step) + 1)) {
     for (const row of namedRowsIn(changes, shapes).filter(({ table }) => !rig.scratch.has(table))) {
@@ -58,28 +58,28 @@ export function ownRowsAt({ steps, rig }: Walk, request: WriteRequest): Map<stri
   return own;
 }
 
-export function exchangesOf({ steps }: Pick<Walk, "steps">): Exchange[] {
+export function exchangesOf({ steps }: Pick<JourneyRun, "steps">): Exchange[] {
   return steps.flatMap(({ sends }) => sends.map(({ exchange }) => exchange));
 }
 
-export function fieldsIn(walk: Walk, { exchange, prompt }: WriteRequest): ClassifiedField[] {
-  const earlier = exchangesOf(walk).filter(({ event }) => event.at < exchange.event.at);
-  return classify(exchange, { earlier, changes: prompt, shapes: [...walk.rig.shapes().values()] });
+export function fieldsIn(journeyRun: JourneyRun, { exchange, prompt }: WriteRequest): ClassifiedField[] {
+  const earlier = exchangesOf(journeyRun).filter(({ event }) => event.at < exchange.event.at);
+  return classify(exchange, { earlier, changes: prompt, shapes: [...journeyRun.rig.state.shapes().values()] });
 }
 
 /** `rows` are the ones that count as the actor's. */
-export function pointersIn(walk: Walk, request: WriteRequest, rows: Map<string, NamedRow>): Pointer[] {
-  const shapes = walk.rig.shapes();
+export function pointersIn(journeyRun: JourneyRun, request: WriteRequest, rows: Map<string, NamedRow>): Pointer[] {
+  const shapes = journeyRun.rig.state.shapes();
   const touched = new Set(namedRowsIn(request.prompt, shapes).flatMap(({ name, parents }) => [name, ...parents]));
   const reached = [...rows.values()].filter(({ name }) => touched.has(name));
   const isKeyOf = ({ table, name }: NamedRow, value: string): boolean => name === `${table} ${value}`;
 
-  return fieldsIn(walk, request).flatMap((field): Pointer[] => {
+  return fieldsIn(journeyRun, request).flatMap((field): Pointer[] => {
     const { kind, value, name, place } = field;
     const isSentByPage = kind === "id" || kind === "hidden" || (kind === "route" && place === "path");
     if (!isSentByPage || value === "") return [];
     const holds = ({ image }: NamedRow): boolean => Object.values(image).includes(value);
-    const isUnique = isOpaque(value) || walk.rig.actors.isIdentity(value);
+    const isUnique = isOpaque(value) || journeyRun.rig.actors.isIdentity(value);
     const candidates = isUnique ? [...rows.values()] : kind === "id" ? reached : [];
     const isMeant = (row: NamedRow): boolean => row.table === field.table || shareSubject(name, row.table);
     // An id that points at somebody else's row, such as a product, is in the actor's rows too.
@@ -92,7 +92,7 @@ export function pointersIn(walk: Walk, request: WriteRequest, rows: Map<string, 
     // An id that the app encodes is in no row.
     const isEncoded = kind === "id" && field.storedIn.length === 0 && looksEncoded(value) && reached.length > 0;
     if (!row && !isEncoded) return [];
-    const isRandom = isOpaque(value) && value.length >= MIN_RANDOM_CHARS && !walk.rig.actors.isIdentity(value);
+    const isRandom = isOpaque(value) && value.length >= MIN_RANDOM_CHARS && !journeyRun.rig.actors.isIdentity(value);
     const form = !isRandom ? "counted" : byKey || !row ? "key" : "secret";
     return [{ ...field, table: row?.table, row: row?.name, form }];
   });

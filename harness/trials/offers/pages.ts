@@ -1,8 +1,9 @@
 /** Asks the app's pages what they offer: by reading the journey's pages again, or by pressing their buttons in a browser. */
+
+import type { BrowserSession } from "../../journey/browser/browser-session.ts";
 import { findPressable, type Press, press } from "../../journey/browser/presses.ts";
-import type { Stage } from "../../journey/browser/stage.ts";
+import type { RecordedStep } from "../../journey/journey-run.ts";
 import type { Rig } from "../../journey/rig/rig.ts";
-import type { WalkedStep } from "../../journey/walk.ts";
 import { now } from "../../model/clock.ts";
 import { isOnRoute, isWriteRequest } from "../../model/route.ts";
 import type { Exchange, RawRequest } from "../../record/http/exchange.ts";
@@ -40,7 +41,7 @@ export interface Way {
 }
 
 /** The presses on one page that led to the exchange. None when no button sent it. */
-export function pressesBefore({ presses = [], sends }: WalkedStep, { event }: Exchange): Press[] {
+export function pressesBefore({ presses = [], sends }: RecordedStep, { event }: Exchange): Press[] {
   const earlier = presses.filter(({ at }) => at <= event.at);
   const last = earlier.at(-1);
   const spentAt = sends.findLast(
@@ -57,13 +58,13 @@ export function pressesBefore({ presses = [], sends }: WalkedStep, { event }: Ex
  */
 export async function pageSends(
   rig: Rig,
-  stage: Stage,
+  browserSession: BrowserSession,
   { exchange, route, ids, presses }: Way,
   reset: () => Promise<void>,
 ): Promise<boolean | undefined> {
   const [first, ...rest] = presses;
   if (!first) return undefined;
-  const { page, proxy } = stage;
+  const { page, proxy } = browserSession;
   const seen: Exchange[] = [];
   const hooks = proxy.hooks;
   proxy.hooks = { beforeRequest: (sent) => void (isOnRoute(route, sent.event.route) && seen.push(sent)) };
@@ -73,7 +74,7 @@ export async function pageSends(
       await reset();
       const startedAt = now();
       await page.goto(first.url);
-      await rig.settle(QUIET_MS);
+      await rig.quiet.settle(QUIET_MS);
       const patienceMs = Math.max(MIN_PATIENCE_MS, 3 * (now() - startedAt));
       // The newest row is at one end of its list.
       const alike = await findPressable(page, first.label, patienceMs);
@@ -85,7 +86,7 @@ export async function pageSends(
         control = control && next && (await findPressable(page, next.label, patienceMs)).at(-1);
       }
       if (alike.length > 0) await poll(() => seen.length > 0, { timeoutMs: SEND_MS, everyMs: 5, signal: rig.signal });
-      await rig.settle(QUIET_MS);
+      await rig.quiet.settle(QUIET_MS);
       if (seen.some(({ request }) => carriesAll(request, ids))) return true;
       if (place + 1 >= alike.length) return false;
     }

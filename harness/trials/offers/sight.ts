@@ -40,13 +40,13 @@ export async function sightOf(
   forged: RawRequest,
   pointers: readonly Pointer[],
 ): Promise<Sight> {
-  const { walk, request } = replayer.options;
+  const { journeyRun, request } = replayer.options;
   const { exchange } = request;
   const inHtml = isInHtml(replayer);
   const offers = (page: Exchange, sent: RawRequest): boolean =>
     inHtml ? hasControlFor(page, sent, pointers) : pointers.every((pointer) => showsId(page, pointer));
-  const rows = [...ownRowsAt(walk, request).values()];
-  const actorsReads = readsAmong(exchangesOf(walk), exchange.event.at).map((read) => ({
+  const rows = [...ownRowsAt(journeyRun, request).values()];
+  const actorsReads = readsAmong(exchangesOf(journeyRun), exchange.event.at).map((read) => ({
     read: read.request,
     needs: addressOf(read.request, rows, pointers),
   }));
@@ -72,8 +72,8 @@ export async function sightOf(
     if (!opens) refused.add(read);
   }
 
-  const journey = Session.of(exchangesOf(walk));
-  const actor = Session.of(exchangesOf(walk).filter(({ event }) => event.at <= exchange.event.at));
+  const journey = Session.of(exchangesOf(journeyRun));
+  const actor = Session.of(exchangesOf(journeyRun).filter(({ event }) => event.at <= exchange.event.at));
   const refusedFirst = actorsReads.toSorted(
     (left, right) => Number(refused.has(right.read)) - Number(refused.has(left.read)),
   );

@@ -28,20 +28,20 @@ export async function stillOffered(replayer: Replayer, later: () => Promise<void
 
 /** Whether some page of the journey has a form or a link for the request, so that no browser is needed to look. */
 export function isInHtml(replayer: Replayer): boolean {
-  const { walk, request } = replayer.options;
-  const ids = fieldsIn(walk, request).filter(({ kind }) => kind === "id");
-  return exchangesOf(walk).some((page) => hasControlFor(page, request.exchange.request, ids));
+  const { journeyRun, request } = replayer.options;
+  const ids = fieldsIn(journeyRun, request).filter(({ kind }) => kind === "id");
+  return exchangesOf(journeyRun).some((page) => hasControlFor(page, request.exchange.request, ids));
 }
 
 /** The control is looked for in the page's HTML or else in a browser, and its rows in any answer that once held them. */
 function looksFor(replayer: Replayer): { forControl: Look; forRows: Look } {
-  const { walk, request } = replayer.options;
+  const { journeyRun, request } = replayer.options;
   const { exchange, step, route } = request;
-  const ids = fieldsIn(walk, request).filter(({ kind }) => kind === "id");
+  const ids = fieldsIn(journeyRun, request).filter(({ kind }) => kind === "id");
   const { cookie, authorization } = exchange.request.headers;
 
   const inAnswers = (offers: (page: Exchange) => boolean): Look => {
-    const reads = readsAmong(exchangesOf(walk).filter(offers), exchange.event.at);
+    const reads = readsAmong(exchangesOf(journeyRun).filter(offers), exchange.event.at);
     return async (reset) => {
       if (reads.length === 0) return undefined;
       await reset();
@@ -54,10 +54,15 @@ function looksFor(replayer: Replayer): { forControl: Look; forRows: Look } {
     };
   };
   const inBrowser: Look = (reset) =>
-    pageSends(walk.rig, walk.stage, { exchange, route, ids, presses: pressesBefore(step, exchange) }, async () => {
-      await reset();
-      await walk.resumeAt(step);
-    });
+    pageSends(
+      journeyRun.rig,
+      journeyRun.browserSession,
+      { exchange, route, ids, presses: pressesBefore(step, exchange) },
+      async () => {
+        await reset();
+        await journeyRun.resumeAt(step);
+      },
+    );
   return {
     forControl: isInHtml(replayer) ? inAnswers((page) => hasControlFor(page, exchange.request, ids)) : inBrowser,
     forRows: inAnswers((page) => ids.length > 0 && ids.every((id) => showsId(page, id))),

@@ -12,12 +12,14 @@ import type { Sight } from "./sight.ts";
 export async function buttonsOfNobody(replayer: Replayer): Promise<Sight> {
   const { rig, options } = replayer;
   const way = actorsWay(replayer);
-  const stage = await rig.openStage(undefined, { storageState: undefined });
+  const browserSession = await rig.clients.openBrowser(undefined, { storageState: undefined });
   try {
-    const sends = await pageSends(rig, stage, way, () => replayer.rewind());
-    return await sightFrom(sends, () => pageSends(rig, options.walk.stage, way, () => replayer.rewind()));
+    const sends = await pageSends(rig, browserSession, way, () => replayer.rewind());
+    return await sightFrom(sends, () =>
+      pageSends(rig, options.journeyRun.browserSession, way, () => replayer.rewind()),
+    );
   } finally {
-    await rig.dismiss(stage);
+    await rig.clients.close(browserSession);
   }
 }
 
@@ -25,12 +27,12 @@ export async function buttonsOfSecondActor(replayer: Replayer): Promise<Sight> {
   const { rig } = replayer;
   const way = actorsWay(replayer);
   if (way.presses.length === 0) return "row";
-  const sight = await withSecondBrowser(replayer, async ({ walk, step, exchange, before }) => {
-    const reset = (): Promise<void> => rig.rewind(before);
+  const sight = await withSecondBrowser(replayer, async ({ journeyRun, step, exchange, before }) => {
+    const reset = (): Promise<void> => rig.state.rewind(before);
     const ids = fieldsOf(exchange.request).filter((field) => way.ids.some(({ id }) => id === field.id));
     const own = { exchange, route: way.route, ids, presses: pressesBefore(step, exchange) };
-    const sends = await pageSends(rig, walk.stage, way, reset);
-    return { sight: await sightFrom(sends, () => pageSends(rig, walk.stage, own, reset)) };
+    const sends = await pageSends(rig, journeyRun.browserSession, way, reset);
+    return { sight: await sightFrom(sends, () => pageSends(rig, journeyRun.browserSession, own, reset)) };
   });
   return typeof sight === "string" ? "row" : sight.sight;
 }
@@ -43,12 +45,12 @@ async function sightFrom(
   return sends === false && (await worksForOwner()) ? "nothing" : "row";
 }
 
-function actorsWay({ options: { walk, request } }: Replayer): Way {
+function actorsWay({ options: { journeyRun, request } }: Replayer): Way {
   const { exchange, route, step } = request;
   return {
     exchange,
     route,
-    ids: pointersIn(walk, request, ownRowsAt(walk, request)),
+    ids: pointersIn(journeyRun, request, ownRowsAt(journeyRun, request)),
     presses: pressesBefore(step, exchange),
   };
 }

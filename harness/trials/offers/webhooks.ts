@@ -2,7 +2,7 @@
  * A webhook is a request from the world, with no page behind it, that tells the app news about one thing. A clock or a
  * cron trigger names no thing, or names it by a plain number.
  */
-import type { Walk } from "../../journey/walk.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import { looksLikeId } from "../../model/route.ts";
 import { isFromPage } from "../../record/http/exchange.ts";
 import { fieldsOf, whyUneditable } from "../../record/requests/fields.ts";
@@ -18,7 +18,7 @@ export interface Webhook {
 }
 
 export function webhookOf(
-  { steps, rig }: Walk,
+  { steps, rig }: JourneyRun,
   request: Pick<WriteRequest, "step" | "exchange" | "prompt">,
 ): Webhook | undefined {
   const { step, exchange, prompt } = request;
@@ -27,7 +27,7 @@ export function webhookOf(
   const isCertain = whyUneditable(raw)?.reason === "signed" || rig.hints.suggests("webhook", new URL(raw.url).pathname);
   if (step.options.by !== "world" && !isCertain) return undefined;
 
-  const shapes = rig.shapes();
+  const shapes = rig.state.shapes();
   const written = namedRowsIn(prompt, shapes);
   const made = namedRowsIn(
     steps.slice(0, steps.indexOf(step)).flatMap(({ changes }) => changes),

@@ -38,7 +38,7 @@ export function formOf(subject: Subject): Form {
   const earlier = sent.slice(0, sent.indexOf(request.exchange));
   const changes = request.prompt.filter(({ table }) => request.tables.includes(table));
   const form = {
-    fields: classify(request.exchange, { earlier, changes, shapes: [...replayer.rig.shapes().values()] }),
+    fields: classify(request.exchange, { earlier, changes, shapes: [...replayer.rig.state.shapes().values()] }),
     reads: { before: earlier.filter(isRead), after: sent.slice(earlier.length + 1).filter(isRead) },
   };
   forms.set(subject, form);
@@ -46,7 +46,7 @@ export function formOf(subject: Subject): Form {
 }
 
 export function exchangesOf({ replayer }: Subject): Exchange[] {
-  return replayer.options.walk.steps.flatMap(({ sends }) => sends.map(({ exchange }) => exchange));
+  return replayer.options.journeyRun.steps.flatMap(({ sends }) => sends.map(({ exchange }) => exchange));
 }
 
 /** The numbers that are no ids. A page that shows 19.99 and sends 1999 has its control found all the same. */

@@ -2,7 +2,7 @@
  * Which earlier requests of the journey are worth racing against a request. Two can meet when one changes a row that the
  * other changes too, or adds a row under. Each request gets a few partners at most, so the work grows with the journey.
  */
-import type { Walk } from "../../journey/walk.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import type { TableChange, TableShape } from "../../model/tables.ts";
 import { pointedAt, rowNames } from "../../record/attribution/row-links.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
@@ -20,8 +20,8 @@ export interface Partner {
   raw: RawRequest;
 }
 
-export function partnersOf(request: WriteRequest, journey: readonly WriteRequest[], walk: Walk): Partner[] {
-  const shapes = walk.rig.shapes();
+export function partnersOf(request: WriteRequest, journey: readonly WriteRequest[], journeyRun: JourneyRun): Partner[] {
+  const shapes = journeyRun.rig.state.shapes();
   const own = rowsOf(request, shapes);
   const nearestFirst = journey
     .filter(({ exchange, step }) => exchange.event.at < request.exchange.event.at && step.options.by !== "world")
@@ -33,7 +33,7 @@ export function partnersOf(request: WriteRequest, journey: readonly WriteRequest
     if (meet(own.changed, theirs.addedUnder) || meet(theirs.changed, own.addedUnder))
       return [{ request: other, raw, likelihood: LIKELIHOOD.addsUnderChangedRow }];
     if (meet(own.changed, theirs.changed)) return [{ request: other, raw, likelihood: LIKELIHOOD.changesSameRow }];
-    const aimed = other.route === request.route ? undefined : aimedAt(request, other, walk);
+    const aimed = other.route === request.route ? undefined : aimedAt(request, other, journeyRun);
     return aimed ? [{ request: other, raw: aimed, likelihood: LIKELIHOOD.sameKindOfThing }] : [];
   });
   const isRepeat = ({ raw }: Partner): boolean =>
@@ -45,11 +45,11 @@ export function partnersOf(request: WriteRequest, journey: readonly WriteRequest
 }
 
 /** The fields of a recorded request, with what each is. */
-export function classifiedFields({ exchange, prompt }: WriteRequest, { steps, rig }: Walk): ClassifiedField[] {
+export function classifiedFields({ exchange, prompt }: WriteRequest, { steps, rig }: JourneyRun): ClassifiedField[] {
   const earlier = steps
     .flatMap(({ sends }) => sends.map((send) => send.exchange))
     .filter(({ event }) => event.at < exchange.event.at);
-  return classify(exchange, { earlier, changes: prompt, shapes: [...rig.shapes().values()] });
+  return classify(exchange, { earlier, changes: prompt, shapes: [...rig.state.shapes().values()] });
 }
 
 function rowsOf(
@@ -72,10 +72,11 @@ function meet(some: string[], others: string[]): boolean {
 }
 
 /** `other`, done to the thing that `request` is done to: the journey paid one invoice, and cancelled another. */
-function aimedAt(request: WriteRequest, other: WriteRequest, walk: Walk): RawRequest | undefined {
+function aimedAt(request: WriteRequest, other: WriteRequest, journeyRun: JourneyRun): RawRequest | undefined {
   const changes = ({ prompt }: WriteRequest, table: string | undefined): boolean =>
     prompt.some((change) => change.table === table && change.updated + change.deleted > 0);
-  const idsOf = (one: WriteRequest): ClassifiedField[] => classifiedFields(one, walk).filter(({ table }) => table);
+  const idsOf = (one: WriteRequest): ClassifiedField[] =>
+    classifiedFields(one, journeyRun).filter(({ table }) => table);
   const shared = [...request.tables, ...other.tables].some((table) => changes(request, table) || changes(other, table));
   if (!shared || whyUneditable(other.exchange.request)) return undefined;
   const ours = idsOf(request);

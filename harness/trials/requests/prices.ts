@@ -37,7 +37,7 @@ async function asPrice(subject: Subject, field: NumberField): Promise<Price[]> {
 
 async function sourceOf(subject: Subject, field: NumberField): Promise<string | undefined> {
   const { rig } = subject.replayer;
-  const shapes = rig.shapes();
+  const shapes = rig.state.shapes();
   const found: string[] = [];
   for (const { table, row, after } of homesOf(subject, field).filter(wasWritten).slice(0, MAX_ROWS_FOLLOWED)) {
     const shape = shapes.get(table);

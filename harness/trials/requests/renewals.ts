@@ -4,7 +4,7 @@
  */
 import { randomBytes } from "node:crypto";
 import pg from "pg";
-import type { Walk } from "../../journey/walk.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import type { TableShape } from "../../model/tables.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { withFreshTokens } from "../../record/requests/fresh-tokens.ts";
@@ -16,13 +16,13 @@ const MIN_TOKEN_CHARS = 24;
 const RENAMED_CHARS = 8;
 
 /** Those that could help this request, cheapest first. */
-export function renewalsFor(walk: Walk, request: WriteRequest): Renewal[] {
-  const session = sessionColumn(walk, request.exchange.request);
-  return [...(session ? [renamedSession(session)] : []), freshFormTokens(walk, request)];
+export function renewalsFor(journeyRun: JourneyRun, request: WriteRequest): Renewal[] {
+  const session = sessionColumn(journeyRun, request.exchange.request);
+  return [...(session ? [renamedSession(session)] : []), freshFormTokens(journeyRun, request)];
 }
 
 /** For one-time tokens: the page that gave one is read again. */
-function freshFormTokens({ steps }: Walk, { exchange }: WriteRequest): Renewal {
+function freshFormTokens({ steps }: JourneyRun, { exchange }: WriteRequest): Renewal {
   const earlier = steps
     .flatMap(({ sends }) => sends.map((send) => send.exchange))
     .filter(({ event }) => event.at < exchange.event.at);
@@ -64,10 +64,10 @@ function renamedSession({ table, column }: SessionColumn): Renewal {
 }
 
 /** Where the journey stored, just as it is, a token that the request carries. Nothing may point at it or compare it. */
-function sessionColumn({ steps, rig }: Walk, request: RawRequest): SessionColumn | undefined {
+function sessionColumn({ steps, rig }: JourneyRun, request: RawRequest): SessionColumn | undefined {
   const tokens = tokensIn(request);
   for (const { table, rows } of steps.flatMap(({ changes }) => changes).filter(({ table }) => rig.scratch.has(table))) {
-    const shape = rig.shapes().get(table);
+    const shape = rig.state.shapes().get(table);
     const cells = rows.flatMap(({ after }) => Object.entries(after ?? {}));
     const [column] = cells.find(([, value]) => value !== null && tokens.includes(value)) ?? [];
     if (shape && column) return { table: shape, column };

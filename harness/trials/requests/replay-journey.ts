@@ -1,6 +1,6 @@
 /** The second actor goes through the journey with no browser: the actor's requests, with ids and tokens of their own. */
 import { randomUUID } from "node:crypto";
-import type { Walk, WalkedStep } from "../../journey/walk.ts";
+import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
 import { isWriteRequest } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
 import { commitsTo } from "../../record/attribution/jobs.ts";
@@ -18,29 +18,31 @@ const JOB_POLL_MS = 10;
 /** Leaves the rig where they are about to send the request. Gives the reason instead when they could not get there. */
 export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequest; replay: Replay } | string> {
   const { rig, request } = replayer;
-  const { walk } = replayer.options;
-  const steps = walk.steps.slice(0, walk.steps.indexOf(request.step) + 1).filter(({ options }) => !options.global);
+  const { journeyRun } = replayer.options;
+  const steps = journeyRun.steps
+    .slice(0, journeyRun.steps.indexOf(request.step) + 1)
+    .filter(({ options }) => !options.global);
   const journey = exchangesOf({ steps });
   const earlier = journey.slice(0, journey.indexOf(request.exchange));
-  const hindrance = whyNotReplayable(walk, steps, [...earlier, request.exchange]);
+  const hindrance = whyNotReplayable(journeyRun, steps, [...earlier, request.exchange]);
   if (hindrance) return `Their requests could not be replayed: ${hindrance}.`;
 
   await replayer.rewind();
-  await walk.adopt([rig.actors.get(walk.casting.seed, secondTroupeOf(walk), 0)]);
-  const stepOf = (exchange: Exchange): WalkedStep =>
-    steps.find(({ sends }) => sends.some((send) => send.exchange === exchange)) as WalkedStep;
-  let current: { step: WalkedStep; jobsDone(): Promise<unknown> } | undefined;
-  const enter = async (step: WalkedStep): Promise<void> => {
+  await journeyRun.adopt([rig.actors.get(journeyRun.runOptions.seed, secondGroupOf(journeyRun), 0)]);
+  const stepOf = (exchange: Exchange): RecordedStep =>
+    steps.find(({ sends }) => sends.some((send) => send.exchange === exchange)) as RecordedStep;
+  let current: { step: RecordedStep; jobsDone(): Promise<unknown> } | undefined;
+  const enter = async (step: RecordedStep): Promise<void> => {
     if (step === current?.step) return;
     await current?.jobsDone();
     current = { step, jobsDone: await watchJobs(replayer, step) };
   };
-  const replay = await replayAs(earlier, substitutionsFor(walk), async (sent, recorded) => {
+  const replay = await replayAs(earlier, substitutionsFor(journeyRun), async (sent, recorded) => {
     await enter(stepOf(recorded));
     return replayer.send(sent);
   });
   await enter(request.step);
-  await rig.settle(0);
+  await rig.quiet.settle(0);
   const own = replay.translate(request.exchange);
   const failure = replay.failure ?? (own.obstacle && { at: request.exchange, ...own.obstacle });
   if (failure || !own.request)
@@ -49,9 +51,9 @@ export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequ
   return { request: own.request, replay };
 }
 
-function whyNotReplayable({ rig }: Walk, steps: WalkedStep[], exchanges: Exchange[]): string | undefined {
-  if (rig.hasSavedLogin) return "the journey begins with a saved login";
-  const isOthers = (step: WalkedStep): boolean =>
+function whyNotReplayable({ rig }: JourneyRun, steps: RecordedStep[], exchanges: Exchange[]): string | undefined {
+  if (rig.clients.hasSavedLogin) return "the journey begins with a saved login";
+  const isOthers = (step: RecordedStep): boolean =>
     step.calls.some(
       ({ event }) =>
         isWriteRequest(event) && !event.background && !step.sends.some(({ exchange }) => exchange.event === event),
@@ -73,15 +75,15 @@ function whyNotReplayable({ rig }: Walk, steps: WalkedStep[], exchanges: Exchang
 }
 
 /** The second actor's names, and a new id for each one that the actor's page made up. */
-export function substitutionsFor(walk: Walk): Substitutions {
-  const { rig, actor, casting } = walk;
-  const second = rig.actors.get(casting.seed, secondTroupeOf(walk), 0);
+export function substitutionsFor(journeyRun: JourneyRun): Substitutions {
+  const { rig, actor, runOptions } = journeyRun;
+  const second = rig.actors.get(runOptions.seed, secondGroupOf(journeyRun), 0);
   const pairs = (["name", "email", "username", "password"] as const).map((key): [string, string] => [
     actor[key],
     second[key],
   ]);
-  const exchanges = exchangesOf(walk);
-  const stored = olderValuesIn(walk.steps.flatMap(({ changes }) => changes));
+  const exchanges = exchangesOf(journeyRun);
+  const stored = olderValuesIn(journeyRun.steps.flatMap(({ changes }) => changes));
   const seen = new Set<string>();
   for (const [index, { request, event }] of exchanges.entries()) {
     for (const { value, place } of fieldsOf(request).filter(
@@ -109,8 +111,8 @@ export function olderValuesIn(changes: TableChange[]): Set<string | null> {
 }
 
 /** Gives a wait for the step's late writes, which ends as soon as they have been made. */
-async function watchJobs({ rig }: Replayer, step: WalkedStep): Promise<() => Promise<unknown>> {
-  const late = step.lateWrites.flatMap(({ tables }) => tables).filter((table) => !rig.noisyTables.has(table));
+async function watchJobs({ rig }: Replayer, step: RecordedStep): Promise<() => Promise<unknown>> {
+  const late = step.lateWrites.flatMap(({ tables }) => tables).filter((table) => !rig.scratch.isNoisy(table));
   const usual = step.commits.map(({ tables }) => tables);
   if (late.length === 0 && !step.options.until) return async () => {};
   const { journal } = rig.sandbox;
@@ -121,10 +123,10 @@ async function watchJobs({ rig }: Replayer, step: WalkedStep): Promise<() => Pro
       (table) => commitsTo(table, commits) >= commitsTo(table, usual),
     );
   };
-  const timeoutMs = rig.lateWriteMs + step.endedAt - step.startedAt;
+  const timeoutMs = rig.quiet.lateWriteMs + step.endedAt - step.startedAt;
   return () => poll(areDone, { timeoutMs, everyMs: JOB_POLL_MS, signal: rig.signal });
 }
 
-export function secondTroupeOf({ casting }: Walk): string {
-  return `${casting.troupe}, rival`;
+export function secondGroupOf({ runOptions }: JourneyRun): string {
+  return `${runOptions.actorGroup}, rival`;
 }

@@ -17,28 +17,28 @@ export interface Untangled {
 /** A request that the app refuses is left as it is, for the control to tell of. */
 export async function untangle(options: ReplayerOptions): Promise<Untangled> {
   const asItIs = { request: options.request, missing: [] };
-  const { walk, request } = options;
+  const { journeyRun, request } = options;
   if (!request.isEntangled) return asItIs;
-  const { rig } = walk;
-  await walk.resumeAt(request.step);
+  const { rig } = journeyRun;
+  await journeyRun.resumeAt(request.step);
   // Most of the experiment is waiting, so a request that is turned away is not waited for.
   const glance = await new Replayer(options).attempt(async (player) => [await player.send(await player.ready())]);
   const wroteItsOwn = glance.commits.some((tables) => tables.some((table) => request.tables.includes(table)));
   if (!wroteItsOwn && !glance.answers.every((answer) => soundsLike(request.exchange, answer))) return asItIs;
-  if (request.tailMs > 0) await rig.settle(quietMsAfter([request]));
+  if (request.tailMs > 0) await rig.quiet.settle(quietMsAfter([request]));
 
-  await rig.rewind(request.before);
+  await rig.state.rewind(request.before);
   const from = await rig.sandbox.journal.position();
-  await rig.drain();
+  await rig.quiet.drain();
   const ofWaitingJobs = (await rig.sandbox.journal.commits(from)).flatMap(({ tables }) => tables);
-  const before = await rig.moment();
+  const before = await rig.state.save();
 
   const replayer = new Replayer({ ...options, from: before, isPatient: true });
   const { answers, events } = await replayer.attempt(inTurn(request.exchange.request));
   const [answer] = answers;
   if (!answer || wasRefused(answer)) return asItIs;
   const commits = (await replayer.transactions()).filter(
-    ({ tables }) => !tables.every((table) => rig.noisyTables.has(table)),
+    ({ tables }) => !tables.every((table) => rig.scratch.isNoisy(table)),
   );
   const prompt = promptOf(answer.event, commits, events);
   const work = workOf(answer.event, commits, events, rig.scratch);
@@ -53,7 +53,7 @@ export async function untangle(options: ReplayerOptions): Promise<Untangled> {
     ...request,
     ...work,
     before,
-    prompt: await rig.changes({ from: before.checkpoint.journal, transactions, rowLimit: ROWS_PER_TRIAL }),
+    prompt: await rig.state.changes({ from: before.checkpoint.journal, transactions, rowLimit: ROWS_PER_TRIAL }),
     stations: rig.registry.touchedBy(work.tables, [answer.event]),
     isEntangled: false,
   };

@@ -1,7 +1,7 @@
 /** A write request is one request of the journey that wrote, with the state just before it. Nothing ever changes one. */
 import type { Registered } from "../../checks/stations/registry.ts";
-import type { Moment } from "../../journey/rig/rig.ts";
-import type { Walk, WalkedStep } from "../../journey/walk.ts";
+import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
+import type { SavedState } from "../../journey/rig/app-state.ts";
 import { isWriteRequest, namesIn, withoutOwnNames } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
 import { wasInFlight } from "../../record/attribution/causes.ts";
@@ -11,11 +11,11 @@ import type { Exchange } from "../../record/http/exchange.ts";
 export const ROWS_PER_TRIAL = 2_000;
 
 export interface WriteRequest extends Readonly<Work> {
-  readonly step: WalkedStep;
+  readonly step: RecordedStep;
   readonly exchange: Exchange;
   /** The same in every run, and for every actor. */
   readonly route: string;
-  readonly before: Moment;
+  readonly before: SavedState;
   /** What it wrote before it answered. */
   readonly prompt: TableChange[];
   readonly stations: Registered[];
@@ -41,16 +41,16 @@ export function isOnce({ step, unmarked }: WriteRequest): boolean {
   return step.options.once === true || unmarked !== undefined;
 }
 
-export async function writeRequestsOf(walk: Walk): Promise<WriteRequest[]> {
-  const { rig } = walk;
+export async function writeRequestsOf(journeyRun: JourneyRun): Promise<WriteRequest[]> {
+  const { rig } = journeyRun;
   const requests: WriteRequest[] = [];
   const ownNames = new Set<string>();
-  for (const step of walk.steps) {
+  for (const step of journeyRun.steps) {
     const made = step.changes.flatMap(({ rows }) =>
       rows.flatMap(({ before, after }) => (after && !before ? [after] : [])),
     );
     for (const name of made.flatMap(namesIn)) ownNames.add(name);
-    const sends = writingSends(step, walk);
+    const sends = writingSends(step, journeyRun);
     for (const [index, { exchange, before }] of sends.entries()) {
       const { event } = exchange;
       const nextAt = sends[index + 1]?.exchange.event.at ?? Number.POSITIVE_INFINITY;
@@ -60,7 +60,7 @@ export async function writeRequestsOf(walk: Walk): Promise<WriteRequest[]> {
       const prompt = promptOf(event, own, step.events);
       const work = workOf(event, own, step.events, rig.scratch);
       const others = sends.map((send) => send.exchange).filter((other) => other !== exchange);
-      const isEntangled = sharesItsStep(step, exchange, others) || sharesJobs(walk.steps, step, exchange, work);
+      const isEntangled = sharesItsStep(step, exchange, others) || sharesJobs(journeyRun.steps, step, exchange, work);
       if (work.tables.length === 0 || !before) continue;
       const transactions = prompt.map(({ transaction }) => transaction);
       requests.push({
@@ -68,7 +68,11 @@ export async function writeRequestsOf(walk: Walk): Promise<WriteRequest[]> {
         exchange,
         route: withoutOwnNames(event.route, ownNames),
         before,
-        prompt: await rig.changes({ from: walk.start.checkpoint.journal, transactions, rowLimit: ROWS_PER_TRIAL }),
+        prompt: await rig.state.changes({
+          from: journeyRun.start.checkpoint.journal,
+          transactions,
+          rowLimit: ROWS_PER_TRIAL,
+        }),
         ...work,
         stations: rig.registry.touchedBy(work.tables, [event]),
         isEntangled,
@@ -95,7 +99,7 @@ export function kindOf({ route, prompt, promptTables, step }: WriteRequest): str
 }
 
 /** A step's write requests or, where it has none, a read that wrote, such as a link in a mail. */
-function writingSends(step: WalkedStep, { rig }: Walk): WalkedStep["sends"] {
+function writingSends(step: RecordedStep, { rig }: JourneyRun): RecordedStep["sends"] {
   const sends = step.sends.filter(({ exchange: { event } }) => !event.background && event.status !== null);
   const writes = sends.filter(({ exchange }) => isWriteRequest(exchange.event));
   if (writes.length > 0) return writes;
@@ -106,7 +110,7 @@ function writingSends(step: WalkedStep, { rig }: Walk): WalkedStep["sends"] {
 }
 
 /** Another write request was in flight at one of its writes, or may have queued the step's late ones. */
-function sharesItsStep({ commits }: WalkedStep, { event }: Exchange, others: Exchange[]): boolean {
+function sharesItsStep({ commits }: RecordedStep, { event }: Exchange, others: Exchange[]): boolean {
   const isInOthersFlight = (at: number): boolean => others.some((other) => wasInFlight(other.event, at, 0));
   return commits.some(({ at }) =>
     wasInFlight(event, at) ? isInOthersFlight(at) : others.length > 0 && at > event.at && !isInOthersFlight(at),
@@ -114,9 +118,9 @@ function sharesItsStep({ commits }: WalkedStep, { event }: Exchange, others: Exc
 }
 
 /** A journey does not wait for a queue that gives no sign of life, so one step's job may run during the next. */
-function sharesJobs(steps: WalkedStep[], step: WalkedStep, { event }: Exchange, { tables }: Work): boolean {
+function sharesJobs(steps: RecordedStep[], step: RecordedStep, { event }: Exchange, { tables }: Work): boolean {
   const index = steps.indexOf(step);
-  const doubtfulTables = (some: WalkedStep[]): string[] =>
+  const doubtfulTables = (some: RecordedStep[]): string[] =>
     some.flatMap(({ lateWrites }) => lateWrites.flatMap((late) => (late.certain ? [] : late.tables)));
   const startsWithAJob = steps.slice(0, index).some(({ commits }) => commits.some(({ at }) => at > event.at));
   const mayHaveAnothersJob = doubtfulTables([step]).length > 0;

@@ -14,7 +14,7 @@ const schedulers = new WeakMap<Rig, Scheduler>();
 
 /** One for a run, since it remembers which pairs queue. */
 export function schedulerOf(rig: Rig): Scheduler {
-  const options = { pool: rig.sandbox.pool, shapes: () => rig.shapes(), signal: rig.signal };
+  const options = { pool: rig.sandbox.pool, shapes: () => rig.state.shapes(), signal: rig.signal };
   const scheduler = schedulers.get(rig) ?? chooseScheduler(rig.observers, options);
   schedulers.set(rig, scheduler);
   return scheduler;

@@ -71,7 +71,7 @@ async function raceAtEachHold(subject: Subject, run: CaseRunner<RaceCase>, pair:
       },
     }));
   };
-  const signsIn = fieldsOf(requests[0]).some(({ value }) => value === replayer.options.walk.actor.password);
+  const signsIn = fieldsOf(requests[0]).some(({ value }) => value === replayer.options.journeyRun.actor.password);
   const basis = { what, replayer, orders, recipe, signsIn };
   const sides = (names ? ([0, 1] as const) : ([0] as const)).map(plansHolding);
   let isFound = false;

@@ -26,7 +26,7 @@ export function jobSolo(attempt: Attempt, replayer: Replayer): Solo {
 /** Without the polls that the journey saw, unless they found something this time. */
 function statementsIn({ events }: Attempt, { options }: Replayer): SqlEvent[] {
   const polls = new Set(
-    options.walk.steps.flatMap((step) =>
+    options.journeyRun.steps.flatMap((step) =>
       step.events.flatMap((one) => (one.kind === "sql" && one.background ? one.text : [])),
     ),
   );

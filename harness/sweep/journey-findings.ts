@@ -11,8 +11,8 @@ import { journeyErrors, journeyStop } from "../findings/journey-errors.ts";
 import { loggedErrors } from "../findings/logged-errors.ts";
 import { actorCollision, replayedRound } from "../findings/rig-faults.ts";
 import { brokenPromises } from "../findings/told/broken-promises.ts";
-import { beginAgain } from "../journey/take-walk.ts";
-import type { Walk } from "../journey/walk.ts";
+import type { JourneyRun } from "../journey/journey-run.ts";
+import { beginAgain } from "../journey/play-run.ts";
 import type { Finding } from "../model/result.ts";
 import { learningFor } from "./learn.ts";
 import { surfacePass } from "./surface.ts";
@@ -23,9 +23,9 @@ const MAY_BE_ANOTHERS: Control = {
     "The log also shows it while the actor is idle, so it may be somebody else's. A sweep of a throwaway target would settle it.",
 };
 
-export async function whatWasMet({ rig, steps, casting }: Walk, board: Scoreboard): Promise<Candidate[]> {
+export async function whatWasMet({ rig, steps, runOptions }: JourneyRun, board: Scoreboard): Promise<Candidate[]> {
   const candidate = (finding: Finding, control: Control): Candidate =>
-    classed({ finding, control, seed: casting.seed, recipe: { how: "journey" } });
+    classed({ finding, control, seed: runOptions.seed, recipe: { how: "journey" } });
   const stationAt = (title: string | null): string | null => {
     const step = steps.find((candidate) => candidate.title === title);
     const owners = step
@@ -37,7 +37,7 @@ export async function whatWasMet({ rig, steps, casting }: Walk, board: Scoreboar
       : [];
     return owners[0]?.name ?? null;
   };
-  const logged = rig.canRewind ? undefined : loggedErrors(steps);
+  const logged = rig.state.canRewind ? undefined : loggedErrors(steps);
   const met = journeyErrors(steps).flatMap((error): Candidate[] => {
     const comesAlone = logged?.alone.has(error.fingerprint);
     if (comesAlone && !logged?.withRequests.has(error.fingerprint)) return [];
@@ -47,7 +47,11 @@ export async function whatWasMet({ rig, steps, casting }: Walk, board: Scoreboar
 
   // What a step with an error did not save is that error's doing.
   const erred = new Set(met.map(({ finding }) => finding.step));
-  const around = { steps, shapes: [...rig.shapes().values()], isScratch: (table: string) => rig.scratch.has(table) };
+  const around = {
+    steps,
+    shapes: [...rig.state.shapes().values()],
+    isScratch: (table: string) => rig.scratch.has(table),
+  };
   for (const { finding, control, table } of brokenPromises(around).filter(({ finding }) => !erred.has(finding.step))) {
     const station = rig.registry.ownersOf(table ?? "")[0]?.name ?? stationAt(finding.step);
     met.push(candidate({ ...finding, station }, control));
@@ -72,21 +76,22 @@ export async function whatWasMet({ rig, steps, casting }: Walk, board: Scoreboar
 
 /** Plays the journey again for whatever has not come back yet: up to the last step in question, or with a restart, whole. */
 export async function confirmInJourney(
-  walk: Walk,
+  journeyRun: JourneyRun,
   met: Candidate[],
   options: { restart: boolean },
 ): Promise<Candidate[]> {
-  const { rig, steps } = walk;
+  const { rig, steps } = journeyRun;
   // A shared database cannot be rewound. There, a check is broken only if a second snapshot has shown it too.
-  const wasSeenTwice = ({ finding }: Candidate): boolean => !rig.canRewind && finding.check !== null;
+  const wasSeenTwice = ({ finding }: Candidate): boolean => !rig.state.canRewind && finding.check !== null;
   const open = met.filter(
     (one) => !wasSeenTwice(one) && one.finding.class !== "rig" && one.finding.recurrence.seen === 0,
   );
-  const wouldMoveOthers = !rig.canRewind && steps.some((step) => step.options.global);
+  const wouldMoveOthers = !rig.state.canRewind && steps.some((step) => step.options.global);
   // Among other people, an error that comes at another step each time is not the actor's.
   const keyOf = ({ finding: { fingerprint, step } }: Candidate): string =>
-    rig.canRewind ? fingerprint : `${fingerprint} ${step}`;
-  const again = open.length > 0 && !wouldMoveOthers ? (await playAgain(walk, open, options)).map(keyOf) : undefined;
+    rig.state.canRewind ? fingerprint : `${fingerprint} ${step}`;
+  const again =
+    open.length > 0 && !wouldMoveOthers ? (await playAgain(journeyRun, open, options)).map(keyOf) : undefined;
   const triesOf = (one: Candidate): Again[] => {
     if (wasSeenTwice(one)) return [SEEN_BEFORE];
     return again ? [async () => again.includes(keyOf(one))] : [];
@@ -95,7 +100,7 @@ export async function confirmInJourney(
 }
 
 async function playAgain(
-  { rig, steps, casting }: Walk,
+  { rig, steps, runOptions }: JourneyRun,
   open: Candidate[],
   options: { restart: boolean },
 ): Promise<Candidate[]> {
@@ -111,7 +116,7 @@ async function playAgain(
     options.restart || learns ? undefined : (steps.findLast(({ title }) => titles.has(title)) ?? steps[0])?.title;
   const names = new Set(open.filter(({ finding }) => finding.check !== null).map(({ finding }) => finding.station));
   const { board } = openScoreboard(rig.registry.stations.filter(({ name }) => names.has(name)));
-  const again = await beginAgain(rig, casting, options);
+  const again = await beginAgain(rig, runOptions, options);
   await surfacePass(again, board, { until, plants: false, learns });
   const met = await whatWasMet(again, board);
   await again.close();

@@ -1,5 +1,5 @@
 /**
- * One performance of a crowd: the actors join, then make their moves through the real app, one at a time so that the
+ * One run of a crowd: the actors join, then make their moves through the real app, one at a time so that the
  * same moves always meet the same state. Overlap is the business of rivalry.ts.
  */
 
@@ -8,9 +8,9 @@ import { appErrorsIn } from "../../findings/app-errors.ts";
 import { draftFinding } from "../../findings/finding.ts";
 import type { Move } from "../../findings/repro/recipe.ts";
 import { failureOf } from "../../journey/failure.ts";
+import type { JourneyRun } from "../../journey/journey-run.ts";
 import type { Members } from "../../journey/members.ts";
 import { directDb } from "../../journey/rig/direct-db.ts";
-import type { Walk } from "../../journey/walk.ts";
 import type { HistoryEvent } from "../../model/events.ts";
 import type { Finding } from "../../model/result.ts";
 import { isOnRoute, isWriteRequest } from "../../model/route.ts";
@@ -33,7 +33,7 @@ const UNIQUE_VIOLATION = "23505";
 
 export type DeepStation = Registered & { deep: Deep };
 
-/** What became of one action, or of `join` or `finish`, over a performance. */
+/** What became of one action, or of `join` or `finish`, over a run. */
 export interface Tally {
   calls: number;
   changedRows: boolean;
@@ -52,21 +52,21 @@ export interface Tally {
   answered?: string;
 }
 
-export class Performance {
+export class CrowdRun {
   readonly tallies = new Map<string, Tally>();
   /** Errors and broken properties, each with how many moves it took to meet it. */
   readonly seen = new Map<string, { finding: Finding; afterMoves: number }>();
   /** Why the actors could not all join. */
   collision: string | undefined;
   movesMade = 0;
-  readonly #walk: Walk;
+  readonly #journeyRun: JourneyRun;
   readonly #station: DeepStation;
   readonly #members: Members;
   readonly #requests: WriteRequest[];
   readonly #cast = new Map<number, Member>();
 
-  constructor(walk: Walk, station: DeepStation, members: Members, requests: WriteRequest[]) {
-    this.#walk = walk;
+  constructor(journeyRun: JourneyRun, station: DeepStation, members: Members, requests: WriteRequest[]) {
+    this.#journeyRun = journeyRun;
     this.#station = station;
     this.#members = members;
     this.#requests = requests;
@@ -77,10 +77,12 @@ export class Performance {
   }
 
   async join(places: number[]): Promise<void> {
-    const { rig, casting } = this.#walk;
+    const { rig, runOptions } = this.#journeyRun;
     const { deep, name } = this.#station;
-    const actors = places.map((place) => rig.actors.get(casting.seed, `${casting.troupe}, crowd at ${name}`, place));
-    await this.#walk.adopt(actors);
+    const actors = places.map((place) =>
+      rig.actors.get(runOptions.seed, `${runOptions.actorGroup}, crowd at ${name}`, place),
+    );
+    await this.#journeyRun.adopt(actors);
     for (const [index, actor] of actors.entries()) {
       const member = await this.#members.add(actor);
       this.#cast.set(places[index] as number, member);
@@ -93,7 +95,7 @@ export class Performance {
   }
 
   async move({ actor, action: name, input }: Move): Promise<void> {
-    const { journal } = this.#walk.rig.sandbox;
+    const { journal } = this.#journeyRun.rig.sandbox;
     const action = this.#station.deep.actions[name] as Action;
     const member = this.#cast.get(actor) as Member;
     const perform = (context: CrowdContext): unknown => action.perform(context, input);
@@ -114,7 +116,11 @@ export class Performance {
       caught: caught + (this.#comparerOn(changes).areAlike([], changes) ? 0 : 1),
     };
     const route = calls.findLast(({ event }) => isWriteRequest(event))?.event.route ?? name;
-    const identity = identityOf("duplicate", route, this.#walk.rig.scratch.without(changes.map(({ table }) => table)));
+    const identity = identityOf(
+      "duplicate",
+      route,
+      this.#journeyRun.rig.scratch.without(changes.map(({ table }) => table)),
+    );
     await this.#repeat(name, member, perform, identity);
   }
 
@@ -129,12 +135,12 @@ export class Performance {
 
   async finish(): Promise<void> {
     const { finish } = this.#station.deep;
-    if (finish) await this.#act("finish", this.#walk.lead, finish);
+    if (finish) await this.#act("finish", this.#journeyRun.lead, finish);
     await this.settle();
   }
 
   settle(): Promise<unknown> {
-    return this.#walk.rig.settle(quietMsAfter(this.#requestsSoFar));
+    return this.#journeyRun.rig.quiet.settle(quietMsAfter(this.#requestsSoFar));
   }
 
   get setsOffJobs(): boolean {
@@ -160,7 +166,7 @@ export class Performance {
     perform: (context: CrowdContext) => unknown,
     identity: string[],
   ): Promise<void> {
-    const { rig } = this.#walk;
+    const { rig } = this.#journeyRun;
     await this.settle();
     const from = await rig.sandbox.journal.position();
     await this.#act(name, member, perform, 0);
@@ -188,12 +194,12 @@ export class Performance {
     perform: (context: CrowdContext) => unknown,
     counts = 1,
   ): Promise<{ events: HistoryEvent[]; calls: Exchange[] }> {
-    const { rig, lead, stage } = this.#walk;
+    const { rig, lead, browserSession } = this.#journeyRun;
     const tally = this.#tallyOf(name);
     const calls: Exchange[] = [];
     const hooks = { beforeRequest: (exchange: Exchange) => void calls.push(exchange) };
     this.#members.proxy.hooks = hooks;
-    stage.proxy.hooks = hooks;
+    browserSession.proxy.hooks = hooks;
     const db = directDb(rig.sandbox.userPool, rig.signal, ({ writes }) => {
       tally.writesDirectly ||= writes;
     });
@@ -209,7 +215,7 @@ export class Performance {
       failure = failureOf(error, rig.target.root).message;
     } finally {
       recording.stop();
-      stage.proxy.hooks = {};
+      browserSession.proxy.hooks = {};
     }
 
     tally.calls += counts;
@@ -217,7 +223,7 @@ export class Performance {
     if (write)
       tally.answered = `${write.event.route} answered ${write.event.status}${write.location ? `, on to ${write.location}` : ""}`;
     // A crowd always has a request in flight, so timing cannot tell its lines in a shared log from other people's.
-    const own = rig.canRewind ? recording.events : recording.events.filter(({ kind }) => kind !== "log");
+    const own = rig.state.canRewind ? recording.events : recording.events.filter(({ kind }) => kind !== "log");
     const errors = appErrorsIn({ events: own, calls, told: calls.at(-1)?.answer ?? "" });
     const station = rig.registry.behindServerErrors(calls)[0]?.name ?? null;
     for (const error of errors) this.#note({ ...error, station });
@@ -227,10 +233,10 @@ export class Performance {
 
   /** A bounce to the login page may still touch a session, and a cron job writes whatever the action did. */
   async changesSince(from: Position, rowLimit: number = SAMPLE_ROWS): Promise<TableChange[]> {
-    const { rig } = this.#walk;
-    const changes = await rig.changes({ from, rowLimit });
+    const { rig } = this.#journeyRun;
+    const changes = await rig.state.changes({ from, rowLimit });
     return changes.filter(
-      ({ table }) => this.#station.tables.includes(table) || !(rig.scratch.has(table) || rig.noisyTables.has(table)),
+      ({ table }) => this.#station.tables.includes(table) || !(rig.scratch.has(table) || rig.scratch.isNoisy(table)),
     );
   }
 
@@ -241,7 +247,7 @@ export class Performance {
 
   #comparerOn(changes: TableChange[]): EffectComparer {
     return new EffectComparer(
-      this.#walk.rig.shapes(),
+      this.#journeyRun.rig.state.shapes(),
       changes.map(({ table }) => table),
     );
   }

@@ -1,4 +1,4 @@
-/** A stage is one actor's browser context behind a proxy of its own. What happens on it goes into the history. */
+/** A browser session is one actor's browser context behind a proxy of its own. What happens on it goes into the history. */
 import type { Browser, BrowserContext, BrowserContextOptions, Dialog, Page } from "playwright";
 import { now } from "../../model/clock.ts";
 import type { BrowserEvent } from "../../model/events.ts";
@@ -12,14 +12,14 @@ import { PRESS_BINDING, type Press, reportPresses } from "./presses.ts";
 
 const MAX_MESSAGE_CHARS = 2_000;
 
-export interface StageOptions {
+export interface BrowserSessionOptions {
   browser: Browser;
   traffic: Traffic;
   context: BrowserContextOptions;
   timeoutMs: number;
 }
 
-export class Stage {
+export class BrowserSession {
   readonly proxy: HttpProxy;
   readonly context: BrowserContext;
   readonly page: Page;
@@ -36,14 +36,14 @@ export class Stage {
     this.#traffic = traffic;
   }
 
-  static async open({ browser, traffic, context: options, timeoutMs }: StageOptions): Promise<Stage> {
+  static async open({ browser, traffic, context: options, timeoutMs }: BrowserSessionOptions): Promise<BrowserSession> {
     const proxy = await HttpProxy.open(traffic);
     try {
       const context = await browser.newContext({ ...options, proxy: { server: proxy.url }, ignoreHTTPSErrors: true });
       context.setDefaultTimeout(timeoutMs);
-      const stage = new Stage(proxy, await context.newPage(), traffic);
-      await stage.#listen();
-      return stage;
+      const browserSession = new BrowserSession(proxy, await context.newPage(), traffic);
+      await browserSession.#listen();
+      return browserSession;
     } catch (error) {
       proxy.close();
       throw error;

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { outlineOf } from "../../harness/findings/audit/outline.ts";
-import { blocksOf, readLedger } from "../../harness/findings/audit/read-ledger.ts";
-import type { Result } from "../../harness/model/result.ts";
-import { UsageError } from "../../harness/support/errors.ts";
-import { aFinding, aStation } from "../report/sample-result.ts";
+import { outlineOf } from "../../../harness/findings/audit/outline.ts";
+import { blocksOf, readLedger } from "../../../harness/findings/audit/read-ledger.ts";
+import type { Result } from "../../../harness/model/result.ts";
+import { UsageError } from "../../../harness/support/errors.ts";
+import { aFinding, aStation } from "../../report/sample-result.ts";
 import { aLedger } from "./a-ledger.ts";
 
 const found = (...fingerprints: string[]) => ({

@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { reproNamed } from "../../harness/findings/audit/named-entry.ts";
-import { readLedger } from "../../harness/findings/audit/read-ledger.ts";
-import { Secrets } from "../../harness/secrets/secrets.ts";
-import { UsageError } from "../../harness/support/errors.ts";
-import { publish } from "../../harness/sweep/publish.ts";
-import { aFinding, aResult } from "../report/sample-result.ts";
+import { reproNamed } from "../../../harness/findings/audit/named-entry.ts";
+import { readLedger } from "../../../harness/findings/audit/read-ledger.ts";
+import { Secrets } from "../../../harness/secrets/secrets.ts";
+import { UsageError } from "../../../harness/support/errors.ts";
+import { publish } from "../../../harness/sweep/publish.ts";
+import { aFinding, aResult } from "../../report/sample-result.ts";
 import { aLedger } from "./a-ledger.ts";
 
 const old = aFinding({ fingerprint: "old" });

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readLedger } from "../../harness/findings/audit/read-ledger.ts";
-import { updateLedger } from "../../harness/findings/audit/update-ledger.ts";
-import type { Result } from "../../harness/model/result.ts";
-import { aResult } from "../report/sample-result.ts";
-import { scratchFolder } from "../support/project.ts";
+import { readLedger } from "../../../harness/findings/audit/read-ledger.ts";
+import { updateLedger } from "../../../harness/findings/audit/update-ledger.ts";
+import type { Result } from "../../../harness/model/result.ts";
+import { aResult } from "../../report/sample-result.ts";
+import { scratchFolder } from "../../support/project.ts";
 
 export function aLedger(text?: string | Buffer) {
   const root = scratchFolder();

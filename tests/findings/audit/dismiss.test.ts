@@ -1,14 +1,14 @@
 import { describe, expect, test } from "vitest";
-import { dismissedFingerprints, dismissFinding } from "../../harness/findings/audit/dismiss.ts";
-import { readLedger } from "../../harness/findings/audit/read-ledger.ts";
-import { exitCodeOf } from "../../harness/findings/exit-code.ts";
-import { reportPageOf } from "../../harness/report/html/report-page.tsx";
-import { junitOf } from "../../harness/report/junit.ts";
-import { stepSummaryOf } from "../../harness/report/step-summary.ts";
-import { summaryOf } from "../../harness/report/terminal/summary.ts";
-import { UsageError } from "../../harness/support/errors.ts";
-import { combine } from "../../harness/sweep/shard/combine.ts";
-import { aCheck, aFinding, aStation, HOSTILE } from "../report/sample-result.ts";
+import { dismissedFingerprints, dismissFinding } from "../../../harness/findings/audit/dismiss.ts";
+import { readLedger } from "../../../harness/findings/audit/read-ledger.ts";
+import { exitCodeOf } from "../../../harness/findings/exit-code.ts";
+import { reportPageOf } from "../../../harness/report/html/report-page.tsx";
+import { junitOf } from "../../../harness/report/junit.ts";
+import { stepSummaryOf } from "../../../harness/report/step-summary.ts";
+import { summaryOf } from "../../../harness/report/terminal/summary.ts";
+import { UsageError } from "../../../harness/support/errors.ts";
+import { combine } from "../../../harness/sweep/shard/combine.ts";
+import { aCheck, aFinding, aStation, HOSTILE } from "../../report/sample-result.ts";
 import { aLedger } from "./a-ledger.ts";
 
 const question = "May anyone edit a page?";

@@ -7,7 +7,7 @@ import type { OpenSource } from "../read/source.ts";
 import { reconcile } from "../shadow/reconcile.ts";
 import type { ValueFault } from "./faults.ts";
 
-export interface Trial {
+export interface PlantedFault {
   /** `table.column`, where the fault was in a stored column. */
   column?: string | undefined;
   /** Not set for a missing or a doubled row. */
@@ -28,7 +28,7 @@ export async function judge(check: Shadow | Invariant, open: OpenSource, signal:
 export async function observe(
   baseline: CheckOutcome,
   run: () => Promise<CheckOutcome>,
-): Promise<Pick<Trial, "caught" | "sawWrongValue">> {
+): Promise<Pick<PlantedFault, "caught" | "sawWrongValue">> {
   const outcome = await run().catch(() => undefined);
   const caught = outcome !== undefined && outcome.wrong > baseline.wrong;
   return { caught, sawWrongValue: caught && Boolean(outcome.columns?.differing.length) };
@@ -38,7 +38,7 @@ export async function observe(
  * A shadow that copies its answer from the column that it checks still notices a row that is gone from one side.
  * That says nothing of its values, so a shadow that compares values gets credit only once it has seen a wrong one.
  */
-export function sumUp(trials: Trial[], baseline: CheckOutcome, reads: string[]): Planting {
+export function sumUp(trials: PlantedFault[], baseline: CheckOutcome, reads: string[]): Planting {
   const comparesValues = Boolean(baseline.columns?.compared.length);
   const telling = trials.filter(({ caught, fault }) => caught && !(comparesValues && (!fault || fault.isNull)));
   const isEcho = comparesValues && !telling.some((trial) => trial.sawWrongValue);

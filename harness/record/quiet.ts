@@ -1,0 +1,144 @@
+/**
+ * The one place that says when the app is done. `settle` waits until nothing is in flight and nothing new happens.
+ * `drain` also waits for what gives no sign before it writes: a timer, or a worker that has yet to poll.
+ */
+import type { Sandbox } from "../app/sandbox.ts";
+import { now } from "../model/clock.ts";
+import type { Progress } from "../model/progress.ts";
+import { isWriteRequest } from "../model/route.ts";
+import { lateWriteMsOf, type Target } from "../project/target.ts";
+import { poll } from "../support/process/poll.ts";
+import type { Traffic } from "./http/traffic.ts";
+import type { Observers } from "./observers.ts";
+import type { EventStream } from "./recording.ts";
+import { Settler } from "./settler.ts";
+import type { WorkerWatch } from "./worker-watch.ts";
+
+const DEFAULT_TIMEOUT_MS = 15_000;
+/** Where the SQL is not seen, only requests show that the app is busy. */
+const UNSEEN_QUIET_MS = 60;
+const POLL_MS = 40;
+/** The same tables written more often than this, with nobody there, is a cron job. */
+const WRITES_TO_BE_BACKGROUND = 2;
+
+export interface QuietOptions {
+  target: Target;
+  sandbox: Sandbox;
+  observers: Observers;
+  traffic: Traffic;
+  events: EventStream;
+  workers: WorkerWatch;
+  progress: Progress;
+  signal: AbortSignal;
+}
+
+export class Quiet {
+  readonly lateWriteMs: number;
+  readonly timeoutMs: number;
+  readonly #options: QuietOptions;
+  readonly #settler: Settler;
+  readonly #silentWorkers: string[] = [];
+  #isStuck = false;
+  #lastWriteRequestAt = 0;
+
+  constructor(options: QuietOptions) {
+    const { target, traffic, observers, events, signal } = options;
+    this.#options = options;
+    this.lateWriteMs = lateWriteMsOf(target);
+    this.timeoutMs = target.settle?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    this.#settler = new Settler({
+      requests: () => [...traffic.inFlight].map(({ event }) => ({ event, writes: isWriteRequest(event) })),
+      work: () => observers.inFlight(),
+      signal,
+    });
+    events.listen((event) => {
+      this.#settler.notice(event);
+      if (event.kind === "request" && isWriteRequest(event)) this.#lastWriteRequestAt = now();
+    });
+  }
+
+  /** The app was left with work that never ended, such as an open transaction. */
+  get isStuck(): boolean {
+    return this.#isStuck;
+  }
+
+  /** Workers that did not look at the database in the time that they were waited for. */
+  get silentWorkers(): readonly string[] {
+    return this.#silentWorkers;
+  }
+
+  /** Whatever is under way now was not set off by what comes next. */
+  startOver(): void {
+    this.#isStuck = false;
+    this.#settler.ignoreEarlierWork();
+  }
+
+  /** Waits until the machinery has been quiet for `quietMs`. Says what was still going on if it never was. */
+  async settle(quietMs: number, timeoutMs: number = this.timeoutMs): Promise<string | undefined> {
+    const { ownsApp } = this.#options.sandbox;
+    const stuck = await this.#settler.settle(ownsApp ? quietMs : Math.max(quietMs, UNSEEN_QUIET_MS), timeoutMs);
+    if (stuck) this.#isStuck = true;
+    return stuck;
+  }
+
+  /** Waits for the writes that may still follow from what happened at `since`. */
+  async drain(since: number = now()): Promise<void> {
+    await this.#awaitWorkers(Math.min(since, this.#lastWriteRequestAt));
+    await this.#watchForLateWrites(since, this.#options.signal);
+    await this.settle(0);
+  }
+
+  /** A worker has no `ready` path, and what it writes as it boots is not the first step's doing. */
+  async awaitBoot(): Promise<void> {
+    const { target, workers, signal } = this.#options;
+    if (!target.app.workers) return;
+    await poll(() => workers.haveAllAsked, { timeoutMs: this.lateWriteMs, everyMs: POLL_MS, signal });
+    await this.#settler.settle(UNSEEN_QUIET_MS, this.lateWriteMs);
+  }
+
+  /** For the end of a run, so it goes on after Ctrl-C too. */
+  async awaitWriteRequests(): Promise<void> {
+    const isWriting = (): boolean => [...this.#options.traffic.inFlight].some(({ event }) => isWriteRequest(event));
+    await poll(() => !isWriting(), {
+      timeoutMs: this.timeoutMs,
+      everyMs: POLL_MS,
+      signal: new AbortController().signal,
+    });
+  }
+
+  /** Likewise. */
+  awaitLastWrites(): Promise<void> {
+    return this.#watchForLateWrites(this.#lastWriteRequestAt, new AbortController().signal);
+  }
+
+  async #awaitWorkers(since: number): Promise<void> {
+    const { workers, progress, signal } = this.#options;
+    const [worker] = workers.behind(since);
+    if (worker === undefined) return;
+    progress.say(`Waiting for ${worker} to look for work`);
+    await poll(() => workers.behind(since).length === 0, { timeoutMs: this.timeoutMs, everyMs: POLL_MS, signal });
+    for (const name of workers.behind(since)) {
+      workers.excuse(name);
+      this.#silentWorkers.push(name);
+    }
+    await this.settle(UNSEEN_QUIET_MS);
+  }
+
+  /** Watches the journal for as long as a write may be late. */
+  async #watchForLateWrites(since: number, signal: AbortSignal): Promise<void> {
+    const { journal } = this.#options.sandbox;
+    const seen = new Map<string, number>();
+    let from = await journal.position();
+    let lastWriteAt = since;
+    const isDrained = async (): Promise<boolean> => {
+      const to = await journal.position();
+      for (const tables of new Set((await journal.commits(from, to)).map((commit) => commit.tables.join()))) {
+        seen.set(tables, (seen.get(tables) ?? 0) + 1);
+        if ((seen.get(tables) ?? 0) <= WRITES_TO_BE_BACKGROUND) lastWriteAt = now();
+      }
+      from = to;
+      return now() - lastWriteAt >= this.lateWriteMs;
+    };
+    await poll(isDrained, { timeoutMs: this.lateWriteMs + this.timeoutMs, everyMs: POLL_MS, signal });
+  }
+}
