@@ -13,7 +13,7 @@ import { sayReason } from "./reasons.ts";
 import type { Renewal, ReplayerOptions } from "./replayer.ts";
 import { renewalsFor } from "./requests/renewals.ts";
 import { untangle } from "./requests/untangle.ts";
-import type { WriteRequest } from "./requests/write-request.ts";
+import { bearsOn, type WriteRequest } from "./requests/write-request.ts";
 import { runCase } from "./run-case.ts";
 import { bringSecondActor, type SecondActor } from "./second-actor.ts";
 import { type CaseRunner, type Report, ROUNDS, type Round, type Subject, type Trial, type TrialCase } from "./trial.ts";
@@ -210,8 +210,8 @@ export class TrialRunner {
     );
   }
 
-  #checksFor({ stations }: WriteRequest): StationCheck[] {
-    return this.#options.checks().filter(({ station, check }) => check.kind !== "corpus" && stations.includes(station));
+  #checksFor(request: WriteRequest): StationCheck[] {
+    return this.#options.checks().filter((check) => bearsOn(check, request));
   }
 
   #hasTimeFor(tried: Tried, what: string): boolean {

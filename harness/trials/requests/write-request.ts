@@ -1,5 +1,6 @@
 /** A write request is one request of the journey that wrote, with the state just before it. Nothing ever changes one. */
 import type { Registered } from "../../checks/stations/registry.ts";
+import type { StationCheck } from "../../checks/stations/station-check.ts";
 import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
 import type { SavedState } from "../../journey/rig/app-state.ts";
 import { isWriteRequest, namesIn, withoutOwnNames } from "../../model/route.ts";
@@ -80,6 +81,13 @@ export async function writeRequestsOf(journeyRun: JourneyRun): Promise<WriteRequ
     }
   }
   return requests;
+}
+
+/** The checks of its stations judge its trials. So does a learned limit on its rows, which belongs to their parent's station. */
+export function bearsOn({ station, check }: StationCheck, { stations, tables }: WriteRequest): boolean {
+  const reading = check.kind === "learned" ? check.cases[0].reading : undefined;
+  if (reading?.kind === "limit" && tables.includes(reading.partsTable?.name ?? "")) return true;
+  return check.kind !== "corpus" && stations.includes(station);
 }
 
 /** A clock does not click twice. Settling a round again would be the rig's doing, unless the step says it must be safe. */

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { plantInRule } from "../../../harness/checks/learned/plant.ts";
 import { speaksOfOldRows, surveyRule } from "../../../harness/checks/learned/survey.ts";
+import { bearsOn } from "../../../harness/trials/requests/write-request.ts";
 import {
   BANK,
   bump,
@@ -315,6 +316,12 @@ describe("a limit that only the old rows show", () => {
     expect((await play(SOME_FULL, [SIT, SIT])).blamed).toEqual([["limit", "1", "question"]]);
     const { trial } = await play(SOME_FULL, [SIT]);
     expect(await trial(0, SIT, false)).toEqual([["limit", "question"]]);
+  });
+
+  test("judges the trials of a request that writes only the children", async () => {
+    const [check] = (await play(SOME_FULL, [SIT])).held;
+    const judges = (table) => bearsOn({ station: { name: "rooms" }, check }, { stations: [], tables: [table] });
+    expect([judges("seats"), judges("notes")]).toEqual([true, false]);
   });
 
   test.each([
