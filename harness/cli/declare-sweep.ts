@@ -52,7 +52,7 @@ export function declareSweepCommands(program: Command): void {
     .action(async (flags) => exitWith((await import("./check.ts")).check(flags)));
 
   command("replay", "run one finding's repro: exit 1 while it reproduces, 0 once it is fixed")
-    .argument("<finding>", "its id, such as F-001")
+    .argument("<finding>", "its id, such as F-001, its fingerprint, or its repro's file")
     .option("--target <name>", "a target from the config (default: where it was found)")
     .option("--headed", "show the browser")
     .option("--json", "print the outcome as JSON")

@@ -1,3 +1,5 @@
+import { headlineOf } from "../findings/harm.ts";
+import { withoutHex } from "../findings/wording.ts";
 import { describeLeftovers } from "../stores/restores.ts";
 import { oneLine } from "../support/text/escape.ts";
 import { type ReplayOptions, type ReplayResult, replay as runReplay } from "../sweep/replay.ts";
@@ -16,17 +18,21 @@ export async function replay(
 function linesFor({ id, target, outcome, reason, finding, restore }: ReplayResult): string[] {
   const verdicts = {
     reproduced: `${id} still reproduces on ${target}. ${reason ?? ""}`,
-    passed: `${id} is fixed on ${target}: its repro ran and passed. The next sweep closes it in AUDIT.md.`,
+    passed: `${id} is fixed on ${target}: its repro ran and passed. If it is in AUDIT.md, the next sweep closes it.`,
     "not-run": `${id} could not be replayed on ${target}. ${reason}`,
   };
   const samples = finding?.samples
     .slice(0, 3)
-    .map(({ problem, key, expected, actual }) => `Row:     ${problem} ${JSON.stringify({ key, expected, actual })}`);
+    .map(
+      ({ problem, key, expected, actual }) =>
+        `Row:     ${problem} ${withoutHex(JSON.stringify({ key, expected: expected ?? undefined, actual }))}`,
+    );
   const details = finding
     ? [
+        `Harm:    ${headlineOf(finding)}`,
         `Step:    ${finding.step ?? "before the first"}`,
         `Claim:   ${finding.claim}`,
-        `Reality: ${finding.reality}`,
+        `Reality: ${withoutHex(finding.reality)}`,
         ...(samples ?? []),
       ]
     : [];

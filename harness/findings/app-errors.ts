@@ -3,6 +3,7 @@
  * station and no other control. A conflict that the app handled, or a statement that it retried with success, is
  * ordinary.
  */
+import { decodeHTMLStrict } from "entities";
 import type { ExitEvent, HistoryEvent, LogEvent, RequestEvent, SqlError, SqlEvent } from "../model/events.ts";
 import type { Finding } from "../model/result.ts";
 import { isServerError } from "../model/route.ts";
@@ -134,5 +135,8 @@ export function wordsOf(answer: string): string[] {
   const text = answer
     .replace(/<(script|noscript|template|style|head)\b[\s\S]*?<\/\1>/gi, "")
     .replace(/<[^<>]*>/g, "\n");
-  return text.split("\n").map(oneLine).filter(Boolean);
+  return text
+    .split("\n")
+    .map((line) => oneLine(decodeHTMLStrict(line)))
+    .filter(Boolean);
 }

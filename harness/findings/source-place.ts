@@ -4,14 +4,10 @@
  * A search can be wrong, so each place says how it was found.
  */
 import type { HistoryEvent, SpanEvent, SqlEvent } from "../model/events.ts";
-import type { Finding, Result } from "../model/result.ts";
+import type { Finding, Result, SourcePlace } from "../model/result.ts";
 import { isWriteRequest } from "../model/route.ts";
 import { uniqueBy } from "../support/group.ts";
 import { type Place, readSourceFiles, type SourceFile, searchRoute, searchStatement } from "./source-search.ts";
-
-export interface SourcePlace extends Place {
-  foundBy: "sql-comment" | "span" | "stack-trace" | "statement-search" | "route-search";
-}
 
 /** What a finding and its step give away. */
 export interface Clues {
@@ -94,8 +90,23 @@ function spanText({ attributes }: SpanEvent): string {
 }
 
 /** The likeliest first, with paths relative to `root`. Empty when nothing points anywhere. */
-export function findSourcePlaces(root: string, { statements, routes, spans, logs }: Clues): SourcePlace[] {
-  const files = readSourceFiles(root);
+export function findSourcePlaces(root: string, clues: Clues): SourcePlace[] {
+  return placesIn(readSourceFiles(root), clues);
+}
+
+/** Gives each of the app's findings its places. The source is read once, and not at all for a clean run. */
+export function withSourcePlaces(root: string, result: Result): Result {
+  let files: SourceFile[] | undefined;
+  const findings = result.findings.map((finding) => {
+    if (finding.class === "rig") return finding;
+    files ??= readSourceFiles(root);
+    const source = placesIn(files, cluesOf(finding, result));
+    return source.length > 0 ? { ...finding, source } : finding;
+  });
+  return { ...result, findings };
+}
+
+function placesIn(files: SourceFile[], { statements, routes, spans, logs }: Clues): SourcePlace[] {
   const by = (foundBy: SourcePlace["foundBy"], places: Place[]): SourcePlace[] =>
     places.map((place) => ({ ...place, foundBy }));
   const frames = (texts: string[]): Place[] => texts.flatMap((text) => framesIn(text, files));

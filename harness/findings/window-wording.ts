@@ -6,6 +6,8 @@ import { clip } from "../support/text/words.ts";
 const MAX_STATEMENT_LENGTH = 300;
 /** An ORM's list of columns is long, and hides the table and the row that come after it. */
 const LONG_COLUMN_LIST = /^(select) (?:(?! from ).){60,}( from )/i;
+const JOINS = / (?:left |inner )?join .*? (where )/i;
+const INSERTED_COLUMNS = /^(insert into [^(]+)\([^)]{60,}\)/i;
 
 const REMEDIES: Record<Remedy, string> = {
   "row-lock": "Lock the row, or its parent, with FOR UPDATE before the read.",
@@ -15,7 +17,9 @@ const REMEDIES: Record<Remedy, string> = {
 };
 
 export function sayStatement(text: string): string {
-  return clip(oneLine(text).replace(LONG_COLUMN_LIST, "$1 …$2"), MAX_STATEMENT_LENGTH);
+  const short = oneLine(text).replace(LONG_COLUMN_LIST, "$1 …$2");
+  if (short.length <= MAX_STATEMENT_LENGTH) return short;
+  return clip(short.replace(JOINS, " … $1").replace(INSERTED_COLUMNS, "$1(…)"), MAX_STATEMENT_LENGTH);
 }
 
 export function sayRemedy({ remedy }: Window): string {

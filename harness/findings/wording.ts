@@ -1,6 +1,15 @@
 /** How a result is put into words. Every view uses these, so that no view can claim more than another. */
 
-import type { CheckResult, Finding, Replay, Restore, Result, StationResult, Strength } from "../model/result.ts";
+import type {
+  CheckResult,
+  Finding,
+  Replay,
+  Restore,
+  Result,
+  SourcePlace,
+  StationResult,
+  Strength,
+} from "../model/result.ts";
 import { EXIT } from "../support/errors.ts";
 import { count } from "../support/text/words.ts";
 
@@ -21,6 +30,14 @@ const BROKEN_AS: Record<CheckResult["strength"], string> = {
   property: "by a property",
 };
 
+export const FOUND_BY: Record<SourcePlace["foundBy"], string> = {
+  "sql-comment": "from the statement's comment",
+  span: "from a span",
+  "stack-trace": "from a stack trace",
+  "statement-search": "by a search for the statement",
+  "route-search": "by a search for the route",
+};
+
 const EXIT_MEANINGS: Record<number, string> = {
   [EXIT.clean]: "something was verified, and nothing was found",
   [EXIT.finding]: "a confirmed finding",
@@ -33,6 +50,15 @@ export const NO_FAULTS_PLANTED = "gauntlet check plants no faults, so it does no
 
 export function figure(amount: number): string {
   return amount.toLocaleString("en-US");
+}
+
+/** Postgres prints bytes in hex, which tells a reader nothing. */
+export function withoutHex(text: string): string {
+  return text.replace(/\\+x[0-9a-f]{16,}…?/g, "(binary data)");
+}
+
+export function sayPlace({ file, line }: SourcePlace): string {
+  return `${file}:${line}`;
 }
 
 export function sayDuration(durationMs: number): string {
@@ -148,13 +174,6 @@ export function sayRecurrence({ recurrence }: Finding): string {
   return `It came back in ${figure(recurrence.seen)} of ${count(recurrence.tries, "try", "tries")}.`;
 }
 
-/** Regressions, then confirmed findings, then suspected and unconfirmed ones, then rig faults. */
-export function byUrgency(findings: readonly Finding[]): Finding[] {
-  const classRank = { confirmed: 0, suspected: 2, unconfirmed: 4, rig: 6 };
-  const rank = (finding: Finding): number => classRank[finding.class] + (finding.status === "regression" ? 0 : 1);
-  return findings.toSorted((a, b) => rank(a) - rank(b));
-}
-
 function sayFindingCounts(findings: readonly Finding[]): string {
   const nouns = {
     confirmed: "confirmed finding",
@@ -170,8 +189,19 @@ function sayFindingCounts(findings: readonly Finding[]): string {
 }
 
 export function sayHeadline({ findings, exitCode }: Result): string {
+  const having = (status: Finding["status"]): number => findings.filter((one) => one.status === status).length;
+  if (having("known") > 0) {
+    const regressions = having("regression") > 0 ? `${count(having("regression"), "regression")}, ` : "";
+    return `${figure(having("new"))} new, ${regressions}${figure(having("known"))} known (${sayFindingCounts(findings)})`;
+  }
   const isQuietFailure = findings.length === 0 && exitCode !== EXIT.clean;
   return sayFindingCounts(findings) + (isQuietFailure ? ", but this run is not a pass" : "");
+}
+
+/** A run that passes with known findings is not shown as a clean one. */
+export function toneOf({ exitCode, findings }: Result): "good" | "warn" | "bad" {
+  if (exitCode === EXIT.clean) return findings.length === 0 ? "good" : "warn";
+  return exitCode === EXIT.inconclusive ? "warn" : "bad";
 }
 
 export function sayReplay(replay: Replay): string {
@@ -179,14 +209,47 @@ export function sayReplay(replay: Replay): string {
   return `${replay.id} ${outcomes[replay.outcome]}${replay.reason ? ` (${replay.reason})` : ""}`;
 }
 
-export function sayCoverage({ coverage, journey, stations }: Result): string {
+/** The written tables at which a check broke: those that a finding's rows name, or else all of the station's. */
+export function brokenTablesOf({ stations, findings, coverage }: Result): string[] {
+  const named = findings.flatMap(({ samples }) => samples.flatMap(({ table }) => table ?? []));
+  const broken = stations
+    .filter(({ checks }) => checks.some(({ verdict }) => verdict === "broken"))
+    .flatMap(({ tables }) =>
+      tables.some((one) => named.includes(one)) ? tables.filter((one) => named.includes(one)) : tables,
+    );
+  return coverage.tables.written.filter((table) => broken.includes(table));
+}
+
+/** A table was checked whether its check held or broke. */
+export function checkedTablesOf(result: Result): string[] {
+  return [...new Set([...result.coverage.tables.checked, ...brokenTablesOf(result)])];
+}
+
+/** Each once, and none that a finding shows to be wrong. */
+export function uncheckedColumnsOf(stations: readonly StationResult[], findings: readonly Finding[]): string[] {
+  const columns = stations.flatMap(({ unchecked, tables, name }) => {
+    const samples = findings.flatMap((finding) =>
+      finding.samples.filter(({ table }) => table || finding.station === name),
+    );
+    const wrong = samples
+      .filter(({ problem }) => problem === "differs" || problem === "violates")
+      .flatMap(({ table, actual }) =>
+        (table ? [table] : tables).flatMap((one) => Object.keys(actual ?? {}).map((column) => `${one}.${column}`)),
+      );
+    return unchecked.filter((column) => !wrong.includes(column));
+  });
+  return [...new Set(columns)];
+}
+
+export function sayCoverage(result: Result): string {
+  const { coverage, journey, stations } = result;
   const { tables, routes, handoffs } = coverage;
   if (journey === null) return `${count(stations.length, "station")}, on the data as it stands`;
   const knownRoutes = routes.walked.length + routes.notWalked.length;
   return [
-    `${tables.written.length}/${tables.total} tables written, ${tables.checked.length} checked`,
+    `${tables.written.length}/${tables.total} tables written, ${checkedTablesOf(result).length} checked`,
     `${routes.walked.length}/${knownRoutes} routes`,
-    `${handoffs.tried}/${handoffs.total} hand-offs tried`,
+    `${handoffs.tried}/${handoffs.total} cross-station writes tried`,
   ].join("; ");
 }
 
@@ -194,7 +257,13 @@ export function sayWeakest({ coverage, stations }: Result): string {
   const reached = stations.filter(({ depth }) => depth !== "unreached");
   const weakest = reached.filter((station) => station.weakest === coverage.weakest).map(({ name }) => name);
   const where = weakest.length > 0 && weakest.length < reached.length ? `, at ${weakest.join(", ")}` : "";
-  return `${coverage.weakest} (${SAID_AS[coverage.weakest]})${where}`;
+  // These are weaker still, but they only add to a check that somebody wrote.
+  const isWritten = !["none", "property", "learned"].includes(coverage.weakest);
+  const added = reached
+    .flatMap(({ checks }) => checks)
+    .filter(({ strength }) => ["property", "learned"].includes(strength));
+  const besides = isWritten && added.length > 0 ? `, not counting ${count(added.length, "automatic check")}` : "";
+  return `${coverage.weakest} (${SAID_AS[coverage.weakest]})${where}${besides}`;
 }
 
 export function sayRestore({ status, left }: Restore): string {

@@ -319,8 +319,19 @@ export interface Finding {
   interleaving?: Interleaved[];
   /** For a race: the two statements that the other side slipped between. */
   window?: Window;
-  /** The repro's file, relative to the config. */
+  /** The repro's file, relative to the config: under repros/, or with `--no-audit` in the run's folder. */
   repro?: string;
+  /** The trial that met it, and the step that it was played against. */
+  trial?: { kind: TrialKind; with?: string };
+  /** Where to look in the app's source, the likeliest first. */
+  source?: SourcePlace[];
+}
+
+export interface SourcePlace {
+  /** Relative to the project, with forward slashes. */
+  file: string;
+  line: number;
+  foundBy: "sql-comment" | "span" | "stack-trace" | "statement-search" | "route-search";
 }
 
 export interface Interleaved {
@@ -372,7 +383,7 @@ export interface Replay {
 
 export interface Coverage {
   /** Of all tables: those that the run wrote, and those of them that a check which held reads. */
-  tables: { total: number; written: string[]; checked: string[] };
+  tables: { total: number; written: string[]; checked: string[]; untouched?: string[] };
   /** Routes that the run walked, and those that a station or a form on a page names and it never did. */
   routes: { walked: string[]; notWalked: string[] };
   handoffs: { total: number; tried: number };

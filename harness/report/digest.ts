@@ -10,9 +10,10 @@ import {
   sayReplay,
   sayRestore,
   sayWeakest,
+  uncheckedColumnsOf,
 } from "../findings/wording.ts";
 import type { CheckResult, Result, StationResult } from "../model/result.ts";
-import { uniqueBy } from "../support/group.ts";
+import { groupBy } from "../support/group.ts";
 import { count } from "../support/text/words.ts";
 import { claimingLines } from "./claims.ts";
 
@@ -24,9 +25,9 @@ export interface CheckRow {
 export interface Fact {
   label: string;
   text: string;
+  /** Said in its place where the text does not fit. */
+  brief?: string;
   isWarning?: boolean;
-  /** It is given more lines than the others. */
-  isLong?: boolean;
 }
 
 /** Highest risk first. */
@@ -38,35 +39,48 @@ export function sumOf(amounts: readonly number[]): number {
   return amounts.reduce((sum, amount) => sum + amount, 0);
 }
 
-export function plantedIn(result: Result): Pick<CheckResult, "planted" | "caught"> {
-  const checks = checkRowsOf(result).map((row) => row.check);
+export type Planting = Pick<CheckResult, "planted" | "caught">;
+
+/** Checks that miss most of their planted faults show little by holding. */
+export function isWeak({ planted, caught }: Planting): boolean {
+  return caught < planted / 2;
+}
+
+export function plantedIn({ stations }: Pick<Result, "stations">): Planting {
+  const checks = stations.flatMap((station) => station.checks);
   return { planted: sumOf(checks.map((check) => check.planted)), caught: sumOf(checks.map((check) => check.caught)) };
 }
 
 export function factsOf(result: Result): Fact[] {
   const isSweep = result.journey !== null;
+  const { doubts, replays, restore, coverage } = result;
   const facts: Fact[] = [
     { label: "Dismissed", text: sayDismissed(result) },
     { label: "No check", text: sayUnchecked(result) },
     { label: "Not run", text: sayNotReplayable(result), isWarning: true },
     { label: "Half-done", text: sayHalfDone(result), isWarning: true },
-    { label: "Corpus", text: sayCorpora(result), isLong: true },
+    { label: "Corpus", text: sayCorpora(result) },
     { label: "Tolerance", text: sayTolerances(result) },
-    { label: "Planted", text: isSweep ? sayPlanting(result) : NO_FAULTS_PLANTED },
-    { label: "Deep", text: isSweep ? sayDeep(result) : "" },
+    { label: "Planted", text: isSweep ? sayPlanting(result) : NO_FAULTS_PLANTED, isWarning: isWeak(plantedIn(result)) },
+    { label: "Deep", text: isSweep ? sayDeep(result) : "", brief: sayDeep(result).replace(/ at .*/s, "") },
     { label: "Coverage", text: sayCoverage(result) },
-    { label: "Weakest", text: sayWeakest(result) },
+    { label: "Weakest", text: sayWeakest(result), brief: `${coverage.weakest} (${SAID_AS[coverage.weakest]})` },
     { label: "Gaps", text: sayGaps(result) },
-    { label: "Replays", text: result.replays.map(sayReplay).join("; ") },
-    { label: count(result.doubts.length, "doubt"), text: result.doubts.join(" "), isWarning: true },
-    { label: "Restore", text: isSweep ? sayLeftovers(result) : "", isWarning: result.restore.status === "incomplete" },
-    { label: "To claim", text: sayClaims(result), isLong: true },
+    { label: "Replays", text: replays.map(sayReplay).join("; "), brief: sayReplayCounts(result) },
+    { label: count(doubts.length, "doubt"), text: doubts.join(" "), isWarning: true },
+    { label: "Restore", text: isSweep ? sayLeftovers(result) : "", isWarning: restore.status === "incomplete" },
+    { label: "To claim", text: sayClaims(result) },
   ];
   return facts.filter((fact) => fact.text !== "");
 }
 
 function namesOf(items: readonly { name: string }[]): string {
   return items.map((item) => item.name).join(", ");
+}
+
+function sayReplayCounts({ replays }: Result): string {
+  const outcomes = [...groupBy(replays, ({ outcome }) => outcome)];
+  return outcomes.map(([outcome, alike]) => `${figure(alike.length)} ${outcome.replace("-", " ")}`).join(", ");
 }
 
 function sayPlanting(result: Result): string {
@@ -108,25 +122,23 @@ function sayTolerances(result: Result): string {
 function sayDeep({ stations }: Result): string {
   const deep = stations.filter((station) => station.depth === "deep");
   if (deep.length === 0) return "no station: this was a surface pass";
-  const actions = sumOf(deep.flatMap((station) => Object.values(station.crowd?.actions ?? {})));
-  // A trial is listed at every station that its request writes to.
-  const trials = uniqueBy(
-    deep.flatMap((station) => station.trials),
-    ({ step, what }) => `${step}\n${what}`,
-  );
+  const actions = sumOf(stations.flatMap((station) => Object.values(station.crowd?.actions ?? {})));
+  // A request's trials are listed at every station that it writes to, deep or not. Two of them may read alike.
+  const lists = stations.flatMap(({ trials }) => [...groupBy(trials, ({ step, what }) => `${step}\n${what}`)]);
+  const trials = [...new Map(lists.toSorted(([, a], [, b]) => a.length - b.length)).values()].flat();
   const unverified = trials.filter((trial) => trial.verdict === "unverified").length;
   const tried = count(trials.length, "trial") + (unverified > 0 ? ` (${figure(unverified)} unverified)` : "");
   return `${count(actions, "crowd action")} and ${tried} at ${namesOf(deep)}`;
 }
 
 /** Counts come first, so that a line which is cut short still owns up to every kind of gap. */
-function sayGaps({ stations, coverage, journey }: Result): string {
+function sayGaps({ stations, coverage, journey, findings }: Result): string {
   const unreached = stations.filter((station) => station.depth === "unreached");
   const unobserved = journey === null ? [] : coverage.sources.filter((source) => !source.observed);
-  const columns = stations.flatMap((station) => station.unchecked);
+  const columns = uncheckedColumnsOf(stations, findings);
   const gaps = [
-    coverage.notWalked.length > 0 && `${count(coverage.notWalked.length, "road")} not walked`,
-    coverage.sideDoors.length > 0 && count(coverage.sideDoors.length, "side door"),
+    coverage.notWalked.length > 0 && `${count(coverage.notWalked.length, "thing")} not tried`,
+    coverage.sideDoors.length > 0 && count(coverage.sideDoors.length, "crowd-only route"),
     columns.length > 0 && `${count(columns.length, "column")} unchecked`,
     unreached.length > 0 && `not reached: ${namesOf(unreached)}`,
     unobserved.length > 0 && `not observed: ${namesOf(unobserved)}`,

@@ -1,5 +1,6 @@
 /** JUnit XML for CI. Whatever keeps a run from being clean is a failure or an error here, never only a skip. */
 
+import { headlineOf, methodOf } from "../findings/harm.ts";
 import {
   SAID_AS,
   sayCheck,
@@ -46,7 +47,8 @@ function findingCase(finding: Finding): TestCase {
   return {
     name: `${finding.id} [${finding.class}] ${finding.claim}`,
     outcome: finding.class === "confirmed" ? "failure" : "error",
-    message: `${finding.reality} (${sayWhere(finding)}) ${sayQuestion(finding)}`.trimEnd(),
+    message:
+      `${[headlineOf(finding), methodOf(finding)].join(" ").trim()} (${sayWhere(finding)}) ${sayQuestion(finding)}`.trimEnd(),
   };
 }
 

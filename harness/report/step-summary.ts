@@ -1,30 +1,24 @@
 /** The Markdown that GitHub shows on a workflow run's page. GitHub drops a summary over 1 MiB, so all of it is bounded. */
 
-import {
-  byUrgency,
-  sayCheck,
-  sayExit,
-  sayHeadline,
-  sayPlanted,
-  sayQuestion,
-  sayRun,
-  sayWhere,
-} from "../findings/wording.ts";
+import { byUrgency, consequenceOf, headlineOf } from "../findings/harm.ts";
+import { reproCommandOf } from "../findings/repro/command.ts";
+import { sayCheck, sayExit, sayHeadline, sayPlanted, sayQuestion, sayRun, sayWhere } from "../findings/wording.ts";
 import type { Result } from "../model/result.ts";
 import { markdownText } from "../support/text/escape.ts";
 import { clip, count } from "../support/text/words.ts";
 import { checkRowsOf, factsOf } from "./digest.ts";
 
 const MAX_ROWS = 50;
-const MAX_REALITY_LENGTH = 400;
+const MAX_HEADLINE_LENGTH = 400;
 const MAX_CELL_LENGTH = 800;
 
 export function stepSummaryOf(result: Result): string {
-  const findings = byUrgency(result.findings).map((finding) => [
-    `${finding.id} [${finding.class}] [${finding.severity}]`,
+  const findings = byUrgency(result).map((finding) => [
+    `${finding.id} [${finding.class}] [${consequenceOf(finding)}]`,
     finding.status,
     sayWhere(finding),
-    `${clip(finding.reality, MAX_REALITY_LENGTH)} ${sayQuestion(finding)}`,
+    `${clip(headlineOf(finding), MAX_HEADLINE_LENGTH)} ${sayQuestion(finding)}`,
+    reproCommandOf(finding, result),
   ]);
   const checks = checkRowsOf(result).map(({ station, check }) => [
     station.name,
@@ -36,7 +30,7 @@ export function stepSummaryOf(result: Result): string {
   const paragraphs = [
     `## Gauntlet: ${cell(sayRun(result))}`,
     `**${sayHeadline(result)}.** Exit ${result.exitCode}: ${sayExit(result)}.`,
-    table(["Finding", "Status", "Where", "Reality"], findings),
+    table(["Finding", "Status", "Where", "Harm", "Reproduce"], findings),
     table(["Station", "Risk", "Check", "Verdict", "Can it fail?"], checks),
     factsOf(result)
       .map(({ label, text }) => `- **${label}:** ${cell(text)}`)

@@ -131,7 +131,12 @@ function coverageOf(run: Run, stations: StationResult[], handoffs: Handoff[], re
   const written = [...new Set(steps.flatMap(({ changes }) => changes.map(({ table }) => table)))].sort();
   const declared = rig.registry.stations.flatMap(({ routes }) => routes);
   return {
-    tables: { total: rig.state.shapes().size, written, checked: written.filter((table) => read.has(table)) },
+    tables: {
+      total: rig.state.shapes().size,
+      written,
+      checked: written.filter((table) => read.has(table)),
+      untouched: [...rig.state.shapes().keys()].filter((table) => !written.includes(table)).sort(),
+    },
     routes: routeCoverage({
       steps,
       declared,

@@ -48,7 +48,7 @@ export function bypassedRoads(steps: PlayedStep[]): Gap[] {
     const isDirect = queries.some(({ writes }) => writes);
     return isDirect
       ? [
-          { what: `The app's own road to the rows of "${title}"`, why: "The step writes to the database directly." },
+          { what: `The app's own way to the rows of "${title}"`, why: "The step writes to the database directly." },
           ...blocked,
         ]
       : blocked;

@@ -6,8 +6,9 @@ import { type LedgerEntry, readLedger } from "../findings/audit/read-ledger.ts";
 import { updateLedger } from "../findings/audit/update-ledger.ts";
 import { exitCodeOf, type FailOn } from "../findings/exit-code.ts";
 import type { Recipe, Reproducible } from "../findings/repro/recipe.ts";
-import { readReproFile, removeRepro, writeRepro } from "../findings/repro/repro-file.ts";
+import { REPRO_FOLDER, readReproFile, removeRepro, writeRepro } from "../findings/repro/repro-file.ts";
 import { lostWrite, writesOf } from "../findings/repro/writes.ts";
+import { withSourcePlaces } from "../findings/source-place.ts";
 import type { Finding, Result } from "../model/result.ts";
 import { REPORTS_FOLDER, type RunFolder } from "../report/run-folders.ts";
 import { claimRunFolder, pruneReports, writeReports } from "../report/write-reports.ts";
@@ -32,7 +33,8 @@ export async function publish(place: Place, raw: Result, publication: Publicatio
   const withoutReports = (result: Result, error: unknown): Result =>
     judged({ ...result, run: "", doubts: [cannotWrite(`${REPORTS_FOLDER}/`, error).message, ...result.doubts] });
 
-  let result = judged(numberFindings(await readLedger(root), place.secrets.redact(raw)));
+  const explained = withSourcePlaces(root, place.secrets.redact(withTrials(raw, publication.reproducibles)));
+  let result = judged(numberFindings(await readLedger(root), explained));
   let claimed: RunFolder | undefined;
   try {
     claimed = await claimRunFolder(root, raw.journey ?? "check", new Date(raw.startedAt));
@@ -45,6 +47,7 @@ export async function publish(place: Place, raw: Result, publication: Publicatio
     if (publication.audit) result = await audit(place, result, publication.reproducibles);
   } finally {
     try {
+      if (claimed && !publication.audit) result = await keepReprosInRun(place, result, publication.reproducibles);
       if (claimed) await writeReports(claimed.folder, result, publication.pictures);
     } catch (error) {
       result = withoutReports(result, error);
@@ -55,12 +58,57 @@ export async function publish(place: Place, raw: Result, publication: Publicatio
   return result;
 }
 
-async function audit(
-  { project: { root }, secrets }: Place,
-  result: Result,
+function reproducibleOf(finding: Finding, reproducibles: Reproducible[]): Reproducible | undefined {
+  return [finding.fingerprint, ...(finding.formerFingerprints ?? [])].flatMap((fingerprint) =>
+    reproducibles.filter((candidate) => candidate.finding.fingerprint === fingerprint),
+  )[0];
+}
+
+/** Names the trial that met each finding. A shard's finding may come with the path of a repro on another machine. */
+function withTrials(result: Result, reproducibles: Reproducible[]): Result {
+  const stepSending = (route: string | undefined): string | undefined =>
+    result.steps.find(({ events }) => events.some((event) => event.kind === "request" && event.route === route))?.title;
+  const findings = result.findings.map(({ repro: _, ...finding }): Finding => {
+    const recipe = reproducibleOf(finding, reproducibles)?.recipe;
+    return recipe?.how === "trial"
+      ? { ...finding, trial: { kind: recipe.trial, with: stepSending(recipe.with) } }
+      : finding;
+  });
+  return { ...result, findings };
+}
+
+async function storeRepro(
+  { project, secrets }: Place,
+  { journey, target, steps, coverage }: Result,
+  finding: Finding,
   reproducibles: Reproducible[],
-): Promise<Result> {
-  const { journey, target, replays } = result;
+  folder: string,
+): Promise<string | undefined> {
+  const reproducible = reproducibleOf(finding, reproducibles);
+  if (!reproducible || journey === null || finding.class === "rig") return undefined;
+  const origin = { journey, target, writes: writesOf(steps, coverage.scratch) };
+  return writeRepro(
+    project.root,
+    origin,
+    { ...reproducible, finding, recipe: redactRecipe(reproducible.recipe, secrets) },
+    folder,
+  );
+}
+
+/** A run that leaves the ledger and repros/ alone can still be replayed. */
+async function keepReprosInRun(place: Place, result: Result, reproducibles: Reproducible[]): Promise<Result> {
+  const folder = `${REPORTS_FOLDER}/${result.run}/${REPRO_FOLDER}`;
+  const findings: Finding[] = [];
+  for (const finding of result.findings) {
+    const repro = await storeRepro(place, result, finding, reproducibles, folder);
+    findings.push(repro ? { ...finding, repro } : finding);
+  }
+  return { ...result, findings };
+}
+
+async function audit(place: Place, result: Result, reproducibles: Reproducible[]): Promise<Result> {
+  const { root } = place.project;
+  const { replays } = result;
   const replaced: string[] = [];
 
   // A write that the app has dropped while the bug is still there must not be held against a later fix.
@@ -72,16 +120,8 @@ async function audit(
       ({ fingerprint, outcome }) => outcome === "reproduced" && entry && fingerprintsOf(entry).includes(fingerprint),
     );
     if (stillWorks && entry?.reproFile && isCurrent(entry.reproFile)) return entry.reproFile;
-    const [reproducible] = [finding.fingerprint, ...(finding.formerFingerprints ?? [])].flatMap((fingerprint) =>
-      reproducibles.filter((candidate) => candidate.finding.fingerprint === fingerprint),
-    );
-    if (!reproducible || journey === null) return undefined;
-    const file = await writeRepro(
-      root,
-      { journey, target, writes: writesOf(result.steps, result.coverage.scratch) },
-      { ...reproducible, finding, recipe: redactRecipe(reproducible.recipe, secrets) },
-    );
-    if (entry?.reproFile) replaced.push(entry.reproFile);
+    const file = await storeRepro(place, result, finding, reproducibles, REPRO_FOLDER);
+    if (file && entry?.reproFile) replaced.push(entry.reproFile);
     return file;
   };
 

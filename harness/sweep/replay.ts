@@ -1,6 +1,7 @@
 import { reproNamed } from "../findings/audit/named-entry.ts";
 import { withRig } from "../journey/rig/with-rig.ts";
 import type { Finding, Replay, Restore } from "../model/result.ts";
+import { finishedRuns } from "../report/run-folders.ts";
 import { EXIT, type ExitCode } from "../support/errors.ts";
 import type { CommonOptions } from "./options.ts";
 import { type Rerun, runRepros } from "./run-repros.ts";
@@ -8,7 +9,7 @@ import { inSetting, openProject } from "./setting.ts";
 import { failureOf } from "./sweep.ts";
 
 export interface ReplayOptions extends CommonOptions {
-  /** A finding's id, or its fingerprint. */
+  /** A finding's id, its fingerprint, or the path of its repro. */
   finding: string;
   headed?: boolean;
 }
@@ -31,7 +32,8 @@ const EXIT_FOR: Record<Replay["outcome"], ExitCode> = {
 /** Runs one finding's repro, by default on the target where it was found. It leaves the ledger as it is. */
 export async function replay(options: ReplayOptions): Promise<ReplayResult> {
   const project = await openProject(options.config);
-  const repro = await reproNamed(project.root, options.finding);
+  const newestFirst = (await finishedRuns(project.root)).map(({ folder }) => folder).reverse();
+  const repro = await reproNamed(project.root, options.finding, newestFirst);
   const { id, fingerprint } = repro;
   const target = options.target ?? repro.target;
   const journey = project.journeys.find(({ name }) => name === repro.journey);
@@ -56,7 +58,8 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
     if (!ending.finished) throw failureOf(ending);
     const { outcome, reason, reproducible } = ending.value[0] as Rerun;
     const exitCode = ending.restore.status === "incomplete" ? EXIT.restoreIncomplete : EXIT_FOR[outcome];
-    const finding = reproducible && { ...reproducible.finding, id, status: "known" as const };
+    const trial = repro.recipe.how === "trial" ? { kind: repro.recipe.trial } : undefined;
+    const finding = reproducible && { ...reproducible.finding, id, trial, status: "known" as const };
     return setting.secrets.redact({
       id,
       fingerprint,

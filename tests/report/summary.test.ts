@@ -1,7 +1,7 @@
 import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import fc from "fast-check";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startProgress } from "../../harness/report/terminal/progress.ts";
 import { summaryOf } from "../../harness/report/terminal/summary.ts";
 import { aCheck, aFinding, aResult, aStation, sampleResult } from "./sample-result.ts";
@@ -10,9 +10,9 @@ const plain = { color: false, columns: 80 };
 
 describe("the summary", () => {
   test("puts findings first, and says how strong each verdict is", () => {
-    const summary = summaryOf(sampleResult(), { ...plain, columns: 100 });
-    expect(summaryOf(sampleResult(), plain)).toMatch(/and so do two in a\s+row\./);
-    expect(summary.split("\n")[2]).toContain("F-002 [confirmed] [corrupting] (regression)");
+    const summary = summaryOf(sampleResult(), { ...plain, columns: 120 });
+    expect(summaryOf(sampleResult(), plain)).not.toContain("…");
+    expect(summary.split("\n")[2]).toContain("F-002 [confirmed] [wrong data] (regression)");
     for (const words of [
       "reconciled 40 of 40 against a shadow",
       "reconciled 1,896 of 1,896 against a shadow",
@@ -21,7 +21,7 @@ describe("the summary", () => {
       "fee ±0.005",
       "caught 32 of 33 planted faults",
       "0.91",
-      "5/9 tables written, 4 checked; 4/5 routes; 3/5 hand-offs tried",
+      "5/9 tables written, 4 checked; 4/5 routes; 3/5 cross-station writes tried",
       "none (a load test, not a proof)",
       "1 doubt",
       "the database is as it was",
@@ -71,7 +71,7 @@ describe("the summary", () => {
     const lines = summaryOf(aResult({ stations }), plain).split("\n");
     const shown = lines.filter((line) => /^[✓✗]/.test(line));
     expect(shown.at(-1)).toContain("last");
-    expect(lines).toContain(`  … and ${200 - shown.length} more checks: ${200 - shown.length} held`);
+    expect(lines).toContain(`  and ${200 - shown.length} more checks: ${200 - shown.length} held`);
   });
 
   test("any result fits one screen, and no text in it can reach the terminal", () => {
@@ -98,6 +98,21 @@ describe("the summary", () => {
     fc.assert(property, { seed: 7, numRuns: 25 });
   });
 
+  test("a long headline and a long verdict are wrapped whole", () => {
+    const words = Array.from({ length: 24 }, (_, index) => `word${index}`);
+    const check = aCheck({ verdict: "unverified", reason: words.slice(12).join("x ") });
+    const findings = [aFinding({ reality: `${words.join(" ")}.`, repro: "repros/F-001-9c1f04.yaml" })];
+    const summary = summaryOf(aResult({ findings, stations: [aStation({ checks: [check] })] }), plain);
+    for (const text of [...words, "word22x", "gauntlet replay F-001"]) expect(summary).toContain(text);
+  });
+
+  test("each trial is counted once, wherever it is listed", () => {
+    const trial = (what: string) => ({ kind: "race" as const, step: "Pay", what, verdict: "held" as const });
+    const trials = [trial("a"), trial("a"), trial("b")];
+    const stations = [aStation({ trials }), aStation({ trials }), aStation({ depth: "surface", trials: [trial("c")] })];
+    expect(summaryOf(aResult({ stations }), plain)).toContain(" 4 trials");
+  });
+
   test("colour adds nothing but colour", () => {
     const coloured = summaryOf(sampleResult(), { ...plain, color: true });
     expect(coloured).toContain("\u001b[31m");
@@ -115,6 +130,23 @@ describe("progress", () => {
     progress.done("\u001b[32mstarted\nin 2 s");
     progress.stop();
     expect(output.read()).toBe("started in 2 s\n");
+  });
+
+  test("off a terminal, it is never silent for 15 s, in a second journey either", () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const output = new PassThrough({ encoding: "utf8" });
+    const progress = startProgress(output);
+    for (const doing of ["first journey", "second journey"]) {
+      progress.say(doing);
+      for (let turn = 0; turn < 3; turn++) {
+        vi.advanceTimersByTime(15_000);
+        expect(output.read()).toContain(doing);
+      }
+      progress.stop();
+      vi.advanceTimersByTime(60_000);
+      expect(output.read()).toBeNull();
+    }
   });
 
   test("on a terminal it spins, and leaves Ctrl-C alone", () => {

@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { openDatabase } from "../../harness/app/open-database.ts";
 import { loadProject } from "../../harness/project/load-project.ts";
 import { chooseTarget } from "../../harness/project/target.ts";
-import { shellWord } from "../../harness/setup/init/guess.ts";
 import { initProject } from "../../harness/setup/init/init.ts";
 import { literal } from "../../harness/support/text/code.ts";
+import { shellWord } from "../../harness/support/text/escape.ts";
 import { makeProject } from "../support/project.ts";
 
 const scripts = (all: object) => JSON.stringify({ scripts: all });

@@ -1,5 +1,7 @@
 /** What the builder is told about a finding: its entry in AUDIT.md, and all that the sweep before any change knew. */
-import { cluesOf, findSourcePlaces, type SourcePlace } from "../../findings/source-place.ts";
+
+import { cluesOf, findSourcePlaces } from "../../findings/source-place.ts";
+import { FOUND_BY } from "../../findings/wording.ts";
 import type { Finding, Interleaved, Result, Window } from "../../model/result.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
@@ -8,14 +10,6 @@ import type { FixableFinding } from "./finding.ts";
 const MAX_LINE_CHARS = 600;
 const MAX_SAMPLES = 5;
 const MAX_SCHEDULE_LINES = 60;
-
-const FOUND_BY: Record<SourcePlace["foundBy"], string> = {
-  "sql-comment": "from the statement's comment",
-  span: "from a span",
-  "stack-trace": "from a stack trace",
-  "statement-search": "by a search for the statement",
-  "route-search": "by a search for the route",
-};
 
 /** Indented, and one line each, so that nothing from the app reads as part of the prompt. */
 function list(title: string, lines: string[]): string[] {

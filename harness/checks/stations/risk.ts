@@ -25,7 +25,7 @@ export function riskOf(inputs: RiskInputs): { risk: number; reasons: string[] } 
   const counter = counterIn(changes);
   const parts: [weight: number, reason: string][] = [
     [STAKES[stakes], `${stakes} stakes`],
-    [Math.min(0.12, 0.04 * dependents.length), `hands off to ${dependents.join(", ")}`],
+    [Math.min(0.12, 0.04 * dependents.length), `leads to writes at ${dependents.join(", ")}`],
     [Math.min(0.12, 0.04 * Math.log10(rows + 1)), `${count(rows, "row")} written`],
     [counter ? 0.1 : 0, `keeps a running number (${counter})`],
     [inputs.hasOnceStep ? 0.1 : 0, "a step that must happen only once"],

@@ -1,20 +1,25 @@
 /** The lines of one entry, as Gauntlet writes them. A field that a person has edited is never written again. */
+
 import { createHash } from "node:crypto";
 import type { Finding, Result } from "../../model/result.ts";
 import { markdownText } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
+import { headlineOf } from "../harm.ts";
+import { reproCommandOf } from "../repro/command.ts";
 import { sayWindow } from "../window-wording.ts";
-import { dismissCommand, questionOf, sayRecurrence, sayWhere } from "../wording.ts";
+import { dismissCommand, questionOf, sayPlace, sayRecurrence, sayWhere, withoutHex } from "../wording.ts";
 import type { Draft } from "./draft.ts";
 import { type FindingMarker, writeMarker } from "./markers.ts";
 import { ALL_FIELDS, type Block, CLASS_TAG, type Field, fieldText } from "./read-ledger.ts";
 
 const MAX_FIELD_LENGTH = 2000;
+const MAX_TITLE_LENGTH = 300;
+const TAGS_AND_TITLE = /^(#[^[]*\[[^\]]*\](?: \[[^\]]*\])*)(.*)$/;
 
 type Fields = Partial<Record<Field, string>>;
 
 export function newEntry(finding: Finding, result: Result, level: number): string[] {
-  const heading = `${"#".repeat(Math.min(level, 6))} ${finding.id} [${finding.class}] [${finding.severity}]`;
+  const heading = `${"#".repeat(Math.min(level, 6))} ${finding.id} [${finding.class}] [${finding.severity}] ${titleOf(finding)}`;
   const fields = fieldsOf(finding, result);
   return [heading, "", writeMarker(markerOf(finding, result, fields)), "", ...linesOf(fields)];
 }
@@ -44,9 +49,20 @@ export function rewriteEntry(
     if (last > marker.line) rewritten.set(last, [fields.Question, ...(rewritten.get(last) ?? [draft.line(last)])]);
   }
   for (const [line, lines] of rewritten) draft.replace(line, lines);
-  draft.replace(block.start, [draft.line(block.start).replace(CLASS_TAG, finding.class)]);
+  draft.replace(block.start, [retitled(draft.line(block.start), marker, finding).replace(CLASS_TAG, finding.class)]);
   const formerly = formerlyOf(marker, finding);
   replaceMarker(draft, marker.line, { ...markerOf(finding, result, fields), formerly }, history);
+}
+
+function titleOf(finding: Finding): string {
+  return markdownText(clip(headlineOf(finding), MAX_TITLE_LENGTH));
+}
+
+/** An entry of release 0.1.0 has no title, and gets one. A title that a person typed, changed or removed is left. */
+function retitled(heading: string, { titled }: FindingMarker, finding: Finding): string {
+  const [, tags, title = ""] = TAGS_AND_TITLE.exec(heading) ?? [];
+  const isOurs = titled === undefined ? title.trim() === "" : checksumOf(title) === titled;
+  return tags && isOurs ? `${tags} ${titleOf(finding)}` : heading;
 }
 
 /** Gives an entry the finding's fingerprint, and changes nothing else. */
@@ -67,16 +83,18 @@ function replaceMarker(draft: Draft, line: number, marker: FindingMarker, below:
 }
 
 function fieldsOf(finding: Finding, result: Result): Fields {
-  const quoted = (text: string): string => markdownText(clip(text, MAX_FIELD_LENGTH));
+  const quoted = (text: string): string => markdownText(clip(withoutHex(text), MAX_FIELD_LENGTH));
   const line = (field: Field, markdown: string): string => `- **${field}:** ${markdown}`.trimEnd();
   const played = result.journey === null ? "gauntlet check" : `journey ${result.journey}`;
   const evidence = `${sayRecurrence(finding)} ${finding.control}`;
+  const command = reproCommandOf(finding, result);
   const repro = finding.repro
-    ? `\`gauntlet replay ${finding.id}\` ${quoted(`runs ${finding.repro}. ${evidence}`)}`
-    : quoted(`None was kept. ${evidence}`);
+    ? `\`${command}\` ${quoted(`runs ${finding.repro}. ${evidence}`)}`
+    : quoted(`${command} looks for it again. ${evidence}`);
+  const source = finding.source ? `. Look at ${finding.source.map(sayPlace).join(", ")}` : "";
   const question = `${quoted(questionOf(finding))} If so: \`${dismissCommand(finding)}\``;
   return {
-    Where: line("Where", quoted(`${played} on ${result.target}, ${sayWhere(finding)}`)),
+    Where: line("Where", quoted(`${played} on ${result.target}, ${sayWhere(finding)}${source}`)),
     Claim: line("Claim", quoted(finding.claim)),
     Reality: line("Reality", quoted(finding.reality) + (finding.window ? ` ${quoted(sayWindow(finding.window))}` : "")),
     Repro: line("Repro", repro),
@@ -89,9 +107,11 @@ function linesOf(fields: Fields): string[] {
   return ALL_FIELDS.flatMap((field) => fields[field] ?? []);
 }
 
-function markerOf({ fingerprint, repro }: Finding, { target, journey }: Result, fields: Fields): FindingMarker {
+function markerOf(finding: Finding, { target, journey }: Result, fields: Fields): FindingMarker {
+  const { fingerprint, repro } = finding;
+  const titled = checksumOf(titleOf(finding));
   const wrote = linesOf(fields).map(checksumOf).join(".");
-  return { fingerprint, target, journey, repro, asks: fields.Question ? true : undefined, wrote };
+  return { fingerprint, target, journey, repro, asks: fields.Question ? true : undefined, titled, wrote };
 }
 
 /** Of the words alone, so that a formatter's change of bullet or escape is not taken for an edit. */

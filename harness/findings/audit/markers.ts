@@ -19,6 +19,8 @@ const findingMarker = z.object({
   repro: z.string().optional(),
   /** It is suspected, and has a question. Without this, "suspected" in its heading is format 1's word for unconfirmed. */
   asks: z.boolean().optional(),
+  /** A checksum of the headline that Gauntlet put after the tags. One that no longer matches is a person's. */
+  titled: z.string().optional(),
   /** A checksum of each field as Gauntlet wrote it. A field that no longer matches was edited, and is left alone. */
   wrote: z.string().default(""),
 });

@@ -1,7 +1,9 @@
 /** Opens, refreshes, closes and reopens Gauntlet's own findings. Other people's are never touched. */
+
 import type { Finding, Result } from "../../model/result.ts";
 import { uniqueBy } from "../../support/group.ts";
 import { markdownText } from "../../support/text/escape.ts";
+import { byUrgency } from "../harm.ts";
 import { bySureness } from "../one-cause.ts";
 import { sayTime } from "../wording.ts";
 import type { Draft } from "./draft.ts";
@@ -18,7 +20,7 @@ export function recordFindings(
 ): string[] {
   const open = draft.section("Open findings");
   const first = blocks.find((block) => block.isHeading && open.start <= block.start && block.start < open.end);
-  const met = [...result.findings.filter((finding) => finding.class !== "rig"), ...(result.dismissed ?? [])];
+  const met = [...byUrgency(result).filter((finding) => finding.class !== "rig"), ...(result.dismissed ?? [])];
   const added: string[] = [];
 
   for (const finding of uniqueBy(met, ({ fingerprint }) => fingerprint)) {

@@ -48,7 +48,9 @@ export function updateLedger(
  * Lines that quote the app are left out: there, F-900 may be a flight.
  */
 function mentionedIds({ lines, code }: Outline, blocks: readonly Block[]): string[] {
-  const ownFields = new Set(blocks.flatMap((block) => (block.marker ? Object.values(block.fieldLines) : [])));
+  const ownFields = new Set(
+    blocks.flatMap((block) => (block.marker ? [block.start, ...Object.values(block.fieldLines)] : [])),
+  );
   const written = lines.filter(
     (line, index) => !code.has(index) && !ownFields.has(index) && !line.startsWith(RIG_FAULT_ITEM),
   );

@@ -84,6 +84,7 @@ export async function writeRepro(
   root: string,
   origin: Pick<Repro, "journey" | "target" | "writes">,
   { finding, seed, recipe }: Reproducible,
+  folder: string = REPRO_FOLDER,
 ): Promise<string> {
   const { id, fingerprint, kind, claim, reality, step, station, check, process } = finding;
   const repro: Repro = {
@@ -101,13 +102,13 @@ export async function writeRepro(
     recipe: mapInputs(recipe, encodeInput),
   };
   const document = new Document({ format: REPRO_FORMAT, ...repro }, { aliasDuplicateObjects: false });
-  document.commentBefore = ` Run it with: gauntlet replay ${id}`;
+  document.commentBefore = ` Run it with: gauntlet replay ${folder === REPRO_FOLDER ? id : fingerprint}`;
   visit(document, {
     Map(_, node) {
       node.flow = node.has("actor") && node.has("action");
     },
   });
-  const file = `${REPRO_FOLDER}/${id}-${fingerprint}.yaml`;
+  const file = `${folder}/${id}-${fingerprint}.yaml`;
   await writeFile(join(root, file), document.toString({ lineWidth: 120 }));
   return file;
 }
@@ -115,6 +116,11 @@ export async function writeRepro(
 /** `file` comes from the ledger, which people edit, so only a name that `writeRepro` gives is removed. */
 export async function removeRepro(root: string, file: string): Promise<void> {
   if (new RegExp(`^${REPRO_FOLDER}/F-\\d+-\\w+\\.yaml$`).test(file)) await rm(join(root, file), { force: true });
+}
+
+/** `name` is a finding's id or its fingerprint. Gives the names of its files in the repros/ of `root`. */
+export function reproFilesNamed(root: string, name: string): string[] {
+  return reproFiles(root).filter((file) => file.startsWith(`${name.toUpperCase()}-`) || file.endsWith(`-${name}.yaml`));
 }
 
 function reproFiles(root: string): string[] {
@@ -129,7 +135,7 @@ function reproFiles(root: string): string[] {
 /** `name` is a finding's id or its fingerprint, and an error calls it `shownAs`. */
 export function readRepro(root: string, name: string, shownAs: string = name): Repro {
   const all = reproFiles(root);
-  const matches = all.filter((file) => file.startsWith(`${name.toUpperCase()}-`) || file.endsWith(`-${name}.yaml`));
+  const matches = reproFilesNamed(root, name);
   if (matches.length === 1) return readReproFile(root, `${REPRO_FOLDER}/${matches[0]}`);
   if (matches.length > 1) {
     throw new UsageError({

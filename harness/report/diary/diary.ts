@@ -3,6 +3,7 @@
  * an inference: it says what a user could know, never what they felt.
  */
 
+import { headlineOf } from "../../findings/harm.ts";
 import { sayDuration } from "../../findings/wording.ts";
 import type { Finding, Result, StepResult } from "../../model/result.ts";
 import { oneLine } from "../../support/text/escape.ts";
@@ -162,6 +163,8 @@ function asidesOn(step: StepResult, findings: readonly Finding[]): string[] {
     ...(late.length > 0
       ? [`Some rows landed up to ${sayDuration(lagMs)} later, so the page may have been behind.`]
       : []),
-    ...reachable.map(({ id, reality }) => `A later trial showed that a person could set off ${id} here: ${reality}`),
+    ...reachable.map(
+      (finding) => `A later trial showed that a person could set off ${finding.id} here: ${headlineOf(finding)}`,
+    ),
   ];
 }

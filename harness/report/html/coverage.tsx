@@ -1,23 +1,31 @@
 /** How far the run looked, with denominators, and what it left behind. */
 import type { ComponentChildren, VNode } from "preact";
-import { figure, sayRestore, sayWeakest } from "../../findings/wording.ts";
+import {
+  brokenTablesOf,
+  checkedTablesOf,
+  figure,
+  sayRestore,
+  sayWeakest,
+  uncheckedColumnsOf,
+} from "../../findings/wording.ts";
 import type { Gap, Result, Source } from "../../model/result.ts";
 import { Bar, Facts, List, Section, Table, Tag } from "./parts.tsx";
 
 export function Coverage({ result }: { result: Result }): VNode {
   const { tables, routes, handoffs, notWalked, sideDoors, sources } = result.coverage;
   const isSweep = result.journey !== null;
+  const [checked, broken] = [checkedTablesOf(result), brokenTablesOf(result)];
   const shares: [string, number, number][] = isSweep
     ? [
         ["Tables written", tables.written.length, tables.total],
-        ["Written tables checked", tables.checked.length, tables.written.length],
-        ["Known routes walked", routes.walked.length, routes.walked.length + routes.notWalked.length],
-        ["Hand-offs tried", handoffs.tried, handoffs.total],
+        ["Written tables checked", checked.length, tables.written.length],
+        ["Known routes used", routes.walked.length, routes.walked.length + routes.notWalked.length],
+        ["Cross-station writes tried", handoffs.tried, handoffs.total],
       ]
     : [["Tables checked", tables.checked.length, tables.total]];
   const unreached = result.stations.filter((station) => station.depth === "unreached").map((station) => station.name);
   return (
-    <Section id="coverage" title="Coverage" lead="Which roads were walked, and which were not.">
+    <Section id="coverage" title="Coverage" lead="What this run tried, and what it did not.">
       <dl class="tiles">
         {shares.map(([label, part, whole]) => (
           <div key={label}>
@@ -35,14 +43,16 @@ export function Coverage({ result }: { result: Result }): VNode {
         <Facts
           facts={{
             "Weakest check": sayWeakest(result),
-            "Roads not walked": gapList(notWalked),
-            "Side doors": gapList(sideDoors),
+            "Not tried": gapList(notWalked),
+            "Used only by the crowd": gapList(sideDoors),
             "Stations not reached": names(unreached),
-            "Written, not checked": names(tables.written.filter((table) => !tables.checked.includes(table))),
-            "Columns not checked": names(result.stations.flatMap((station) => station.unchecked)),
-            "Routes not walked": names(routes.notWalked),
-            "Routes walked": names(routes.walked),
-            "Tables checked": names(tables.checked),
+            "Checked, and broken": names(broken),
+            "Written, not checked": names(tables.written.filter((table) => !checked.includes(table))),
+            "Tables never written": names(tables.untouched ?? []),
+            "Columns not checked": names(uncheckedColumnsOf(result.stations, result.findings)),
+            "Routes not used": names(routes.notWalked),
+            "Routes used": names(routes.walked),
+            "Checked, and held": names(tables.checked.filter((table) => !broken.includes(table))),
             "Scratch tables, not compared": names(result.coverage.scratch ?? []),
             "Names taken as hints": names((result.coverage.guesses ?? []).map(({ hint, name }) => `${name} (${hint})`)),
             Sources: sources.length > 0 && <Sources sources={sources} />,

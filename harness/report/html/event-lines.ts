@@ -1,7 +1,7 @@
 /** Each event as one line of text and its details. The page keeps these as data, and draws them only when asked. */
 
-import { figure, sayDuration } from "../../findings/wording.ts";
-import type { HistoryEvent } from "../../model/events.ts";
+import { figure, sayDuration, withoutHex } from "../../findings/wording.ts";
+import type { HistoryEvent, SqlEvent } from "../../model/events.ts";
 import { oneLine, terminalText } from "../../support/text/escape.ts";
 import { clip, count } from "../../support/text/words.ts";
 
@@ -50,6 +50,12 @@ export function eventLineOf(event: HistoryEvent, startedAt: number): EventLine {
   };
 }
 
+export function sayParameters({ params }: SqlEvent, maxValueLength: number = MAX_TEXT_LENGTH): string {
+  return params
+    .map((value, index) => `$${index + 1} = ${clip(withoutHex(value ?? "NULL"), maxValueLength)}`)
+    .join(", ");
+}
+
 function serverError(status: number | null): string | undefined {
   if (status === null) return "No answer came.";
   return status >= 500 ? `It answered ${status}.` : undefined;
@@ -71,7 +77,7 @@ function describe(event: HistoryEvent): Description {
         outcome: [event.rows !== null && count(event.rows, "row")],
         error: event.error && [event.error.code, event.error.message].filter(Boolean).join(" "),
         details: {
-          Parameters: event.params.map((value, index) => `$${index + 1} = ${value ?? "NULL"}`).join(", "),
+          Parameters: sayParameters(event, MAX_DETAIL_LENGTH),
           From: `${event.process}, connection ${event.connection}, transaction ${event.transaction}`,
         },
       };

@@ -1,15 +1,22 @@
 /** Each finding with its evidence: the wrong rows, the actions that led there, or both sides of a race. */
 import type { VNode } from "preact";
-import { sayGap, sayRemedy, sayStatement } from "../../findings/window-wording.ts";
-import { byUrgency, dismissCommand, questionOf, sayRecurrence, sayReplay } from "../../findings/wording.ts";
-import type { Finding, Result, Sample, Window } from "../../model/result.ts";
-import { eventLineOf } from "./event-lines.ts";
-import { Facts, Section, Table, Tag, Value } from "./parts.tsx";
+import { byUrgency, consequenceOf, headlineOf, methodOf } from "../../findings/harm.ts";
+import { reproCommandOf } from "../../findings/repro/command.ts";
+import { sayGap, sayRemedy } from "../../findings/window-wording.ts";
+import { dismissCommand, FOUND_BY, questionOf, sayPlace, sayRecurrence, sayReplay } from "../../findings/wording.ts";
+import type { Finding, Result } from "../../model/result.ts";
+import { Command, Facts, List, Section, Tag } from "./parts.tsx";
+import { Race } from "./race.tsx";
+import { Samples } from "./samples.tsx";
 
 const OPEN_AT_FIRST = 3;
 const TRIGGERS = { person: "A person, in the browser.", replay: "Only a replayed request." };
 
 export function Findings({ result }: { result: Result }): VNode {
+  const hasNew = result.findings.some(({ status }) => status !== "known");
+  const hasKnown = result.findings.some(({ status }) => status === "known");
+  const opens = ({ status }: Finding, index: number): boolean =>
+    hasNew && hasKnown ? status !== "known" : index < OPEN_AT_FIRST;
   return (
     <Section id="findings" title="Findings">
       {result.findings.length === 0 && (
@@ -17,12 +24,12 @@ export function Findings({ result }: { result: Result }): VNode {
           None. <a href="#coverage">Coverage</a> says how far this run looked.
         </p>
       )}
-      {byUrgency(result.findings).map((finding, index) => (
-        <FindingCard key={index} finding={finding} result={result} isOpen={index < OPEN_AT_FIRST} />
+      {byUrgency(result).map((finding, index) => (
+        <FindingCard key={index} finding={finding} result={result} isOpen={opens(finding, index)} />
       ))}
-      {result.dismissed?.map(({ id, reality, why }) => (
-        <p key={id} class="muted" id={id}>
-          <strong>{id}</strong> was met, and is dismissed: {reality} <i>Reason: {why}</i>
+      {result.dismissed?.map((finding) => (
+        <p key={finding.id} class="muted" id={finding.id}>
+          <strong>{finding.id}</strong> was met, and is dismissed: {headlineOf(finding)} <i>Reason: {finding.why}</i>
         </p>
       ))}
       {result.replays.length > 0 && (
@@ -46,46 +53,41 @@ function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Re
         <span class="tags">
           <strong>{finding.id}</strong>
           <Tag tone={tone}>{finding.class}</Tag>
-          {finding.status === "regression" && <Tag tone="bad">regression</Tag>}
-          {finding.status === "known" && <Tag>known</Tag>}
           {finding.class !== "rig" && (
             <>
-              <Tag>{finding.severity}</Tag>
-              <Tag>{finding.kind}</Tag>
+              <Tag tone={finding.status === "known" ? "plain" : "bad"}>{finding.status}</Tag>
+              <Tag>{consequenceOf(finding)}</Tag>
             </>
           )}
         </span>
-        <span class="headline">{finding.reality}</span>
+        <span class="headline">{headlineOf(finding)}</span>
       </summary>
       {finding.class === "suspected" && (
         <p class="question">
-          <strong>{questionOf(finding)}</strong> If so: <code class="command">{dismissCommand(finding)}</code>
+          <strong>{questionOf(finding)}</strong> If so: <Command text={dismissCommand(finding)} />
         </p>
       )}
       <div class="finding-body">
         <Facts
           facts={{
-            Claim: finding.claim,
+            "How it was found": methodOf(finding),
+            "Should hold": finding.claim,
             Where: <Where finding={finding} result={result} />,
-            Window: finding.window && <RaceWindow window={finding.window} />,
+            "In the source": finding.source && <Source places={finding.source} />,
+            Reproduce: <Command text={reproCommandOf(finding, result)} />,
+            Cause: finding.window && sayGap(finding.window),
             "Usual remedy": finding.window && sayRemedy(finding.window),
-            Blast: finding.blast,
+            Affects: finding.blast,
             "Set off by": finding.trigger && TRIGGERS[finding.trigger],
             "User was told": finding.told,
             [controls[finding.class]]: `${finding.control} ${sayRecurrence(finding)}`,
-            Repro: finding.repro && (
-              <>
-                <code class="command">gauntlet replay {finding.id}</code> <span class="muted">{finding.repro}</span>
-              </>
-            ),
+            Link: <a href={`#${finding.id}`}>#{finding.id}</a>,
           }}
         />
         <div class="evidence">
-          {finding.samples.length > 0 && <Samples samples={finding.samples} />}
+          {finding.samples.length > 0 && <Samples finding={finding} result={result} />}
           {!!finding.actions?.length && <Actions actions={finding.actions} />}
-          {!!finding.interleaving?.length && (
-            <Race sides={finding.interleaving} isJob={finding.window?.remedy === "enqueue-after-commit"} />
-          )}
+          {!!finding.interleaving?.length && <Race finding={finding} />}
         </div>
       </div>
     </details>
@@ -106,35 +108,13 @@ function Where({ finding, result }: { finding: Finding; result: Result }): VNode
   return <span>{places.flatMap((place, index) => (index > 0 ? [" · ", place] : [place]))}</span>;
 }
 
-function Samples({ samples }: { samples: readonly Sample[] }): VNode {
-  const hasExpected = samples.some((sample) => sample.problem !== "violates");
-  const rows = samples.map(({ table, key, problem, expected, actual }) => [
+function Source({ places }: { places: NonNullable<Finding["source"]> }): VNode {
+  const items = places.map((place) => (
     <>
-      {table} <Columns values={key} />
-    </>,
-    ...(hasExpected ? [<Columns key="expected" values={expected} />] : []),
-    <Columns key="actual" values={actual} isWrong={(column) => actual?.[column] !== expected?.[column]} />,
-    problem,
-  ]);
-  return (
-    <div>
-      <h3>Sample rows</h3>
-      <Table columns={["Row", ...(hasExpected ? ["Expected"] : []), "Actual", "Problem"]} rows={rows} />
-    </div>
-  );
-}
-
-function Columns({ values, isWrong }: { values: Sample["actual"]; isWrong?(column: string): boolean }): VNode {
-  if (values === null) return <i class="muted">no row</i>;
-  return (
-    <>
-      {Object.entries(values).map(([column, value]) => (
-        <span key={column} class={isWrong?.(column) ? "pair wrong" : "pair"}>
-          <span class="muted">{column}</span> <Value value={value} />{" "}
-        </span>
-      ))}
+      <code>{sayPlace(place)}</code> <span class="muted">{FOUND_BY[place.foundBy]}</span>
     </>
-  );
+  ));
+  return <List items={items} />;
 }
 
 function Actions({ actions }: { actions: readonly string[] }): VNode {
@@ -148,41 +128,6 @@ function Actions({ actions }: { actions: readonly string[] }): VNode {
           </li>
         ))}
       </ol>
-    </div>
-  );
-}
-
-function RaceWindow({ window }: { window: Window }): VNode {
-  return (
-    <span class="window">
-      {sayGap(window)}
-      {(["read", "write"] as const).map((end) => (
-        <code key={end} title={window[end]}>
-          <b class="mark">{end}</b> {sayStatement(window[end])}
-        </code>
-      ))}
-    </span>
-  );
-}
-
-function Race({ sides, isJob }: { sides: NonNullable<Finding["interleaving"]>; isJob: boolean }): VNode {
-  const startedAt = sides[0]?.event.at ?? 0;
-  const rows = sides.map(({ side, event, held, guilty }) => {
-    const line = eventLineOf(event, startedAt);
-    const cell = (
-      <code class={`turn ${side}${guilty ? " guilty" : ""}`} title={line.detail}>
-        {held && <i class="hold">held here until now</i>}
-        {guilty && <b class="mark">{guilty} </b>}
-        {line.text}
-        {line.error && <span class="wrong"> {line.error}</span>}
-      </code>
-    );
-    return [`${line.atMs} ms`, side === "first" && cell, side === "second" && cell];
-  });
-  return (
-    <div class="race">
-      <h3>Both sides, in order of time</h3>
-      <Table columns={["At", "First request", isJob ? "Its job" : "Second request"]} rows={rows} />
     </div>
   );
 }

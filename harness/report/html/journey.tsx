@@ -1,11 +1,13 @@
 /** The journey as a timeline: for each step, what the actor saw on one side and the machinery on the other. */
+
 import type { VNode } from "preact";
 import { sayDriver, sayDuration } from "../../findings/wording.ts";
 import type { Result } from "../../model/result.ts";
 import { count } from "../../support/text/words.ts";
 import { addressOf, type DiaryEntry, diaryOf } from "../diary/diary.ts";
-import { Machinery } from "./machinery.tsx";
+import { Machinery, type WrongRow } from "./machinery.tsx";
 import { List, Section, Tag } from "./parts.tsx";
+import { tablesOf } from "./samples.tsx";
 
 /** Data URLs, by the index of their step. */
 export type Screenshots = readonly (string | undefined)[];
@@ -76,7 +78,9 @@ function StepPanel({ entry, number, result, screenshot }: StepProps & { screensh
         <figure>
           <figcaption>{addressOf(step) || "No page was open"}</figcaption>
           {screenshot ? (
-            <img src={screenshot} loading="lazy" alt={`The page after “${step.title}”`} />
+            <button type="button" class="enlarge" title="Enlarge">
+              <img src={screenshot} loading="lazy" alt={`The page after “${step.title}”`} />
+            </button>
           ) : (
             <p class="empty">No screenshot was kept.</p>
           )}
@@ -89,7 +93,17 @@ function StepPanel({ entry, number, result, screenshot }: StepProps & { screensh
           <List items={entry.probablyMeans} />
         </div>
       </div>
-      <Machinery step={step} sources={result.coverage.sources} />
+      <Machinery step={step} sources={result.coverage.sources} wrong={wrongRowsAt(step.title, result)} />
     </div>
   );
+}
+
+function wrongRowsAt(title: string, result: Result): WrongRow[] {
+  return result.findings
+    .filter(({ step }) => step === title)
+    .flatMap((finding) =>
+      finding.samples.flatMap((sample) =>
+        tablesOf(sample, finding, result).map((table) => ({ table, key: sample.key, finding: finding.id })),
+      ),
+    );
 }

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { figure, sayDuration } from "../../findings/wording.ts";
 import type { HistoryEvent } from "../../model/events.ts";
-import type { Source, StepResult } from "../../model/result.ts";
+import type { Sample, Source, StepResult } from "../../model/result.ts";
 import type { RowChange, TableChange } from "../../model/tables.ts";
 import { count } from "../../support/text/words.ts";
 import { eventLineOf } from "./event-lines.ts";
@@ -21,12 +21,22 @@ const KINDS: { kind: HistoryEvent["kind"]; label: string; source?: Source["name"
 const MAX_ROWS_SHOWN = 10;
 const TABLES_OPEN_AT_FIRST = 2;
 
+/** A row that a finding at this step names. A trial's row may not be among the journey's own. */
+export interface WrongRow {
+  table: string;
+  key: Sample["key"];
+  finding: string;
+}
+
 interface Props {
   step: StepResult;
   sources: readonly Source[];
 }
 
-export function Machinery({ step, sources }: Props): VNode {
+export function Machinery({ step, sources, wrong }: Props & { wrong: readonly WrongRow[] }): VNode {
+  const wrongIn = ({ table }: TableChange): WrongRow[] => wrong.filter((row) => row.table === table);
+  const blamed = step.changes.filter((change) => wrongIn(change).length > 0);
+  const others = step.changes.filter((change) => !blamed.includes(change));
   const blindToRows = sources.find((source) => source.name === "rows" && !source.observed);
   const asides = [
     ...step.schemaChanges.map((change) => `Schema: ${change}`),
@@ -38,14 +48,18 @@ export function Machinery({ step, sources }: Props): VNode {
   ];
   return (
     <div class="machinery">
+      {blamed.length > 0 && <h4>What the journey wrote to the tables that came out wrong</h4>}
+      {blamed.map((change) => (
+        <TableDiff key={change.table} change={change} wrong={wrongIn(change)} isOpen />
+      ))}
       <h4>Machinery</h4>
       <Events step={step} sources={sources} />
-      <h4>Rows</h4>
+      {(others.length > 0 || blamed.length === 0) && <h4>Rows</h4>}
       {step.changes.length === 0 && (
         <p class="muted">{blindToRows ? `Not observed: ${blindToRows.reason ?? "no journal"}` : "No rows changed."}</p>
       )}
-      {step.changes.map((change, index) => (
-        <TableDiff key={index} change={change} isOpen={index < TABLES_OPEN_AT_FIRST} />
+      {others.map((change, index) => (
+        <TableDiff key={index} change={change} wrong={[]} isOpen={index < TABLES_OPEN_AT_FIRST} />
       ))}
       {asides.length > 0 && (
         <>
@@ -96,20 +110,32 @@ function Events({ step, sources }: Props): VNode {
   );
 }
 
-function TableDiff({ change, isOpen }: { change: TableChange; isOpen: boolean }): VNode {
+function TableDiff({ change, wrong, isOpen }: { change: TableChange; wrong: WrongRow[]; isOpen: boolean }): VNode {
   const { table, inserted, updated, deleted } = change;
-  const rows = change.rows.slice(0, MAX_ROWS_SHOWN);
+  const isWrong = ({ before, after }: RowChange): boolean =>
+    wrong
+      .map(({ key }) => Object.entries(key))
+      .some((key) => key.length > 0 && key.every(([column, value]) => (after ?? before)?.[column] === value));
+  const rows = change.rows.toSorted((a, b) => Number(isWrong(b)) - Number(isWrong(a))).slice(0, MAX_ROWS_SHOWN);
+  const findings = [...new Set(wrong.map(({ finding }) => finding))].join(" ");
   const columns = [...new Set(rows.flatMap((row) => Object.keys({ ...row.before, ...row.after })))];
   const total = inserted + updated + deleted;
   return (
-    <details class="diff" open={isOpen}>
+    <details class="diff" open={isOpen} data-findings={findings || undefined}>
       <summary>
         <code>{table}</code>
+        {findings && <Tag tone="bad">{findings}</Tag>}
         {inserted > 0 && <Tag tone="good">{figure(inserted)} inserted</Tag>}
         {updated > 0 && <Tag tone="warn">{figure(updated)} updated</Tag>}
         {deleted > 0 && <Tag tone="bad">{figure(deleted)} deleted</Tag>}
       </summary>
-      {rows.length > 0 && <Table columns={["±", ...columns]} rows={rows.map((row) => diffCells(row, columns))} />}
+      {rows.length > 0 && (
+        <Table
+          columns={["±", ...columns]}
+          rows={rows.map((row) => diffCells(row, columns))}
+          wrongRows={rows.filter(isWrong).length}
+        />
+      )}
       {rows.length < total && (
         <p class="muted">
           Showing {rows.length} of {count(total, "row")}.

@@ -3,7 +3,6 @@ import type { VNode } from "preact";
 import {
   figure,
   NO_FAULTS_PLANTED,
-  SAID_AS,
   sayDriver,
   sayDuration,
   sayExit,
@@ -11,22 +10,19 @@ import {
   sayRestore,
   sayRun,
   sayTime,
+  sayWeakest,
+  toneOf,
 } from "../../findings/wording.ts";
 import type { Result } from "../../model/result.ts";
-import { EXIT } from "../../support/errors.ts";
 import { count } from "../../support/text/words.ts";
-import { checkRowsOf, plantedIn, sumOf } from "../digest.ts";
-import { List, type Tone } from "./parts.tsx";
+import { checkRowsOf, factsOf, plantedIn, sumOf } from "../digest.ts";
+import { Facts, List, type Tone, toneOfPlanting } from "./parts.tsx";
 
 interface Tile {
   label: string;
   value: string;
   note: string;
-}
-
-function toneOf({ exitCode }: Result): Tone {
-  if (exitCode === EXIT.clean) return "good";
-  return exitCode === EXIT.inconclusive ? "warn" : "bad";
+  tone?: Tone;
 }
 
 function tilesOf(result: Result): Tile[] {
@@ -37,7 +33,7 @@ function tilesOf(result: Result): Tile[] {
   const rows = sumOf(held.filter((check) => check.strength !== "property").map((check) => check.rows));
   const checked = [
     { label: "Checks that held", value: `${held.length} of ${checks.length}`, note: `over ${count(rows, "row")}` },
-    { label: "Weakest check", value: weakest, note: SAID_AS[weakest] },
+    { label: "Weakest check", value: weakest, note: sayWeakest(result).replace(/^\w+ \((.*?)\)/, "$1") },
   ];
   if (result.journey === null) return [...checked, { label: "Planted faults", value: "none", note: NO_FAULTS_PLANTED }];
   return [
@@ -45,7 +41,8 @@ function tilesOf(result: Result): Tile[] {
     {
       label: "Planted faults caught",
       value: planted > 0 ? `${figure(caught)} of ${figure(planted)}` : "none planted",
-      note: "to show that the checks can fail",
+      note: caught < planted ? `the checks missed ${figure(planted - caught)}` : "to show that the checks can fail",
+      tone: toneOfPlanting({ planted, caught }),
     },
     { label: "Restore", value: result.restore.status, note: sayRestore(result.restore).replace(/^\w+: /, "") },
   ];
@@ -54,6 +51,9 @@ function tilesOf(result: Result): Tile[] {
 export function Overview({ result }: { result: Result }): VNode {
   const played = result.journey === null ? [] : [sayDriver(result), `seed ${result.seed}`];
   const about = [sayTime(result.startedAt), sayDuration(result.durationMs), `${result.isolation} database`, ...played];
+  // What the terminal says, but for what the tiles and the list of doubts say already.
+  const facts = factsOf(result).filter(({ label }) => !/^(Planted|Weakest|Restore)$|doubts?$/.test(label));
+  const others = facts.filter(({ isWarning }) => !isWarning).map(({ label, text }) => [label, text]);
   return (
     <header class="overview">
       <p class="run">
@@ -64,8 +64,8 @@ export function Overview({ result }: { result: Result }): VNode {
         Exit {result.exitCode}: {sayExit(result)}.
       </p>
       <dl class="tiles">
-        {tilesOf(result).map(({ label, value, note }) => (
-          <div key={label}>
+        {tilesOf(result).map(({ label, value, note, tone }) => (
+          <div key={label} class={tone === "warn" ? tone : undefined}>
             <dt>{label}</dt>
             <dd>
               <strong>{value}</strong> <span>{note}</span>
@@ -79,6 +79,22 @@ export function Overview({ result }: { result: Result }): VNode {
           <List items={result.doubts} />
         </div>
       )}
+      {facts
+        .filter(({ isWarning }) => isWarning)
+        .map(({ label, text }) => (
+          <p key={label} class="callout warn">
+            <strong>{label}.</strong> {text}
+          </p>
+        ))}
+      <details class="card digest" open={result.findings.length === 0}>
+        <summary>How far this run looked</summary>
+        <Facts
+          facts={{
+            ...Object.fromEntries(others),
+            Words: <a href="#glossary">What shadow, invariant, property and trial mean</a>,
+          }}
+        />
+      </details>
     </header>
   );
 }

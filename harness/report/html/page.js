@@ -1,6 +1,7 @@
-// The page's behaviour: the step tabs, links into closed cards, and each step's events, drawn a page at a time.
-// Everything is put in with textContent, so no text from the app is ever read as markup.
+// The page's behaviour: the step tabs, links and their history, copy buttons, the theme, and each step's events,
+// drawn a page at a time. Everything is put in with textContent, so no text from the app is ever read as markup.
 const EVENTS_PER_PAGE = 100;
+const THEME_KEY = "gauntlet-theme";
 const tabs = [...document.querySelectorAll("[role=tab]")];
 const drawn = new WeakSet();
 
@@ -79,22 +80,61 @@ function select(chosen) {
   drawn.add(chosen);
 }
 
-function reveal(hash) {
+/** The address says what is shown. `from` is the finding whose link was followed. */
+function reveal(hash, from) {
   const target = document.getElementById(hash.slice(1));
   const tab = tabs.find((candidate) => panelOf(candidate) === target);
   if (target instanceof HTMLDetailsElement) target.open = true;
-  if (!tab) return;
+  if (tab) select(tab);
+  (tab ?? target?.querySelector(":scope > summary"))?.focus({ preventScroll: true });
+  target?.scrollIntoView();
+  if (!tab || !from) return;
+  const table = target.querySelector(`.diff[data-findings~="${CSS.escape(from)}"]`);
+  (table?.querySelector(".wrong-row") ?? table)?.scrollIntoView({ block: "nearest", inline: "start" });
+}
+
+/** Moving from step to step adds one entry to the history, not one for each. */
+function choose(tab) {
   select(tab);
-  target.scrollIntoView();
+  const isAtStep = location.hash.startsWith("#step-");
+  history[isAtStep ? "replaceState" : "pushState"](null, "", `#${panelOf(tab).id}`);
+}
+
+/** Back leads to the card that the link was in. */
+function follow(link) {
+  const card = link.closest("details[id], [role=tabpanel]");
+  if (card) history.replaceState(null, "", `#${card.id}`);
+  if (location.hash !== link.hash) history.pushState(null, "", link.hash);
+  if (link.hash === "#top") scrollTo(0, 0);
+  reveal(link.hash, card?.id);
+}
+
+/** Where the clipboard is closed to the page, the command is left selected. */
+async function copy(button) {
+  const command = button.previousElementSibling;
+  getSelection().selectAllChildren(command);
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+    button.textContent = "Copied";
+  } catch {
+    button.textContent = "Selected: press Ctrl+C";
+  }
+}
+
+function enlarge(button) {
+  const dialog = document.getElementById("enlarged");
+  dialog.replaceChildren(button.querySelector("img").cloneNode());
+  dialog.showModal();
 }
 
 for (const [index, tab] of tabs.entries()) {
-  tab.addEventListener("click", () => select(tab));
+  tab.addEventListener("click", () => choose(tab));
   tab.addEventListener("keydown", (event) => {
     const next = tabs[{ ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: tabs.length - 1 }[event.key]];
-    if (!next) return;
+    // Alt with an arrow is the browser's Back or Forward.
+    if (!next || event.altKey || event.metaKey) return;
     event.preventDefault();
-    select(next);
+    choose(next);
     next.focus();
   });
 }
@@ -110,14 +150,32 @@ for (const row of document.querySelectorAll(".map-row")) {
   for (const type of ["pointerleave", "blur"]) row.addEventListener(type, () => showArcsOf(undefined));
 }
 
-// A click as well as a change of address, because the same link may be followed twice.
-document.addEventListener("click", (event) => reveal(event.target.closest("a")?.hash ?? ""));
-window.addEventListener("hashchange", () => reveal(location.hash));
+document.addEventListener("click", (event) => {
+  const [link, copier, picture] = ["a", ".copy", ".enlarge"].map((selector) => event.target.closest(selector));
+  if (copier) copy(copier);
+  if (picture) enlarge(picture);
+  event.target.closest("dialog")?.close();
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  follow(link);
+});
+window.addEventListener("popstate", () => reveal(location.hash));
 
+/** A sandboxed frame, as CI services use, has no storage. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+const { style } = document.documentElement;
+style.colorScheme = withStorage((storage) => storage.getItem(THEME_KEY)) ?? "";
 document.getElementById("theme").addEventListener("click", () => {
-  const { style } = document.documentElement;
   const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
+  withStorage((storage) => storage.setItem(THEME_KEY, style.colorScheme));
 });
 
 if (tabs.length > 0) select(tabs.find((tab) => tab.classList.contains("trouble")) ?? tabs[0]);

@@ -1,8 +1,10 @@
 /** Small pieces that several sections of the page share. Preact escapes all text, so the user's text stays text. */
+
 import type { ComponentChildren, VNode } from "preact";
-import { type Health, SAID_AS } from "../../findings/wording.ts";
+import { type Health, SAID_AS, withoutHex } from "../../findings/wording.ts";
 import type { Strength, Verdict } from "../../model/result.ts";
 import { clip } from "../../support/text/words.ts";
+import { isWeak, type Planting } from "../digest.ts";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
 
@@ -56,9 +58,35 @@ export function Facts({ facts }: { facts: Record<string, ComponentChildren> }): 
   );
 }
 
-export function Table({ columns, rows }: { columns: readonly string[]; rows: readonly ComponentChildren[][] }): VNode {
+export function Command({ text }: { text: string }): VNode {
   return (
-    <div class="scroll">
+    <span class="copyable">
+      <code class="command">{text}</code>{" "}
+      <button type="button" class="copy" aria-live="polite">
+        Copy
+      </button>
+    </span>
+  );
+}
+
+/** A check that misses planted faults does not look as good as one that catches them all. */
+export function toneOfPlanting(planting: Planting): Tone {
+  if (isWeak(planting)) return "warn";
+  return planting.planted > 0 && planting.caught === planting.planted ? "good" : "plain";
+}
+
+interface TableProps {
+  columns: readonly string[];
+  rows: readonly ComponentChildren[][];
+  /** On a phone, each cell gets a line of its own. */
+  stacks?: boolean;
+  /** How many of the first rows are marked as wrong. */
+  wrongRows?: number;
+}
+
+export function Table({ columns, rows, stacks, wrongRows = 0 }: TableProps): VNode {
+  return (
+    <div class={stacks ? "scroll stacks" : "scroll"}>
       <table>
         <thead>
           <tr>
@@ -71,9 +99,11 @@ export function Table({ columns, rows }: { columns: readonly string[]; rows: rea
         </thead>
         <tbody>
           {rows.map((cells, row) => (
-            <tr key={row}>
+            <tr key={row} class={row < wrongRows ? "wrong-row" : undefined}>
               {cells.map((cell, column) => (
-                <td key={column}>{cell}</td>
+                <td key={column} data-label={stacks ? columns[column] : undefined}>
+                  {cell}
+                </td>
               ))}
             </tr>
           ))}
@@ -86,7 +116,7 @@ export function Table({ columns, rows }: { columns: readonly string[]; rows: rea
 /** A column's value. NULL and the empty string each look like themselves, and like no other text. */
 export function Value({ value }: { value: string | null | undefined }): VNode {
   if (value === null || value === undefined) return <i class="muted">NULL</i>;
-  return value === "" ? <i class="muted">empty</i> : <code>{clip(value, MAX_VALUE_LENGTH)}</code>;
+  return value === "" ? <i class="muted">empty</i> : <code>{clip(withoutHex(value), MAX_VALUE_LENGTH)}</code>;
 }
 
 export function Bar({ share, label }: { share: number; label: string }): VNode {

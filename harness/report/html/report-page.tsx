@@ -71,6 +71,7 @@ function Body({ result, screenshots }: { result: Result; screenshots: Screenshot
         <Leftovers result={result} />
         <footer>{result.run} · the same data is in result.json</footer>
       </main>
+      <dialog id="enlarged" aria-label="Screenshot" />
     </>
   );
 }

@@ -2,9 +2,11 @@
  * Stations in the order that the journey met them, with hand-offs as arcs beside them. Arcs on one line never cross a
  * station, however many there are and whatever cycles they form.
  */
+
 import type { VNode } from "preact";
-import { healthOf, sayStation } from "../../findings/wording.ts";
+import { healthOf, sayPlanted, sayStation } from "../../findings/wording.ts";
 import type { Handoff, Result, StationResult } from "../../model/result.ts";
+import { isWeak, plantedIn } from "../digest.ts";
 import { Bar, StrengthMeter, TONES } from "./parts.tsx";
 
 /** The height of `.map-row` in the style sheet. */
@@ -28,7 +30,7 @@ export function StationMap({ result }: { result: Result }): VNode {
           width={NODE_X_PX + 14}
           height={stations.length * ROW_PX}
           role="img"
-          aria-label="Hand-offs between stations"
+          aria-label="Writes that cross from one station to another"
         >
           <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="5" markerHeight="5" orient="auto">
             <path d="M0 0 8 4 0 8z" />
@@ -54,8 +56,8 @@ export function StationMap({ result }: { result: Result }): VNode {
       </div>
       {result.handoffs.length > 0 && (
         <p class="legend">
-          Arcs are hand-offs. A trial broke the solid ones on purpose; the dashed ones were only seen. Point at a
-          station to see its own.
+          An arc leads from a station to one that the same step wrote to next. Solid: a trial made that write fail.
+          Dashed: it was only seen. Point at a station to see its own.
         </p>
       )}
     </div>
@@ -90,6 +92,9 @@ function Arc({ handoff, centres }: { handoff: Handoff; centres: Map<string, numb
 
 function MapRow({ station, result }: { station: StationResult; result: Result }): VNode {
   const verdict = sayStation(station, result.findings);
+  const health = healthOf(station, result.findings);
+  const planting = plantedIn({ stations: [station] });
+  const showsLittle = health === "held" && isWeak(planting);
   return (
     <a class="map-row" data-station={station.name} href={`#station-${result.stations.indexOf(station) + 1}`}>
       <strong title={station.name}>{station.name}</strong>
@@ -97,8 +102,9 @@ function MapRow({ station, result }: { station: StationResult; result: Result })
         <Bar share={station.risk} label="Risk" /> risk {station.risk.toFixed(2)}
       </span>
       <StrengthMeter strength={station.strength} />
-      <span class={`verdict ${TONES[healthOf(station, result.findings)]}`} title={verdict}>
+      <span class={`verdict ${showsLittle ? "warn" : TONES[health]}`} title={verdict}>
         {verdict}
+        {showsLittle && `; ${sayPlanted(planting)}`}
       </span>
     </a>
   );

@@ -1,10 +1,19 @@
 /** The map, then each station by risk: why it ranks there, what was checked, and what was tried. */
+
 import type { VNode } from "preact";
-import { figure, healthOf, sayCheck, sayPlanted } from "../../findings/wording.ts";
-import type { CheckResult, Result, StationResult, TrialResult } from "../../model/result.ts";
+import { headlineOf } from "../../findings/harm.ts";
+import { figure, healthOf, sayCheck, sayPlanted, uncheckedColumnsOf } from "../../findings/wording.ts";
+import type { CheckResult, Result, StationResult, TrialKind, TrialResult } from "../../model/result.ts";
 import { count } from "../../support/text/words.ts";
-import { Facts, List, Section, Table, Tag, TONES } from "./parts.tsx";
+import { isWeak } from "../digest.ts";
+import { Glossary } from "./glossary.tsx";
+import { Facts, List, Section, Table, Tag, TONES, toneOfPlanting } from "./parts.tsx";
 import { StationMap } from "./station-map.tsx";
+
+const TRIAL_NAMES: Partial<Record<TrialKind, string>> = {
+  "double-tap": "double click",
+  "broken-handoff": "failed write",
+};
 
 export function Stations({ result }: { result: Result }): VNode {
   const lead = "Each station's risk and its strongest check that held. Below the map, the details, highest risk first.";
@@ -12,11 +21,13 @@ export function Stations({ result }: { result: Result }): VNode {
     return (
       <Section id="stations" title="Stations">
         <p class="card empty">There are no stations.</p>
+        <Glossary />
       </Section>
     );
   return (
     <Section id="stations" title="Stations" lead={lead}>
       <StationMap result={result} />
+      <Glossary />
       {result.stations.map((station, index) => (
         <Station key={index} station={station} number={index + 1} result={result} />
       ))}
@@ -27,6 +38,16 @@ export function Stations({ result }: { result: Result }): VNode {
 function Station({ station, number, result }: { station: StationResult; number: number; result: Result }): VNode {
   const health = healthOf(station, result.findings);
   const handoffs = result.handoffs.filter((handoff) => handoff.from === station.name);
+  const findings = result.findings
+    .filter(
+      (finding) =>
+        finding.station === station.name || finding.samples.some(({ table = "" }) => station.tables.includes(table)),
+    )
+    .map((finding) => (
+      <>
+        <a href={`#${finding.id}`}>{finding.id}</a> {headlineOf(finding)}
+      </>
+    ));
   const about = [`risk ${station.risk.toFixed(2)}`, `${station.stakes} stakes`, count(station.checks.length, "check")];
   return (
     <details
@@ -37,20 +58,22 @@ function Station({ station, number, result }: { station: StationResult; number: 
       <summary>
         <strong>{station.name}</strong>
         <Tag tone={TONES[health]}>{health}</Tag>
+        {station.checks.some(isWeak) && <Tag tone="warn">weak check</Tag>}
         {station.depth !== "unreached" && <Tag>{station.depth}</Tag>}
         {station.discovered && <Tag>discovered</Tag>}
         <span class="muted">{about.join(" · ")}</span>
       </summary>
       {station.checks.length > 0 && (
-        <Table columns={["Check", "Verdict", "Can it fail?"]} rows={station.checks.map(checkCells)} />
+        <Table columns={["Check", "Verdict", "Tested"]} rows={station.checks.map(checkCells)} stacks />
       )}
       <Facts
         facts={{
+          Findings: findings.length > 0 && <List items={findings} />,
           "Why this risk": station.reasons.join("; "),
           Tables: station.tables.join(", "),
           Steps: station.steps.join(" · "),
-          "Hands off to": [...new Set(handoffs.map((handoff) => handoff.to))].join(", "),
-          "No check defends": station.unchecked.join(", "),
+          "Leads to writes at": [...new Set(handoffs.map((handoff) => handoff.to))].join(", "),
+          "No check defends": uncheckedColumnsOf([station], result.findings).join(", "),
           Crowd: station.crowd && sayCrowd(station.crowd),
           Smells: station.smells.length > 0 && <List items={station.smells.map((smell) => smell.detail)} />,
         }}
@@ -72,6 +95,7 @@ function Trials({ trials }: { trials: readonly TrialResult[] }): VNode {
       <Table
         columns={["Trial", "Step", "What was done", "What came of it"]}
         rows={[...others, ...held].map(trialCells)}
+        stacks
       />
     </details>
   );
@@ -96,14 +120,16 @@ function checkCells(check: CheckResult): (VNode | string)[] {
       {sayCheck(check)}
       {notes}
     </>,
-    sayPlanted(check),
+    <span key="planted" class={`planted ${toneOfPlanting(check)}`}>
+      {sayPlanted(check)}
+    </span>,
   ];
 }
 
 function trialCells({ kind, step, what, verdict, outcome, told }: TrialResult): (VNode | string)[] {
   return [
     <>
-      <Tag tone={TONES[verdict]}>{verdict}</Tag> {kind}
+      <Tag tone={TONES[verdict]}>{verdict}</Tag> {TRIAL_NAMES[kind] ?? kind.replaceAll("-", " ")}
     </>,
     step,
     what,

@@ -15,8 +15,3 @@ export interface Stack {
 export function guess<T>(value: T, from: string): Guess<T> {
   return { value, from };
 }
-
-/** One word for a POSIX shell. */
-export function shellWord(text: string): string {
-  return /^[\w./:@+][\w./:@+-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}

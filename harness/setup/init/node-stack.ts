@@ -2,8 +2,9 @@
 import { z } from "zod";
 import type { SourceTree } from "../../project/source-tree.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
+import { shellWord } from "../../support/text/escape.ts";
 import { borrowCommand } from "./borrowed-command.ts";
-import { type Guess, guess, type Stack, shellWord } from "./guess.ts";
+import { type Guess, guess, type Stack } from "./guess.ts";
 
 const LOCKFILES = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 const RUNS_PROGRAM: Record<string, string> = { npm: "npx --no", pnpm: "pnpm exec", yarn: "yarn", bun: "bunx" };

@@ -1,8 +1,9 @@
 /** What Django, Flask, FastAPI, Rails, Go, a Procfile, Playwright's config and plain SQL files say. */
 
 import type { SourceTree } from "../../project/source-tree.ts";
+import { shellWord } from "../../support/text/escape.ts";
 import { borrowCommand } from "./borrowed-command.ts";
-import { type Guess, guess, type Stack, shellWord } from "./guess.ts";
+import { type Guess, guess, type Stack } from "./guess.ts";
 
 const SCHEMA_FILE = /(^|\/)(schema|structure|init|tables|database|db)\.sql$/;
 const SEED_FILE = /(^|\/)seeds?\.sql$/;

@@ -24,3 +24,8 @@ export function markdownText(text: string): string {
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 }
+
+/** One word for a POSIX shell. */
+export function shellWord(text: string): string {
+  return /^[\w./:@+][\w./:@+-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -105,6 +105,7 @@ function combineCoverage(
       total: first.tables.total,
       written: union(({ tables }) => tables.written),
       checked: union(({ tables }) => tables.checked),
+      untouched: first.tables.untouched?.filter((table) => all.every(({ tables }) => !tables.written.includes(table))),
     },
     routes: {
       walked: union(({ routes }) => routes.walked),

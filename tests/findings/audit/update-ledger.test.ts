@@ -38,7 +38,7 @@ describe("a finding's life", () => {
       "# Audit",
       "## Health board",
       "## Open findings",
-      "### F-001 [confirmed] [silent-wrong]",
+      `### F-001 [confirmed] [silent-wrong] ${aFinding().reality}`,
       "## Closed findings",
       "## Run log",
     ]);
@@ -57,6 +57,17 @@ describe("a finding's life", () => {
       },
     ]);
     expect(readdirSync(ledger.root)).toEqual(["AUDIT.md"]);
+  });
+
+  test("a heading's title follows the finding until a person changes it", async () => {
+    const ledger = aLedger();
+    const heading = () => ledger.read().match(/^### .*/m)?.[0];
+    for (const reality of ["One [a] is wrong.", "Two are wrong."])
+      await ledger.record({ findings: [aFinding({ reality })] });
+    expect(heading()).toBe("### F-001 [confirmed] [silent-wrong] Two are wrong.");
+    writeFileSync(ledger.path, ledger.read().replace("] Two are wrong.", "] Rounding"));
+    for (const reality of ["Three.", "Four."]) await ledger.record({ findings: [aFinding({ reality })] });
+    expect(heading()).toBe("### F-001 [confirmed] [silent-wrong] Rounding");
   });
 
   test("a defect keeps its id, and an unconfirmed one becomes confirmed but never the reverse", async () => {

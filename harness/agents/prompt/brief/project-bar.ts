@@ -1,18 +1,15 @@
 /** In a Gauntlet project the bar already exists: a command that the builder did not write, and may not edit. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { FIELDS, type LedgerEntry, readLedger } from "../../../findings/audit/read-ledger.ts";
 import { loadProject, named, type Project } from "../../../project/load-project.ts";
 import { UsageError } from "../../../support/errors.ts";
-import { oneLine } from "../../../support/text/escape.ts";
+import { oneLine, shellWord } from "../../../support/text/escape.ts";
 import { clip, suggest } from "../../../support/text/words.ts";
 import type { ProjectBar } from "./brief.ts";
 
 const MAX_EVIDENCE_CHARS = 2000;
-
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
 
 function sweepCommand(journey: string, target?: string | null): string {
   return `gauntlet sweep --journey ${shellWord(journey)}${target ? ` --target ${shellWord(target)}` : ""}`;

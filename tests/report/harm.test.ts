@@ -1,0 +1,80 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { wordsOf } from "../../harness/findings/app-errors.ts";
+import { reproNamed } from "../../harness/findings/audit/named-entry.ts";
+import { byUrgency, headlineOf, methodOf } from "../../harness/findings/harm.ts";
+import { reproCommandOf } from "../../harness/findings/repro/command.ts";
+import { writeRepro } from "../../harness/findings/repro/repro-file.ts";
+import type { Finding, Sample } from "../../harness/model/result.ts";
+import { scratchFolder } from "../support/project.ts";
+import { aFinding, aResult } from "./sample-result.ts";
+
+const extra = (table: string, actual: Sample["actual"]): Sample => {
+  return { problem: "extra", table, key: { id: "2" }, expected: null, actual: { id: "2", ...actual } };
+};
+const differs = (column: string, due: string, got: string): Sample => {
+  return { problem: "differs", table: "t", key: {}, expected: { [column]: due }, actual: { [column]: got } };
+};
+const aRace = (samples: Sample[], changes: Partial<Finding> = {}) =>
+  aFinding({ kind: "race", check: null, trial: { kind: "race" }, reality: "Sent it twice.", samples, ...changes });
+
+test("the headline names the step and the costliest row with its values, and the method stays apart", () => {
+  const payment = extra("payment", { createdAt: "2026-01-02 15:06:49", orderId: "1", amount: "6499" });
+  const finding = aRace([extra("history", { note: "Paid" }), differs("state", "a", "b"), payment]);
+  expect(headlineOf(finding)).toBe('"Pay" twice at once adds a row too many to payment, with amount 6499.');
+  expect(methodOf(finding)).toBe("Sent it twice.");
+});
+
+test("a reality that opens with the harm is split after its first sentence", () => {
+  const finding = aFinding({ kind: "unsaved", check: null, reality: '"St. Ives" was lost. The page said so.' });
+  expect([headlineOf(finding), methodOf(finding)]).toEqual(['"St. Ives" was lost.', "The page said so."]);
+});
+
+test("bytes are not dumped, and the app's entities are decoded once", () => {
+  const hex = `\\x${"ab".repeat(12)}`;
+  const finding = aRace([differs("blob", "\\x00", hex)], { reality: `It holds ${hex}.` });
+  expect(headlineOf(finding) + methodOf(finding)).not.toContain("abab");
+  expect(wordsOf("<p>It&#39;s &amp;lt;</p>")).toEqual(["It's &lt;"]);
+});
+
+test("whatever the rows hold, the headline is one short line", () => {
+  const row = fc.dictionary(
+    fc.stringMatching(/^\w{1,12}$/),
+    fc.option(fc.oneof(fc.string({ size: "large" }), fc.integer().map(String))),
+  );
+  const problem = fc.constantFrom("differs", "missing", "extra", "violates");
+  const sample = fc.record({ problem, key: row, expected: fc.option(row), actual: fc.option(row) });
+  const isShort = (samples: Sample[]) => /^.{1,200}$/.test(headlineOf(aRace(samples)));
+  fc.assert(fc.property(fc.array(sample, { maxLength: 3 }), isShort), { seed: 7, numRuns: 100 });
+});
+
+test("evidence ranks findings, whatever their tables are called", () => {
+  const findings = [
+    aRace([extra("payments", { order_id: "7", note: "Paid" })], { id: "cosmetic" }),
+    aRace([differs("body", "mine", "")], { id: "lost" }),
+    aRace([differs("n", "1", "2")], { id: "access", kind: "wrong-person" }),
+    aRace([differs("n", "10", "20")], { id: "amount" }),
+  ];
+  expect(byUrgency(aResult({ findings })).map(({ id }) => id)).toEqual(["amount", "access", "lost", "cosmetic"]);
+});
+
+test("a finding with no repro still has a command, with its names quoted", () => {
+  const result = aResult({ journey: "it's $x", target: "local", seed: 7 });
+  expect(reproCommandOf(aFinding(), result)).toBe("gauntlet sweep --journey 'it'\\''s $x' --target local --seed 7");
+  expect(reproCommandOf(aFinding(), { ...result, journey: null })).toBe("gauntlet check --target local");
+});
+
+test("a repro in a run's folder is found by fingerprint, by path, and by id in the newest run", async () => {
+  const root = scratchFolder();
+  const runs = ["new", "old"].map((run) => join(root, run));
+  for (const run of ["new", "old"]) {
+    mkdirSync(join(root, run));
+    const suspect = { finding: aFinding({ fingerprint: run }), seed: 1, recipe: { how: "journey" as const } };
+    await writeRepro(root, { journey: "j", target: "t" }, suspect, `${run}/repros`);
+  }
+  const found = (name: string) => reproNamed(root, name, runs).then(({ fingerprint }) => fingerprint);
+  expect(await Promise.all(["old", "old/repros/F-001-old.yaml", "F-001"].map(found))).toEqual(["old", "old", "new"]);
+  for (const name of ["F-002", "absent.yaml"]) await expect(found(name)).rejects.toThrow(name);
+});
