@@ -11,7 +11,7 @@ import { aFinding, aResult } from "./sample-result.ts";
 
 function published(root: string, findings, pictures = new Map()) {
   const place = { project: { root, config: {} }, secrets: new Secrets() };
-  return publish(place, aResult({ findings }), { audit: true, failOn: "any", suspects: [], pictures });
+  return publish(place, aResult({ findings }), { audit: true, failOn: "any", reproducibles: [], pictures });
 }
 
 test("the test for room leaves nothing behind, and refuses a file in the folder's place", async () => {
