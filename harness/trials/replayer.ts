@@ -87,8 +87,8 @@ export class Replayer {
   pace: Pace;
   /** The checks that can judge an attempt from this state. */
   checks: StationCheck[];
-  /** What a renewal has replaced since the latest rewind. */
-  readonly renewed = new Map<string, string>();
+  /** What a renewal has replaced since the latest rewind. Its variants share it, since they rewind the same rows. */
+  readonly renewed: Map<string, string>;
   readonly #serials: Serial[] = [];
   #start: { from: Position; calls: number } | undefined;
   /** All the jobs that are due have been seen to commit, so their long silences need not be sat out. */
@@ -106,6 +106,7 @@ export class Replayer {
       parent?.comparer.copy() ?? new EffectComparer(this.rig.state.shapes(), [...request.tables, ...providers]);
     this.pace = parent?.pace ?? { workload, tailMs, silenceMs, strays: [] };
     this.checks = parent?.checks ?? [];
+    this.renewed = parent?.renewed ?? new Map();
   }
 
   /** The same request from another state. What it learns, and the checks that it sets aside, stay with it. */

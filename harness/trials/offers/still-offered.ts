@@ -12,6 +12,9 @@ import { pageSends, pressesBefore, readsAmong } from "./pages.ts";
 
 export type Offer = "offered" | "gone" | "unknown";
 
+/** No answer, a session that has ended and a rate limit do not show what the page offers. */
+const SAYS_NOTHING = [null, 401, 429];
+
 /** Sets up a state, and says whether it finds the request there. Nothing when that cannot be told. */
 type Look = (reset: () => Promise<void>) => Promise<boolean | undefined>;
 
@@ -47,7 +50,7 @@ function looksFor(replayer: Replayer): { forControl: Look; forRows: Look } {
       await reset();
       for (const read of reads) {
         const page = await replayer.send(withHeaders(read.request, { cookie, authorization }));
-        if (page.event.status === null || page.event.status === 429 || isServerError(page.event)) return undefined;
+        if (SAYS_NOTHING.includes(page.event.status) || isServerError(page.event)) return undefined;
         if (offers(page)) return true;
       }
       return false;
