@@ -65,7 +65,7 @@ describe("a dismissed finding", () => {
     expect(result.findings).toEqual([]);
     expect(await dismissedFingerprints(ledger.root)).toEqual(new Set(["a", "b"]));
 
-    const merged = combine([{ result, suspects: [], pictures: new Map() }]).result;
+    const merged = combine([{ result, reproducibles: [], pictures: new Map() }]).result;
     expect((await ledger.record(merged)).dismissed).toHaveLength(1);
     expect((await aLedger().record(merged)).findings).toMatchObject([{ fingerprint: "b", status: "new" }]);
   });

@@ -15,12 +15,12 @@ const replayed = (outcome) => [{ id: "F-001", fingerprint: "old", outcome }];
 const summaryOf = ({ findings }) => findings.map(({ id, status, fingerprint }) => `${id} ${status} ${fingerprint}`);
 
 function published(root: string, findings, changes = {}) {
-  const suspects = findings.map((finding) => ({ finding, seed: 1, recipe: { how: "journey" } }));
+  const reproducibles = findings.map((finding) => ({ finding, seed: 1, recipe: { how: "journey" } }));
   const place = { project: { root, config: {} }, secrets: new Secrets() };
   return publish(place, aResult({ findings, ...changes }), {
     audit: true,
     failOn: "new",
-    suspects,
+    reproducibles,
     pictures: new Map(),
   });
 }
