@@ -113,3 +113,8 @@ export class JourneyRun {
     return this.rig.clients.close(this.browserSession, this.members);
   }
 }
+
+/** The actor's own requests, in order. */
+export function exchangesOf({ steps }: Pick<JourneyRun, "steps">): Exchange[] {
+  return steps.flatMap(({ sends }) => sends.map(({ exchange }) => exchange));
+}

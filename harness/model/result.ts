@@ -3,6 +3,7 @@
 import type { HistoryEvent } from "./events.ts";
 import type { Guess } from "./name-hints.ts";
 import type { TableChange } from "./tables.ts";
+import type { TrialKind, TrialReason } from "./trial-codes.ts";
 
 export const RESULT_FORMAT = 1;
 
@@ -144,94 +145,6 @@ export interface CheckResult {
   /** More to print beside the verdict, such as a corpus's scores and baselines. */
   notes?: string[];
 }
-
-/** These are stored in repros, so none is ever renamed. */
-export const TRIAL_KINDS = [
-  "race",
-  "rivals",
-  "double-tap",
-  "retry",
-  "broken-handoff",
-  "provider-fault",
-  "wrong-values",
-  "odd-text",
-  "stale-form",
-  "time-zone",
-  "pair",
-  "two-values",
-  "early-job",
-  "late-job",
-  "lost-commit",
-  "killed-worker",
-  "wrong-person",
-  "wrong-time",
-  "out-of-order",
-] as const;
-export type TrialKind = (typeof TRIAL_KINDS)[number];
-
-export type TrialReason =
-  // Held
-  | "added-nothing"
-  | "repeat-refused"
-  | "checks-held"
-  | "serial-outcome"
-  | "job-waited"
-  | "nothing-left"
-  | "made-up-for"
-  | "value-refused"
-  | "value-harmless"
-  | "value-unchecked"
-  | "value-gave-error"
-  | "field-gone"
-  | "text-kept"
-  | "text-changed"
-  | "text-stable"
-  | "newer-kept"
-  | "last-write-wins"
-  | "worked-out-again"
-  | "same-day"
-  | "no-second-request"
-  | "rows-untouched"
-  | "offered-to-them"
-  | "shared-link"
-  | "still-offered"
-  | "newest-kept"
-  | "no-harm"
-  // Broken
-  | "crashed"
-  | "check-broke"
-  | "hidden-error"
-  | "not-serial"
-  | "lost-update"
-  | "outside-limits"
-  | "charge-became-credit"
-  | "stored-negative"
-  | "rounded-one-way"
-  | "price-taken"
-  | "text-garbled"
-  | "text-unstable"
-  | "amount-undone"
-  | "version-ignored"
-  | "day-stored-shifted"
-  | "day-shown-shifted"
-  | "paid-twice"
-  | "not-offered"
-  | "taken-too-late"
-  | "moved-back"
-  // Broken where harm shows, and otherwise unverified
-  | "second-effect"
-  | "half-done"
-  // Unverified
-  | "wrote-nothing"
-  | "nothing-to-compare"
-  | "rate-limited"
-  | "value-not-read"
-  | "no-overlap"
-  | "fault-never-fired"
-  | "job-never-ran"
-  | "no-second-actor"
-  | "offer-unknown"
-  | "not-set-up";
 
 export interface TrialResult {
   kind: TrialKind;

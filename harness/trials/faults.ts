@@ -1,4 +1,5 @@
 /** What the trials that inject a fault share: the case around the fault, and the user's retry after it. */
+import { exchangesOf } from "../journey/journey-run.ts";
 import type { Exchange } from "../record/http/exchange.ts";
 import { fieldsOf } from "../record/requests/fields.ts";
 import { poll } from "../support/process/poll.ts";
@@ -90,9 +91,7 @@ async function awaitRetries(player: Replayer, { once }: Subject): Promise<void> 
 /** A search term is typed too. What the app is meant to keep comes back in the answer to a request that did not carry it. */
 function keptValues({ request, replayer }: Subject): string[] {
   const { exchange } = request;
-  const later = replayer.options.journeyRun.steps
-    .flatMap(({ sends }) => sends.map((send) => send.exchange))
-    .filter(({ event }) => event.at > exchange.event.at);
+  const later = exchangesOf(replayer.options.journeyRun).filter(({ event }) => event.at > exchange.event.at);
   const comesBack = (value: string): boolean =>
     later.some((read) => read.answer.includes(value) && !fieldsOf(read.request).some((field) => field.value === value));
   const wasShownBefore = (value: string): boolean =>

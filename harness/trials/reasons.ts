@@ -1,4 +1,4 @@
-import type { TrialReason } from "../model/result.ts";
+import type { TrialReason } from "../model/trial-codes.ts";
 
 /** What each reason says to a reader. A broken trial gives its symptom instead. */
 const SENTENCES: Partial<Record<TrialReason, string>> = {

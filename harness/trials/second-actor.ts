@@ -3,7 +3,7 @@
  * actor's requests with ids and tokens of their own, and play the journey in a browser only where that fails.
  */
 import { storageStateFor } from "../journey/browser/storage-state.ts";
-import { JourneyRun, type RecordedStep } from "../journey/journey-run.ts";
+import { exchangesOf, JourneyRun, type RecordedStep } from "../journey/journey-run.ts";
 import { revisit } from "../journey/play-run.ts";
 import type { SavedState } from "../journey/rig/app-state.ts";
 import { isOnRoute } from "../model/route.ts";
@@ -16,7 +16,6 @@ import { withFreshTokens } from "../record/requests/fresh-tokens.ts";
 import { isOpaque, namesId } from "../record/requests/hints.ts";
 import { Session } from "../record/requests/session.ts";
 import { Translator } from "../record/requests/translator.ts";
-import { exchangesOf } from "./offers/own-rows.ts";
 import type { Replayer, ReplayerOptions } from "./replayer.ts";
 import { replayUpTo, secondGroupOf, substitutionsFor } from "./requests/replay-journey.ts";
 import { sendUnwelcome } from "./requests/send-unwelcome.ts";

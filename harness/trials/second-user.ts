@@ -1,10 +1,10 @@
 /** A journey that signs in as one fixed user makes every actor the same person, unless the target names a second user. */
 import type { JourneyRun } from "../journey/journey-run.ts";
+import { exchangesOf } from "../journey/journey-run.ts";
 import type { Exchange } from "../record/http/exchange.ts";
 import { controlOf } from "../record/requests/classify.ts";
 import { fieldsOf } from "../record/requests/fields.ts";
 import { cookiesOf } from "../record/requests/headers.ts";
-import { exchangesOf } from "./offers/own-rows.ts";
 
 export const PROVIDE_SECOND_USER =
   'The journey signs in as one fixed user. Give the target a `secondUser`: `{ signIn: { "ann@example.com": "bob@example.com" } }` ' +

@@ -1,5 +1,6 @@
 /** Wrong values that did no harm and were not handled well either. However many there are, each sort is one smell. */
-import type { Smell, TrialReason } from "../model/result.ts";
+import type { Smell } from "../model/result.ts";
+import type { TrialReason } from "../model/trial-codes.ts";
 import { clip, count } from "../support/text/words.ts";
 import type { Report } from "./trial.ts";
 

@@ -35,7 +35,7 @@ test("with no station, races are found that the seed data leaves too much room f
     box: expect.stringMatching(/^Two actors.*one's write to boxes replaced the other's/),
     drink: expect.stringMatching(/twice at once, for the last of guests\.credit.*credit is -4\.10, not 0\.00/),
     cheer: expect.stringMatching(/twice at once.*one's write to guests replaced the other's/),
-    receipt: expect.stringMatching(/twice at once.*receipts\.number is R-1, not R-2\.$/),
+    receipt: expect.stringMatching(/twice at once.*receipts\.number is "R-1", not "R-2"\.$/),
   });
 });
 

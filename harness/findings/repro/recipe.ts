@@ -1,5 +1,6 @@
-import type { Finding, TrialKind } from "../../model/result.ts";
+import type { Finding } from "../../model/result.ts";
 import type { Schedule } from "../../model/schedule.ts";
+import type { TrialKind } from "../../model/trial-codes.ts";
 
 /** One action of one actor in a crowd. */
 export interface Move {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { writeFile } from "atomically";
 import { Document, isMap, parseDocument, visit } from "yaml";
 import { z } from "zod";
-import { TRIAL_KINDS } from "../../model/result.ts";
+import { TRIAL_KINDS } from "../../model/trial-codes.ts";
 import { exactly, validate } from "../../project/validate.ts";
 import { UsageError } from "../../support/errors.ts";
 import { suggest } from "../../support/text/words.ts";

@@ -1,5 +1,6 @@
 /** The single values that an effect changed, and how a finding words them. */
-import type { RowImage } from "../../model/tables.ts";
+
+import { quoteData } from "../../secrets/quoted-rows.ts";
 import { clip } from "../../support/text/words.ts";
 import type { Symptom } from "../trial.ts";
 import type { EffectComparer } from "./comparer.ts";
@@ -51,11 +52,9 @@ export function symptomOf(
   };
 }
 
+/** A number is what is in dispute. Text may be somebody's, so it is marked for redaction. */
 export function quoted(value: string | null): string {
-  return value === null || /^-?[\d.]+$/.test(value) ? String(value) : JSON.stringify(clip(value, MAX_VALUE_CHARS));
-}
-
-export function insertsTo(table: string, effect: Effect): RowImage[] {
-  const rows = effect.find((change) => change.table === table)?.rows ?? [];
-  return rows.flatMap(({ before, after }) => (after && !before ? [after] : []));
+  return value === null || /^-?[\d.]+$/.test(value)
+    ? String(value)
+    : quoteData(JSON.stringify(clip(value, MAX_VALUE_CHARS)));
 }

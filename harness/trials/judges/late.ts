@@ -5,9 +5,9 @@
  */
 import type { NameHints } from "../../model/name-hints.ts";
 import { amountsIn, isAmount, movesIn, timesMade } from "../effects/amounts.ts";
-import { changesIn, describeChange, insertsTo, quoted, symptomOf } from "../effects/changes.ts";
+import { changesIn, describeChange, quoted, symptomOf } from "../effects/changes.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
-import { describeEffect, type Effect, isProviderTable, pathOf, valuesIn } from "../effects/effect.ts";
+import { describeEffect, type Effect, insertsTo, isProviderTable, pathOf, valuesIn } from "../effects/effect.ts";
 import type { Attempt } from "../replayer.ts";
 import type { Unmarked } from "../requests/write-request.ts";
 import type { Defect, Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";

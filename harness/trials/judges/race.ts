@@ -1,9 +1,8 @@
 /** Two requests at once must leave what some order of them, one at a time, would leave. */
 
 import type { RawRequest } from "../../record/http/exchange.ts";
-import { quoteData } from "../../secrets/quoted-rows.ts";
-import { clip } from "../../support/text/words.ts";
 import { drawnNumbers, isAmount, movesIn, timesMade } from "../effects/amounts.ts";
+import { quoted } from "../effects/changes.ts";
 import { describeEffect, type Effect, insertsTo } from "../effects/effect.ts";
 import { overwrittenIn } from "../effects/overwrite.ts";
 import { plantInEffect } from "../effects/plant.ts";
@@ -13,7 +12,6 @@ import type { Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
 
 export const IS_SERIAL = "two at once give a serial outcome";
 const MAX_NAMED_VALUES = 2;
-const MAX_VALUE_CHARS = 40;
 
 export interface RaceCase extends TrialCase {
   /** Whether both requests were under way at once in this attempt. */
@@ -100,7 +98,10 @@ function notSerial({ attempt: { effect }, serials, comparer }: Evidence): Sympto
     problem === "differs"
       ? Object.keys(actual ?? {})
           .filter((column) => actual?.[column] !== expected?.[column])
-          .map((column) => `${table}.${column} is ${shown(actual?.[column])}, not ${shown(expected?.[column])}`)
+          .map(
+            (column) =>
+              `${table}.${column} is ${quoted(actual?.[column] ?? null)}, not ${quoted(expected?.[column] ?? null)}`,
+          )
       : [],
   );
   const tables = comparer.differences(nearest, effect);
@@ -108,9 +109,4 @@ function notSerial({ attempt: { effect }, serials, comparer }: Evidence): Sympto
   const counts = within(effect) === within(nearest) ? [] : [`they left ${within(effect)}, not ${within(nearest)}`];
   const details = [...counts, ...values.slice(0, MAX_NAMED_VALUES)].join("; ") || `${tables.join(", ")} differ`;
   return { reality: `no serial order ends so: ${details}.`, samples, tables };
-}
-
-/** A number is what is in dispute. Text may be somebody's. */
-function shown(value: string | null | undefined): string {
-  return value && Number.isNaN(Number(value)) ? quoteData(clip(value, MAX_VALUE_CHARS)) : String(value ?? null);
 }

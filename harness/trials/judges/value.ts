@@ -7,9 +7,10 @@ import type { Sample } from "../../model/result.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import { cellsOf, placeOf, wasWritten } from "../../record/requests/cells.ts";
 import { shareSubject } from "../../record/requests/hints.ts";
+import { rounded } from "../effects/amounts.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
 import type { Effect } from "../effects/effect.ts";
-import { isAbout, type NumberField, rounded, SCALES } from "../requests/form.ts";
+import { isAbout, type NumberField, SCALES } from "../requests/form.ts";
 import type { Defect, Evidence, Judgement, TrialCase } from "../trial.ts";
 import { judgeRefusal } from "./edited.ts";
 

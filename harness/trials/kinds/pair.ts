@@ -1,5 +1,6 @@
 /** Two different requests of the journey come at once, such as an item that is added during the checkout. */
 
+import { exchangesOf } from "../../journey/journey-run.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { withHeaders } from "../../record/requests/headers.ts";
 import { asSession, Session } from "../../record/requests/session.ts";
@@ -55,7 +56,7 @@ async function whereBothAreAccepted(
   { request, replayer }: Subject,
   partner: Partner,
 ): Promise<Pick<Pair, "replayer" | "requests"> | undefined> {
-  const sends = replayer.options.journeyRun.steps.flatMap((step) => step.sends.map(({ exchange }) => exchange));
+  const sends = exchangesOf(replayer.options.journeyRun);
   const sessionAt = ({ exchange }: WriteRequest): Session => {
     const before = sends.filter(({ event }) => event.at < exchange.event.at);
     return Session.of([...before, { ...exchange, answer: "", cookies: [], answerHeaders: {} }]);

@@ -6,8 +6,9 @@ import type { ClassifiedField } from "../../record/requests/classify.ts";
 import { fieldsOf, withFields } from "../../record/requests/fields.ts";
 import { isOpaque, shareSubject } from "../../record/requests/hints.ts";
 import { setValues } from "../../stores/postgres/faults/nudge.ts";
+import { rounded } from "../effects/amounts.ts";
 import { judgeStale, type StaleCase } from "../judges/stale.ts";
-import { canEdit, formOf, isAbout, type NumberField, numbersIn, rounded, SCALES, sendOnce } from "../requests/form.ts";
+import { canEdit, formOf, isAbout, type NumberField, numbersIn, SCALES, sendOnce } from "../requests/form.ts";
 import type { Subject, Trial } from "../trial.ts";
 
 const MAX_CASES = { usual: 2, thorough: 8 };

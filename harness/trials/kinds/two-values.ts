@@ -2,7 +2,7 @@
 import { whyUneditable, withFields } from "../../record/requests/fields.ts";
 import { RACE } from "../defects.ts";
 import { IS_SERIAL, judgeRace, type RaceCase } from "../judges/race.ts";
-import { classifiedFields } from "../requests/partners.ts";
+import { fieldsIn } from "../offers/own-rows.ts";
 import { mayBeRepeated } from "../requests/write-request.ts";
 import { racePair } from "../schedule/race-pair.ts";
 import type { Trial } from "../trial.ts";
@@ -25,7 +25,7 @@ export const twoValues: Trial<RaceCase> = {
     const raw = request.exchange.request;
     const isNew = (table: string): boolean =>
       request.prompt.some((change) => change.table === table && change.inserted > 0);
-    const typed = classifiedFields(request, replayer.options.journeyRun).filter(
+    const typed = fieldsIn(replayer.options.journeyRun, request).filter(
       ({ kind, value, storedIn, control }) =>
         kind === "input" && !control?.options && /\p{L}/u.test(value) && storedIn.some(({ table }) => isNew(table)),
     );

@@ -1,4 +1,6 @@
 /** A request that names the actor's rows comes from nobody, from a second actor, or inside the second actor's own. */
+
+import { exchangesOf } from "../../journey/journey-run.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { fieldsOf, whyUneditable, withFields } from "../../record/requests/fields.ts";
 import { anonymous, asSession, missingTokens, Session } from "../../record/requests/session.ts";
@@ -6,7 +8,7 @@ import type { Effect } from "../effects/effect.ts";
 import { judgeStranger, type StrangerCase, type Trespass, trespassOn, WRONG_PERSON } from "../judges/stranger.ts";
 import { bringNobody } from "../offers/nobody.ts";
 import { signsIn } from "../offers/once.ts";
-import { exchangesOf, type NamedRow, namedRowsIn, ownRowsAt, type Pointer, pointersIn } from "../offers/own-rows.ts";
+import { type NamedRow, namedRowsIn, ownRowsAt, type Pointer, pointersIn } from "../offers/own-rows.ts";
 import { type Sight, sightOf, type Viewer } from "../offers/sight.ts";
 import { buttonsOfNobody, buttonsOfSecondActor } from "../offers/strangers-buttons.ts";
 import type { Replayer } from "../replayer.ts";

@@ -3,21 +3,14 @@
  * the first that does harm ends its turn, so a finding needs no shrinking.
  */
 import pg from "pg";
+import { exchangesOf } from "../../journey/journey-run.ts";
 import { cellsOf, wasWritten } from "../../record/requests/cells.ts";
 import type { ClassifiedField } from "../../record/requests/classify.ts";
 import { fieldsOf } from "../../record/requests/fields.ts";
 import { uniqueBy } from "../../support/group.ts";
+import { rounded } from "../effects/amounts.ts";
 import { judgeValue, type ValueCase, type WrongValue } from "../judges/value.ts";
-import {
-  canEdit,
-  exchangesOf,
-  formOf,
-  homesOf,
-  type NumberField,
-  numbersIn,
-  rounded,
-  withValues,
-} from "../requests/form.ts";
+import { canEdit, formOf, homesOf, type NumberField, numbersIn, withValues } from "../requests/form.ts";
 import { pricesAmong } from "../requests/prices.ts";
 import type { CaseRunner, Subject, Trial } from "../trial.ts";
 
@@ -114,7 +107,9 @@ export function wrongNumbers({ number, min, max, step = 1, control }: NumberFiel
 
 async function isKnownNegative(subject: Subject, field: NumberField): Promise<boolean> {
   const { request, replayer } = subject;
-  const alike = exchangesOf(subject).filter(({ event }) => event.route === request.exchange.event.route);
+  const alike = exchangesOf(subject.replayer.options.journeyRun).filter(
+    ({ event }) => event.route === request.exchange.event.route,
+  );
   const sent = alike.flatMap((exchange) => fieldsOf(exchange.request));
   if (sent.some(({ name, value }) => name === field.name && Number(value) < 0)) return true;
 

@@ -1,4 +1,6 @@
 /** A visitor who is not signed in. Where the app guards against forged requests, they first get a token of their own. */
+
+import { exchangesOf } from "../../journey/journey-run.ts";
 import type { SavedState } from "../../journey/rig/app-state.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { carriedBy } from "../../record/requests/carried.ts";
@@ -7,7 +9,6 @@ import { tokenHeadersOf } from "../../record/requests/headers.ts";
 import { namesForgeryToken } from "../../record/requests/hints.ts";
 import { anonymous, asSession, missingTokens, Session } from "../../record/requests/session.ts";
 import type { Replayer } from "../replayer.ts";
-import { exchangesOf } from "./own-rows.ts";
 import { readsAmong } from "./pages.ts";
 
 export interface Nobody {

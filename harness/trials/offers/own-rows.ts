@@ -1,9 +1,10 @@
 /** The actor's rows are those that their steps made. A pointer is a field of a request that names one of them. */
+
 import type { JourneyRun } from "../../journey/journey-run.ts";
+import { exchangesOf } from "../../journey/journey-run.ts";
 import { targetOf } from "../../model/references.ts";
 import { looksLikeId } from "../../model/route.ts";
 import type { RowChange, RowImage, TableChange, TableShape } from "../../model/tables.ts";
-import type { Exchange } from "../../record/http/exchange.ts";
 import { type ClassifiedField, classify } from "../../record/requests/classify.ts";
 import { isOpaque, shareSubject } from "../../record/requests/hints.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
@@ -56,10 +57,6 @@ export function ownRowsAt({ steps, rig }: JourneyRun, request: WriteRequest): Ma
   }
   for (const { name, before } of namedRowsIn(request.prompt, shapes)) if (!before) own.delete(name);
   return own;
-}
-
-export function exchangesOf({ steps }: Pick<JourneyRun, "steps">): Exchange[] {
-  return steps.flatMap(({ sends }) => sends.map(({ exchange }) => exchange));
 }
 
 export function fieldsIn(journeyRun: JourneyRun, { exchange, prompt }: WriteRequest): ClassifiedField[] {

@@ -2,13 +2,15 @@
  * What a stranger is shown of the actor's rows. They read their own pages and the actor's. A page whose address names one
  * of the actor's rows counts as theirs only once another of their pages has shown them that row.
  */
+
+import { exchangesOf } from "../../journey/journey-run.ts";
 import { type Exchange, type RawRequest, wasRefused } from "../../record/http/exchange.ts";
 import { type Field, fieldsOf } from "../../record/requests/fields.ts";
 import { isOpaque } from "../../record/requests/hints.ts";
 import { hasControlFor, showsId } from "../../record/requests/offers.ts";
 import { asSession, Session } from "../../record/requests/session.ts";
 import type { Replayer } from "../replayer.ts";
-import { exchangesOf, type NamedRow, ownRowsAt, type Pointer } from "./own-rows.ts";
+import { type NamedRow, ownRowsAt, type Pointer } from "./own-rows.ts";
 import { readsAmong } from "./pages.ts";
 import { isInHtml } from "./still-offered.ts";
 

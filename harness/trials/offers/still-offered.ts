@@ -2,12 +2,14 @@
  * Whether the actor is still offered a request in some later state. It is gone only if the same look, taken just before
  * the request, finds it. So a control that a fresh load never shows, such as a wizard's, is never said to have left.
  */
+
+import { exchangesOf } from "../../journey/journey-run.ts";
 import { isServerError } from "../../model/route.ts";
 import type { Exchange } from "../../record/http/exchange.ts";
 import { withHeaders } from "../../record/requests/headers.ts";
 import { hasControlFor, showsId } from "../../record/requests/offers.ts";
 import type { Replayer } from "../replayer.ts";
-import { exchangesOf, fieldsIn } from "./own-rows.ts";
+import { fieldsIn } from "./own-rows.ts";
 import { pageSends, pressesBefore, readsAmong } from "./pages.ts";
 
 export type Offer = "offered" | "gone" | "unknown";

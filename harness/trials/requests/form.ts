@@ -1,4 +1,5 @@
 /** A write request seen as a form: its fields, the controls that they came from, and how to send it with other values. */
+import { exchangesOf } from "../../journey/journey-run.ts";
 import type { Gap } from "../../model/result.ts";
 import { isEpoch } from "../../model/values.ts";
 import { type Exchange, type FormControl, type RawRequest, wasRefused } from "../../record/http/exchange.ts";
@@ -7,6 +8,7 @@ import { type ClassifiedField, classify } from "../../record/requests/classify.t
 import { type Edits, whyUneditable, withFields } from "../../record/requests/fields.ts";
 import { shareSubject } from "../../record/requests/hints.ts";
 import { isRead } from "../../record/requests/shown.ts";
+import { rounded } from "../effects/amounts.ts";
 import type { Play, Replayer } from "../replayer.ts";
 import type { Subject } from "../trial.ts";
 
@@ -34,7 +36,7 @@ export function formOf(subject: Subject): Form {
   const known = forms.get(subject);
   if (known) return known;
   const { request, replayer } = subject;
-  const sent = exchangesOf(subject);
+  const sent = exchangesOf(subject.replayer.options.journeyRun);
   const earlier = sent.slice(0, sent.indexOf(request.exchange));
   const changes = request.prompt.filter(({ table }) => request.tables.includes(table));
   const form = {
@@ -43,10 +45,6 @@ export function formOf(subject: Subject): Form {
   };
   forms.set(subject, form);
   return form;
-}
-
-export function exchangesOf({ replayer }: Subject): Exchange[] {
-  return replayer.options.journeyRun.steps.flatMap(({ sends }) => sends.map(({ exchange }) => exchange));
 }
 
 /** The numbers that are no ids. A page that shows 19.99 and sends 1999 has its control found all the same. */
@@ -91,10 +89,6 @@ export function homesOf({ request, replayer: { comparer } }: Subject, { number }
 
 export function isAbout(one: number, other: number): boolean {
   return Math.abs(one - other) < 1e-6;
-}
-
-export function rounded(value: number): number {
-  return Math.round(value * 1e6) / 1e6;
 }
 
 /** For `applies`. A repro always goes on, so that a fix which takes the field away lets it pass. */

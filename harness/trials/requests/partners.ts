@@ -2,13 +2,15 @@
  * Which earlier requests of the journey are worth racing against a request. Two can meet when one changes a row that the
  * other changes too, or adds a row under. Each request gets a few partners at most, so the work grows with the journey.
  */
+
 import type { JourneyRun } from "../../journey/journey-run.ts";
 import type { TableChange, TableShape } from "../../model/tables.ts";
 import { pointedAt, rowNames } from "../../record/attribution/row-links.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
-import { type ClassifiedField, classify } from "../../record/requests/classify.ts";
+import type { ClassifiedField } from "../../record/requests/classify.ts";
 import { whyUneditable, withFields } from "../../record/requests/fields.ts";
 import { uniqueBy } from "../../support/group.ts";
+import { fieldsIn } from "../offers/own-rows.ts";
 import type { WriteRequest } from "./write-request.ts";
 
 /** Higher goes first. */
@@ -44,14 +46,6 @@ export function partnersOf(request: WriteRequest, journey: readonly WriteRequest
   return uniqueBy(likeliest, (partner) => partner.request.route);
 }
 
-/** The fields of a recorded request, with what each is. */
-export function classifiedFields({ exchange, prompt }: WriteRequest, { steps, rig }: JourneyRun): ClassifiedField[] {
-  const earlier = steps
-    .flatMap(({ sends }) => sends.map((send) => send.exchange))
-    .filter(({ event }) => event.at < exchange.event.at);
-  return classify(exchange, { earlier, changes: prompt, shapes: [...rig.state.shapes().values()] });
-}
-
 function rowsOf(
   { prompt, tables }: WriteRequest,
   shapes: Map<string, TableShape>,
@@ -75,8 +69,7 @@ function meet(some: string[], others: string[]): boolean {
 function aimedAt(request: WriteRequest, other: WriteRequest, journeyRun: JourneyRun): RawRequest | undefined {
   const changes = ({ prompt }: WriteRequest, table: string | undefined): boolean =>
     prompt.some((change) => change.table === table && change.updated + change.deleted > 0);
-  const idsOf = (one: WriteRequest): ClassifiedField[] =>
-    classifiedFields(one, journeyRun).filter(({ table }) => table);
+  const idsOf = (one: WriteRequest): ClassifiedField[] => fieldsIn(journeyRun, one).filter(({ table }) => table);
   const shared = [...request.tables, ...other.tables].some((table) => changes(request, table) || changes(other, table));
   if (!shared || whyUneditable(other.exchange.request)) return undefined;
   const ours = idsOf(request);

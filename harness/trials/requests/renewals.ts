@@ -4,7 +4,7 @@
  */
 import { randomBytes } from "node:crypto";
 import pg from "pg";
-import type { JourneyRun } from "../../journey/journey-run.ts";
+import { exchangesOf, type JourneyRun } from "../../journey/journey-run.ts";
 import type { TableShape } from "../../model/tables.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { withFreshTokens } from "../../record/requests/fresh-tokens.ts";
@@ -22,10 +22,8 @@ export function renewalsFor(journeyRun: JourneyRun, request: WriteRequest): Rene
 }
 
 /** For one-time tokens: the page that gave one is read again. */
-function freshFormTokens({ steps }: JourneyRun, { exchange }: WriteRequest): Renewal {
-  const earlier = steps
-    .flatMap(({ sends }) => sends.map((send) => send.exchange))
-    .filter(({ event }) => event.at < exchange.event.at);
+function freshFormTokens(journeyRun: JourneyRun, { exchange }: WriteRequest): Renewal {
+  const earlier = exchangesOf(journeyRun).filter(({ event }) => event.at < exchange.event.at);
   return {
     of: "form token",
     apply: (request, replayer) => withFreshTokens(request, earlier, (read) => replayer.send(read)),

@@ -1,6 +1,7 @@
 /** The second actor goes through the journey with no browser: the actor's requests, with ids and tokens of their own. */
 import { randomUUID } from "node:crypto";
 import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
+import { exchangesOf } from "../../journey/journey-run.ts";
 import { isWriteRequest } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
 import { commitsTo } from "../../record/attribution/jobs.ts";
@@ -10,7 +11,6 @@ import { isOpaque, UUID } from "../../record/requests/hints.ts";
 import { type Replay, replayAs } from "../../record/requests/replay-as.ts";
 import type { Substitutions } from "../../record/requests/translator.ts";
 import { poll } from "../../support/process/poll.ts";
-import { exchangesOf } from "../offers/own-rows.ts";
 import type { Replayer } from "../replayer.ts";
 
 const JOB_POLL_MS = 10;

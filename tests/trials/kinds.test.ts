@@ -1,0 +1,45 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { MARKET } from "../../bench/detection/apps.ts";
+import { runSweep } from "../../bench/detection/run-sweep.ts";
+import { scratchCopy } from "../detection/scratch.ts";
+import { journeyOf, sweepable } from "../support/library.ts";
+
+test("a cached session and app.reset need no restart, and a lost commit and a killed worker move amounts twice", async () => {
+  const project = sweepable({
+    "gauntlet.config.ts": `export default { targets: { local: { database: {}, settle: { lateWriteMs: 600 }, app: {
+      command: "echo boot >> boots && exec node server.mjs", workers: { worker: "node server.mjs worker" },
+      reset: "node -e 'fetch(process.env.APP_URL + \\"/forget\\")'",
+    } } } };`,
+    "server.mjs": readFileSync(join(import.meta.dirname, "wallet-app.js"), "utf8"),
+    "journeys/visit.ts": journeyOf(`
+      await step("join", () => request.post("/join"), { trials: false });
+      await step("spend", () => request.post("/spend"));
+      await step("gift", () => request.post("/gift"), { until: "select from gifts where done" });`),
+  });
+  const { stations, doubts } = await project.sweep();
+  const broken = stations.flatMap(({ trials }) => trials).filter(({ verdict }) => verdict === "broken");
+  expect(broken.map(({ step, kind }) => `${step} ${kind}`)).toEqual(
+    expect.arrayContaining(["spend lost-commit", "gift killed-worker"]),
+  );
+  expect(doubts).toEqual([]);
+  expect(project.read("boots")).toBe("boot\n");
+});
+
+test.each([
+  ["add-during-checkout", "buy", "Place the order", "pair", "row-lock"],
+  ["job-before-commit", "sell", "Start a sale", "early-job", "enqueue-after-commit"],
+])("the market's %s is confirmed, with its schedule and its remedy", async (flaw, journey, step, trial, remedy) => {
+  const { folder, read } = scratchCopy(MARKET);
+  const { findings } = await runSweep({
+    app: MARKET,
+    folder,
+    seed: 1,
+    journey,
+    flaws: [flaw],
+    flags: ["--step", step],
+  });
+  expect(findings).toMatchObject([{ class: "confirmed", kind: "race", step, window: { remedy } }]);
+  expect(read(findings[0].repro)).toMatch(new RegExp(`trial: ${trial}.*schedule:`, "s"));
+});
