@@ -4,7 +4,8 @@
  */
 
 import { wordsIn } from "../model/name-hints.ts";
-import type { Finding, FindingKind, Result, Sample, TrialKind } from "../model/result.ts";
+import type { Finding, FindingKind, Result, Sample } from "../model/result.ts";
+import type { TrialKind } from "../model/trial-codes.ts";
 import { isEpoch } from "../model/values.ts";
 import { uniqueBy } from "../support/group.ts";
 import { oneLine } from "../support/text/escape.ts";

@@ -3,7 +3,8 @@
 import type { VNode } from "preact";
 import { headlineOf } from "../../findings/harm.ts";
 import { figure, healthOf, sayCheck, sayPlanted, uncheckedColumnsOf } from "../../findings/wording.ts";
-import type { CheckResult, Result, StationResult, TrialKind, TrialResult } from "../../model/result.ts";
+import type { CheckResult, Result, StationResult, TrialResult } from "../../model/result.ts";
+import type { TrialKind } from "../../model/trial-codes.ts";
 import { count } from "../../support/text/words.ts";
 import { isWeak } from "../digest.ts";
 import { Glossary } from "./glossary.tsx";
