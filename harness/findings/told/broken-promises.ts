@@ -107,7 +107,6 @@ function ofCopied(save: Save, route: string, around: Surroundings): BrokenPromis
     reality: `${cell.table} got a second row with ${quoted(cell.after ?? "")}. The one that was edited is as it was, and both are shown.`,
     blast: `Anyone who saves through ${route}.`,
     told: save.message,
-    samples: [sampleOf(cell, null, around)],
   });
   const question = `Is "${save.step.title}" meant to make a copy?`;
   return [{ finding, control: controlOf(false, question), table: cell.table }];
