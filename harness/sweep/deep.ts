@@ -1,11 +1,12 @@
 /** The deep pass: the trials of every request that writes to a chosen station, riskiest first, and the stations' crowds. */
+
 import { type Ranked, whyNoCrowd } from "../checks/stations/rank.ts";
 import type { Registered } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { Candidate } from "../findings/candidate.ts";
 import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
 import type { Gap, StationResult } from "../model/result.ts";
-import { isOnRoute } from "../model/route.ts";
+import { isOnRoute, isWriteRequest } from "../model/route.ts";
 import { groupBy } from "../support/group.ts";
 import { count } from "../support/text/words.ts";
 import { TRIALS } from "../trials/kinds/index.ts";
@@ -24,7 +25,7 @@ import { Crowds } from "./crowds.ts";
 import type { Plan } from "./options.ts";
 
 const LEAVE_OUT = "To leave the step out on purpose, give it `trials: false`.";
-const NO_REQUEST = "No HTTP request of the actor's made its writes, so there is none to send again.";
+const NO_REQUEST = "Its writes could not be tied to an HTTP request of the actor's, so there is none to send again.";
 
 export interface DeepFacts extends TrialFacts {
   crowd?: StationResult["crowd"];
@@ -172,7 +173,7 @@ export class DeepPass {
       else if (!this.#isMeantToBeTried(step)) this.#gaps.push({ what, why: "--step names others." });
       else if (!requests.some((request) => request.step === step && !isBystander(request))) {
         this.#gaps.push({ what, why: NO_REQUEST });
-        if (wroteThroughThePage(step)) doubt(step.title, NO_REQUEST);
+        if (isActorsWrite(step)) doubt(step.title, NO_REQUEST);
       }
     }
 
@@ -186,7 +187,8 @@ export class DeepPass {
 }
 
 /** As over a WebSocket. The world's writes, the journey's own queries and another step's late job are not the actor's. */
-function wroteThroughThePage({ gestured, options, queries, lateWrites }: RecordedStep): boolean {
+function isActorsWrite({ gestured, sends, options, queries, lateWrites }: RecordedStep): boolean {
+  const hasActed = gestured || sends.some(({ exchange }) => isWriteRequest(exchange.event));
   const isSomebodyElses = options.by === "world" || queries.some(({ writes }) => writes);
-  return gestured && !isSomebodyElses && lateWrites.every(({ certain }) => certain);
+  return hasActed && !isSomebodyElses && lateWrites.every(({ certain }) => certain);
 }

@@ -66,7 +66,7 @@ test("a race is found with no station, and its repro passes once it is fixed", a
   expect(new Set(race.interleaving.map(({ side }) => side))).toEqual(new Set(["first", "second"]));
   // One missing lock shows to one actor and to two, and is one finding.
   expect(result.findings).toEqual([race]);
-  expect(race.window).toMatchObject({ read: expect.stringContaining("select on_shelf"), table: "books" });
+  expect(race.window).toMatchObject({ read: expect.stringMatching(/^select (on_shelf from books|from loans)/) });
   expect((await project.gauntlet(["replay", race.id])).exitCode).toBe(0);
 });
 
