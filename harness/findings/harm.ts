@@ -66,10 +66,18 @@ export function headlineOf(finding: Finding): string {
   // A rule's own words come with its broken row, and a row that merely differs speaks for itself.
   const broken = samples.find(({ problem }) => problem === "violates");
   const harm = broken && check ? sayBrokenRule(check, samples) : sayHarm(sample);
-  const cause = (finding.trial && CAUSES[finding.trial.kind]) ?? causeByKind(finding);
+  const cause = causeByTrial(finding) ?? causeByKind(finding);
   const quotedStep = step === null ? "The data as it stands" : `"${step}"`;
   const other = finding.trial?.with ? `"${finding.trial.with}"` : "another request";
   return oneLine(`${cause?.(quotedStep, other) ?? quotedStep} ${harm}.`);
+}
+
+/** A trial's clean runs may break a check too, and then no overlap or fault was needed. */
+function causeByTrial({ kind, trial }: Finding): Cause | undefined {
+  if (!trial) return undefined;
+  if (kind === "duplicate" && trial.kind === "race") return CAUSES.duplicate;
+  if (kind !== "invariant") return CAUSES[trial.kind];
+  return (step, other) => (trial.with ? `${step} and ${other} in a row` : `${step} twice in a row`);
 }
 
 function causeByKind({ kind, actions }: Finding): Cause | undefined {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { headlineOf } from "../../harness/findings/harm.ts";
 import { configWith, journeyOf, sweepable } from "../support/library.ts";
 
 const step = (name, options = "{}") => `await step("${name}", () => request.post("/${name}"), ${options});`;
@@ -34,6 +35,7 @@ test("a crash, a check that breaks in turn and a job that grants twice are findi
     "bonus: confirmed torn-write",
     "collect: confirmed invariant",
   ]);
+  expect(headlineOf(result.findings.find(({ step }) => step === "collect"))).toContain("in a row");
   const prizes = result.stations.find(({ name }) => name === "prizes");
   expect(prizes.checks[0]).toMatchObject({ name: "never oversold", verdict: "broken" });
   expect(result.coverage.scratch).toEqual(["objectcache"]);
