@@ -4,7 +4,7 @@ import { journeyOutcome } from "../checks/learned/judge.ts";
 import { plantInRule } from "../checks/learned/plant.ts";
 import type { LearnedRule } from "../checks/learned/rule.ts";
 import { isEstablished, isUsable } from "../checks/learned/weigh.ts";
-import type { Registry } from "../checks/stations/registry.ts";
+import type { Registered, Registry } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import { identityOf, type StationCheck } from "../checks/stations/station-check.ts";
 import { fingerprintOf } from "../findings/finding.ts";
@@ -137,10 +137,16 @@ export function atStations(rules: LearnedRule[], registry: Registry, dismissed?:
     .flatMap((check) =>
       registry
         .ownersOf(check.table)
+        .toSorted((left, right) => shareOf(check, right) - shareOf(check, left))
         .slice(0, 1)
         .map((station) => ({ station, check })),
     )
     .filter((entry) => !dismissed?.has(fingerprintOf(identityOf(entry))));
+}
+
+/** Of several stations that claim a rule's table, the one that claims most of what it reads is the nearest. */
+function shareOf({ cases: [{ reading }] }: LearnedRule, { tables }: Registered): number {
+  return reading.tables.filter(({ name }) => tables.includes(name)).length;
 }
 
 function gapOf({ name, excuse, cases: [one] }: LearnedRule, held: (string | undefined)[]): Gap[] {

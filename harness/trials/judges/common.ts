@@ -42,10 +42,11 @@ export function judgeWithCommon(
   return wasLimited ? { verdict: "unverified", reason: "rate-limited" } : own;
 }
 
-/** A check that asks no question is surer than one that does, so it comes first. */
+/** The surest comes first: a written check, then a learned rule, and then a rule that asks a question. */
 export function brokenCheckIn(outcomes: Map<StationCheck, CheckOutcome>, request: WriteRequest): Symptom | undefined {
   const broken = [...outcomes].filter(([, { verdict }]) => verdict === "broken");
-  const [check, outcome] = broken.find(([, { question }]) => !question) ?? broken[0] ?? [];
+  const sure = broken.filter(([, { question }]) => !question);
+  const [check, outcome] = sure.find(([one]) => one.check.kind !== "learned") ?? sure[0] ?? broken[0] ?? [];
   if (!check || !outcome) return undefined;
   const own = request.tables.filter((table) => check.station.tables.includes(table));
   return {
