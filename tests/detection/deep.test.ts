@@ -6,8 +6,8 @@ import { makeMistake, RIG_FAULTS } from "../../bench/detection/rig-faults.ts";
 import { scratchCopy } from "./scratch.ts";
 
 test("the shop's double charge and oversell are one finding each", { timeout: 600_000 }, async () => {
-  const stations = ["--station", "payments", "--station", "stock"];
-  const { exitCode, findings } = await scratchCopy(SHOP).sweep(["double-charge", "oversell"], ...stations);
+  const steps = ["--step", "Pay", "--step", "Add the last grinder"];
+  const { exitCode, findings } = await scratchCopy(SHOP).sweep(["double-charge", "oversell"], ...steps);
 
   expect(exitCode).toBe(1);
   expect(findings.toSorted((left, right) => left.kind.localeCompare(right.kind))).toMatchObject([

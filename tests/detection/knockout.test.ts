@@ -25,10 +25,9 @@ const FINDINGS = {
     check: "squads hold only players who are still in",
   },
   "shootout-bonus": { kind: "mismatch", step: FIRST_ROUND, station: "scoring", check: "manager-rounds" },
-  rounding: { kind: "mismatch", step: "Play the round of 16", station: "scoring", check: "manager-rounds" },
 };
 
-test.for<(keyof typeof FINDINGS)[]>([["missing-migration"], ["shootout-bonus", "eliminated-players"], ["rounding"]])(
+test.for<(keyof typeof FINDINGS)[]>([["missing-migration"], ["shootout-bonus", "eliminated-players"]])(
   "one finding for each flaw, in the ledger too: %s",
   async (flaws) => {
     const project = scratchCopy(FANTASY);

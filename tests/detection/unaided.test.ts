@@ -14,7 +14,7 @@ const BANK = `
 
 function venue(steps: string[], lateWriteMs?: number, rename = (source: string) => source) {
   const stepFor = (name: string) =>
-    `await step("${name}", () => request.post("/${name}"), { once: ${name === "donate"} });`;
+    `await step("${name}", () => request.post("/${name}"), { once: ${name === "donate"}, trials: ${name !== "enter"} });`;
   return sweepable({
     "gauntlet.config.ts": configWith(`providers: { bank: { env: "BANK_URL", command: "node bank.mjs" } }`, lateWriteMs),
     "server.mjs": rename(readFileSync(join(import.meta.dirname, "venue-app.js"), "utf8")),

@@ -38,7 +38,8 @@ const routes = {
     await one("update courts set balls = balls - $1", count);
     return { data: { takeBalls: true } };
   },
-  "POST /signed": ({ amount }) => one("update members set credit = credit - $1 returning credit", amount),
+  "POST /signed": ({ amount }) =>
+    one("update members set credit = credit - $1 where credit >= $1 returning credit", amount),
   "POST /games": ({ day, fee }) =>
     one("insert into games (court_id, day, fee) values (1, $1, $2) returning id", day, isFixed ? 1200 : fee),
 };

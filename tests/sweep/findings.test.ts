@@ -3,8 +3,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BORROW, crowdOf, FEES, JOIN, journeyOf, library, SHELF, SURFACE, stationOf } from "../support/library.ts";
 
+/** For tests of the crowd alone. */
+const WITHOUT_TRIALS = {
+  "journeys/visit.ts": journeyOf(JOIN + BORROW.replace("once: true", "trials: false")),
+};
+
 test("a rare wrong answer is met by the crowd, shrunk, replayed, closed and reopened", async () => {
-  const project = library({ "stations/lending.ts": stationOf([FEES], crowdOf()) });
+  const project = library({ ...WITHOUT_TRIALS, "stations/lending.ts": stationOf([FEES], crowdOf()) });
   const found = await project.sweep(["--station", "lending"], { BUG: "fee" });
   expect(found.status).toBe(1);
   expect(found.findings).toMatchObject([
@@ -34,7 +39,7 @@ test("a rare wrong answer is met by the crowd, shrunk, replayed, closed and reop
 });
 
 test("a wrong state that the next action heals is met, and told of as the shrunk actions leave it", async () => {
-  const project = library({ "stations/lending.ts": stationOf([SHELF], crowdOf()) });
+  const project = library({ ...WITHOUT_TRIALS, "stations/lending.ts": stationOf([SHELF], crowdOf()) });
   const { findings } = await project.sweep(["--station", "lending"], { BUG: "blip" });
   expect(findings).toMatchObject([{ class: "confirmed", kind: "invariant", samples: [{ actual: { lent: "7" } }] }]);
   expect(findings[0].actions).toHaveLength(6);
