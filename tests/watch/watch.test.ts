@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { watch } from "../../harness/setup/watch/watch.ts";
 import { TICKET_CONFIG, ticketApp } from "../setup/ticket-app.ts";
 
-const PASSWORD = 'my "own" p@ss 9912';
+const PASSWORD = 'my "own" p@ss kestrel';
 
 /** Like a person, the script reads the terminal before its next click. */
 async function watched(root, act) {
@@ -76,7 +76,7 @@ test("a person's clicks are shown, reported, and saved as a journey that a sweep
   );
   expect(source).not.toMatch(/robin|quill|[0-9a-f]{8}-|127\.0\.0\.1/i);
   for (const kept of [source, terminal, report("result.json"), report("report.html")])
-    expect(kept).not.toContain("9912");
+    expect(kept).not.toContain("kestrel");
 
   const swept = JSON.parse(
     (await app.gauntlet(["sweep", "--journey", journey.name, "--depth", "surface", "--json"])).stdout,
