@@ -1,6 +1,7 @@
 /** The app under test and its workers. Gauntlet starts what the target gives a command for, and waits for the rest. */
 
 import { now } from "../model/clock.ts";
+import type { Target } from "../project/target.ts";
 import { RigFault } from "../support/errors.ts";
 import { freePort, isListening, isLoopback } from "../support/process/ports.ts";
 import { describeLog, runToEnd } from "../support/process/run-to-end.ts";
@@ -21,12 +22,17 @@ interface Launch {
   env: Environment;
 }
 
+/** Development servers, such as Next.js's, serve their scripts in full only to a page on `localhost`. */
+export async function chooseAddress(target: Target): Promise<string> {
+  return target.app.url ?? `http://localhost:${await freePort()}`;
+}
+
 export class App {
   readonly fence = new FenceLog();
   readonly #options: SandboxOptions;
   readonly #web: Launch | undefined;
   readonly #workers: Launch[];
-  #url: string;
+  readonly #url: string;
   #running: RunningProcess[] = [];
   readonly #byName = new Map<string, RunningProcess>();
   /** The workers as they were last started, until they have been seen to survive their boot. */
@@ -39,17 +45,20 @@ export class App {
     this.#workers = workers;
   }
 
-  /** Settles each process's environment and port once, so that a restart changes nothing. Nothing starts yet. */
-  static async prepare(options: SandboxOptions, databaseUrl: string): Promise<App> {
+  /** Settles each process's environment once, so that a restart changes nothing. Nothing starts yet. */
+  static async prepare(options: SandboxOptions, databaseUrl: string, url: string): Promise<App> {
     const { target, instrument } = options;
     const launch = async (name: string, command: string): Promise<Launch> => {
-      return { name, command, env: await appEnvironment(target, databaseUrl, await instrument(name, databaseUrl)) };
+      return {
+        name,
+        command,
+        env: await appEnvironment(target, databaseUrl, await instrument(name, databaseUrl), url),
+      };
     };
     const web = target.app.command ? await launch("app", target.app.command) : undefined;
     const workers: Launch[] = [];
     for (const [name, command] of Object.entries(target.app.workers ?? {})) workers.push(await launch(name, command));
 
-    const url = target.app.url ?? `http://127.0.0.1:${await freePort()}`;
     const { port } = new URL(url);
     if (web && port) web.env.PORT = port;
     return new App(options, url, web, workers);
@@ -167,14 +176,7 @@ export class App {
   }
 
   async #answers(): Promise<boolean> {
-    const { target, signal } = this.#options;
-    const { port, hostname } = new URL(this.#url);
-    // A server that binds to `localhost` often gets only its IPv6 address.
-    const isOnlyOnIpv6 =
-      target.app.url === undefined && (await isListening(Number(port), "::1")) && !(await isListening(Number(port)));
-    if (isOnlyOnIpv6 && hostname !== "localhost") this.#url = `http://localhost:${port}`;
-
-    const status = await statusOf(this.readyUrl, signal);
+    const status = await statusOf(this.readyUrl, this.#options.signal);
     if (status >= 500) throw new Error(`GET ${this.readyUrl.pathname} answered ${status}`);
     return true;
   }

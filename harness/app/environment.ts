@@ -1,3 +1,4 @@
+import { appVariables } from "../project/app-variables.ts";
 import type { Target } from "../project/target.ts";
 import { connectionVariables } from "../stores/postgres/server/database-url.ts";
 import { confine } from "./guard/outside/confine.ts";
@@ -14,10 +15,11 @@ export async function appEnvironment(
   target: Target,
   databaseUrl: string,
   instrumented: Environment = {},
+  appUrl?: string,
 ): Promise<Environment> {
   const sandbox = connectionVariables(instrumented.DATABASE_URL ?? databaseUrl);
   const given = {
-    ...target.app.env,
+    ...appVariables(target.app, appUrl),
     ...(target.isolation === "throwaway" && { PGSSLMODE: "disable" }),
     ...instrumented,
     ...sandbox,

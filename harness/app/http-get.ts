@@ -1,5 +1,6 @@
 import http from "node:http";
 import https from "node:https";
+import { LIKE_A_BROWSER } from "../support/process/localhost.ts";
 
 const TIMEOUT_MS = 30_000;
 
@@ -7,7 +8,13 @@ const TIMEOUT_MS = 30_000;
 export function statusOf(url: URL, signal: AbortSignal): Promise<number> {
   const client = url.protocol === "https:" ? https : http;
   // Only the status is read, so a development certificate will do, unless there is a password to protect.
-  const options = { agent: false, rejectUnauthorized: url.password !== "", timeout: TIMEOUT_MS, signal };
+  const options = {
+    ...LIKE_A_BROWSER,
+    agent: false,
+    rejectUnauthorized: url.password !== "",
+    timeout: TIMEOUT_MS,
+    signal,
+  };
   return new Promise((resolve, reject) => {
     const request = client.get(url, options, (response) => {
       resolve(response.statusCode ?? 0);

@@ -10,7 +10,7 @@ import { FenceLog } from "./guard/outside/fence.ts";
 
 const SETUP_TIMEOUT_MS = 30 * 60_000;
 
-export async function openDatabase(target: Target, options: OpenOptions = {}): Promise<Database> {
+export async function openDatabase(target: Target, options: OpenOptions & { appUrl?: string } = {}): Promise<Database> {
   const { setup } = target.database;
   if (!setup) return reachDatabase(target, options);
   refuseLiveKeys(target);
@@ -24,7 +24,7 @@ export async function openDatabase(target: Target, options: OpenOptions = {}): P
       name: `database.setup (${setup})`,
       command: setup,
       cwd: target.root,
-      env: await appEnvironment(target, database.url),
+      env: await appEnvironment(target, database.url, {}, options.appUrl),
       onLine: (line) => fence.read("database.setup", line),
       timeoutMs: SETUP_TIMEOUT_MS,
       fix: "Make the command work on the empty database that DATABASE_URL names.",

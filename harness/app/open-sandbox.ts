@@ -21,7 +21,7 @@ import { describeLeftovers, IncompleteRestore, mergeRestores } from "../stores/r
 import type { Store } from "../stores/store.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
 import { Teardown } from "../support/process/teardown.ts";
-import { App } from "./app.ts";
+import { App, chooseAddress } from "./app.ts";
 import { DatabaseWatch, type Writers } from "./guard/database-watch.ts";
 import { refuseLiveKeys } from "./guard/live-keys.ts";
 import { type DatabaseLock, LOCK_KEY, lockDatabase } from "./guard/lock.ts";
@@ -31,6 +31,8 @@ import { openDatabase } from "./open-database.ts";
 import type { Checkpoint, Instrument, Restart, Sandbox, SandboxOptions } from "./sandbox.ts";
 
 interface Opening extends SandboxOptions {
+  /** Settled first, since `database.setup` may store it. */
+  appUrl: string;
   teardown: Teardown;
   /** Those that have been opened so far. */
   stores: Store[];
@@ -51,7 +53,13 @@ interface Parts {
 
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   const { target, signal } = options;
-  const opening: Opening = { ...options, teardown: new Teardown(), stores: [], restores: [] };
+  const opening: Opening = {
+    ...options,
+    appUrl: await chooseAddress(target),
+    teardown: new Teardown(),
+    stores: [],
+    restores: [],
+  };
   try {
     signal.throwIfAborted();
     refuseLiveKeys(target);
@@ -134,7 +142,7 @@ async function keepJournal(
 
 async function prepareApp(opening: Opening, database: Database): Promise<Pick<Parts, "app" | "watch">> {
   const instrument: Instrument = (process, url) => opening.instrument(process, url, opening.witness);
-  const app = await App.prepare({ ...opening, instrument }, database.url);
+  const app = await App.prepare({ ...opening, instrument }, database.url, opening.appUrl);
   return { app, watch: new DatabaseWatch(opening.target, database, app) };
 }
 
@@ -224,7 +232,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     confirmWorkers: (waitMs = 0) => app.confirmWorkers(waitMs),
     replaceWorker: (name) => inTurn(() => app.replaceWorker(name)),
     appIsRunning: () => app.isRunning(),
-    confirmDatabase: ({ signedUp = false } = {}) => watch.confirm(writers, signedUp, opening.signal),
+    confirmDatabase: (outcome = {}) => watch.confirm(writers, outcome, opening.signal),
     checkpoint: () => inTurn(checkpoint),
     changes: (from, rowLimit) => inTurn(() => changes(from, rowLimit)),
     rewind: (to, { restart = false } = {}) => inTurn(() => rewind(to, restart)),

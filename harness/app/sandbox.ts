@@ -7,6 +7,7 @@ import type { TableChange } from "../model/tables.ts";
 import type { Target } from "../project/target.ts";
 import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
 import type { Store } from "../stores/store.ts";
+import type { WriteOutcome } from "./guard/database-watch.ts";
 
 /** Every store at one moment. */
 export interface Checkpoint {
@@ -56,9 +57,9 @@ export interface Sandbox {
   /**
    * Call it after each step in which the app took a write request. It throws a Refusal when the start-up probe could
    * not tell which database the app uses, and the app has still shown no sign of using this one. Once there has been
-   * a sign, it costs nothing. With `signedUp`, the request must have written, so it gets no benefit of the doubt.
+   * a sign, it costs nothing.
    */
-  confirmDatabase(request?: { signedUp?: boolean }): Promise<void>;
+  confirmDatabase(outcome?: WriteOutcome): Promise<void>;
   checkpoint(): Promise<Checkpoint>;
   /** What differs in any store since the checkpoint. */
   changes(from: Checkpoint, rowLimit: number): Promise<TableChange[]>;

@@ -6,6 +6,7 @@ import type { PlayedStep } from "../record/attribution/played-step.ts";
 import { uniqueBy } from "../support/group.ts";
 import { appErrorsIn } from "./app-errors.ts";
 import { draftFinding, rigFinding } from "./finding.ts";
+import { adviceOnRefusal, describeRefusal, lastRefusal } from "./refused-request.ts";
 
 export function journeyErrors(steps: PlayedStep[]): Finding[] {
   const errors = steps.flatMap((step, index) => {
@@ -21,22 +22,25 @@ export function journeyStop(steps: PlayedStep[]): Finding | undefined {
   const last = steps.at(-1);
   if (!last?.failure || journeyErrors(steps.slice(-2)).length > 0) return undefined;
   if (steps.some(({ events }) => events.some(({ kind }) => kind === "exit"))) return undefined;
+  const refusal = lastRefusal(steps.slice(-2));
   const details = {
     step: last.title,
     claim: `The step "${last.title}" can be finished.`,
-    reality: last.failure.message,
+    reality: refusal ? `${describeRefusal(refusal)}. Then: ${last.failure.message}` : last.failure.message,
   };
   if (last.failure.kind === "rig") {
-    const control =
-      "The app was healthy: no failed statement, no 5xx and no exit. Correct the step's code or selector.";
+    const control = refusal
+      ? `The app refused a request. ${adviceOnRefusal(refusal)}`
+      : "The app was healthy: no failed statement, no 5xx and no exit. Correct the step's code or selector.";
     return rigFinding({ ...details, control });
   }
   return draftFinding(["expectation", last.title], {
     ...details,
     kind: "mismatch",
     blast: "The rest of the journey was not played.",
-    control:
-      "Either the app or the step's expectation is wrong. A shadow with an example from the spec would settle it.",
+    control: refusal
+      ? `The app refused a request. ${adviceOnRefusal(refusal)}`
+      : "Either the app or the step's expectation is wrong. A shadow with an example from the spec would settle it.",
   });
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { DEFAULT_HINTS } from "../model/name-hints.ts";
+import { variablesSchema } from "./app-variables.ts";
 import type { BrowserConfig } from "./config.ts";
 import { exactly } from "./validate.ts";
 
@@ -19,7 +20,9 @@ const app = exactly({
   readyTimeoutMs: milliseconds.optional(),
   state: z.array(text).optional(),
   workers: z.record(text, text).optional(),
-  env: z.record(z.string(), z.string().optional()).optional(),
+  env: z
+    .union([variablesSchema, z.function()], "Give it an object of strings, or a function that returns one.")
+    .optional(),
 })
   .refine(
     (given) => given.command !== undefined || "url" in given,

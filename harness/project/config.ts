@@ -63,9 +63,11 @@ export interface AppConfig {
   state?: string[];
   /** More processes to run beside the app, such as a queue worker, by name. */
   workers?: Record<string, string>;
-  /** Added to the environment of the app, its workers and `database.setup`. */
-  env?: Record<string, string | undefined>;
+  /** Added to the environment of the app, its workers and `database.setup`. A function gets the app's address. */
+  env?: AppVariables | ((app: { url: string }) => AppVariables);
 }
+
+export type AppVariables = Record<string, string | undefined>;
 
 export interface DatabaseConfig {
   /** Runs once on a new throwaway database, with DATABASE_URL set. */

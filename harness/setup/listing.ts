@@ -1,6 +1,7 @@
 /** What a project holds, with nothing in it that would let a reader in. */
 
 import type { Isolation, Stakes } from "../model/result.ts";
+import { appVariables } from "../project/app-variables.ts";
 import type { TargetConfig } from "../project/config.ts";
 import type { Project } from "../project/load-project.ts";
 import { isolationOf } from "../project/target.ts";
@@ -44,7 +45,7 @@ export function listingOf({ config, journeys, stations }: Project): Listing {
 }
 
 function appOf({ app }: TargetConfig, secrets: Secrets): string {
-  secrets.learnEnvironment(app.env ?? {});
+  secrets.learnEnvironment(appVariables(app));
   return app.command === undefined ? addressOf(app.url) : secrets.redactText(app.command);
 }
 

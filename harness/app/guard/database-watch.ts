@@ -4,6 +4,7 @@
  * nothing, the question stays open until the app's first write requests.
  */
 import { setTimeout as sleep } from "node:timers/promises";
+import { appVariables } from "../../project/app-variables.ts";
 import { lateWriteMsOf, type Target } from "../../project/target.ts";
 import { describeDatabase, portOf } from "../../stores/postgres/server/database-url.ts";
 import type { Database } from "../../stores/postgres/server/open-database.ts";
@@ -24,6 +25,13 @@ const EXCUSED_WRITES = 2;
 
 /** Who has written so far, by the journal. A journey may write through Gauntlet's own pool. */
 export type Writers = "app" | "journey" | "nobody";
+
+export interface WriteOutcome {
+  /** The request must have written, so it gets no benefit of the doubt. */
+  signedUp?: boolean;
+  /** The app said no, so that nothing was written says nothing about its database. */
+  turnedDown?: boolean;
+}
 
 interface Rounds {
   asked: Activity[];
@@ -76,10 +84,11 @@ export class DatabaseWatch {
     this.#since = now;
   }
 
-  /** Call it after a write request. `signedUp` says that it must have written. */
-  async confirm(writers: () => Promise<Writers>, signedUp: boolean, signal: AbortSignal): Promise<void> {
+  /** Call it after a write request. */
+  async confirm(writers: () => Promise<Writers>, outcome: WriteOutcome, signal: AbortSignal): Promise<void> {
+    const { signedUp = false, turnedDown = false } = outcome;
     this.#app.fence.refuseIfBlocked();
-    if (await this.#seesApp()) return;
+    if (turnedDown || (await this.#seesApp())) return;
     // The app may answer before it writes, and the statistics may be behind.
     if (this.#wasSurelyUnused(await this.#sample())) await sleep(STATISTICS_DELAY_MS);
     const now = await this.#sample();
@@ -155,7 +164,7 @@ export class DatabaseWatch {
   /** Where an app that Gauntlet started is connected to, beside the observers that it was pointed at. */
   #strayPorts(): number[] {
     const { DATABASE_URL, PGPORT, GAUNTLET_FENCE, NODE_OPTIONS, PYTHONPATH, ...rest } = this.#app.environment;
-    const given = Object.entries(rest).filter(([name]) => !(name in (this.#target.app.env ?? {})));
+    const given = Object.entries(rest).filter(([name]) => !(name in appVariables(this.#target.app)));
     const tapPort = DATABASE_URL === this.#database.url ? undefined : PGPORT;
     const known = [tapPort, ...given.map(([, value]) => value)].flatMap((value) => value?.match(/\d+/g) ?? []);
     return outgoingPorts(this.#app.pids()).filter((port) => !known.includes(String(port)));

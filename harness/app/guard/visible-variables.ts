@@ -1,6 +1,7 @@
 /** The variables that the app may see: those that it inherits, and those in the .env files that it is likely to load. */
 import { readFileSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { appVariables } from "../../project/app-variables.ts";
 import type { Target } from "../../project/target.ts";
 
 const MODE_VARIABLES = ["NODE_ENV", "APP_ENV", "RAILS_ENV"];
@@ -30,9 +31,10 @@ export interface Variable {
 
 export function visibleVariables(target: Target): Variable[] {
   const { app, root } = target;
-  const environment: Environment = { ...process.env, ...app.env };
+  const configured = appVariables(app);
+  const environment: Environment = { ...process.env, ...configured };
   const inherited = Object.entries(environment).map(([name, value = ""]) => {
-    return { name, value, source: app.env && name in app.env ? "app.env" : "the environment" };
+    return { name, value, source: name in configured ? "app.env" : "the environment" };
   });
 
   const scripts = commandsOf(target);

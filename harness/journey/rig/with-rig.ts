@@ -5,6 +5,7 @@ import { Registry, tableName } from "../../checks/stations/registry.ts";
 import { NameHints } from "../../model/name-hints.ts";
 import type { Progress } from "../../model/progress.ts";
 import type { Restore } from "../../model/result.ts";
+import { appVariables } from "../../project/app-variables.ts";
 import type { Project } from "../../project/load-project.ts";
 import type { Target } from "../../project/target.ts";
 import { ScratchTables } from "../../record/attribution/scratch.ts";
@@ -67,10 +68,11 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
 
     let rig: Rig | undefined;
     const outcome = await attempt(async () => {
+      secrets.learnEnvironment(appVariables(target.app, sandbox.appUrl));
       await learnStoredRows(secrets, sandbox.pool, sandbox.journal.tables());
       const [browser, given] = await launching;
       const actors = new Actors();
-      const origins = new Origins(sandbox.appUrl, target.allow?.origins ?? []);
+      const origins = new Origins(sandbox.appUrl, target.allow?.origins ?? [], { ownsPort: sandbox.ownsApp });
       const traffic = new Traffic({
         origins,
         actors,

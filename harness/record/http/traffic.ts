@@ -9,6 +9,7 @@ import { isWrite, isWriteRequest, routeOf } from "../../model/route.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import type { RequestNote } from "../../stores/postgres/journal/journal.ts";
 import { messageOf } from "../../support/errors.ts";
+import { LIKE_A_BROWSER } from "../../support/process/localhost.ts";
 import { clip } from "../../support/text/words.ts";
 import { RequestNotes } from "../requests/request-notes.ts";
 import { errorInAnswer } from "./answer-error.ts";
@@ -37,14 +38,19 @@ export class Traffic {
   readonly options: TrafficOptions;
   /** Requests to the target that have not ended. A stream of events never counts. */
   readonly inFlight = new Set<Exchange>();
-  readonly #plainAgent = new http.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+  readonly #plainAgent = new http.Agent({ ...LIKE_A_BROWSER, keepAlive: true, timeout: IDLE_SOCKET_MS });
   readonly #tlsAgent: https.Agent;
   readonly #notes = new RequestNotes();
 
   constructor(options: TrafficOptions) {
     this.options = options;
     const rejectUnauthorized = options.verifyCertificates;
-    this.#tlsAgent = new https.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS, rejectUnauthorized });
+    this.#tlsAgent = new https.Agent({
+      ...LIKE_A_BROWSER,
+      keepAlive: true,
+      timeout: IDLE_SOCKET_MS,
+      rejectUnauthorized,
+    });
   }
 
   begin(request: RawRequest): Exchange {

@@ -3,6 +3,7 @@ import type { Server } from "node:http";
 import net from "node:net";
 import type { Duplex } from "node:stream";
 import tls from "node:tls";
+import { LIKE_A_BROWSER } from "../../support/process/localhost.ts";
 
 const TLS_HANDSHAKE = 0x16;
 let certificate: Promise<tls.SecureContext> | undefined;
@@ -37,8 +38,8 @@ export function relayUpgrade(url: URL, head: string, client: Duplex, verifyCerti
   const port = Number(url.port) || (secure ? 443 : 80);
   const servername = net.isIP(host) ? undefined : host;
   const server = secure
-    ? tls.connect({ host, port, servername, rejectUnauthorized: verifyCertificates })
-    : net.connect({ host, port, noDelay: true });
+    ? tls.connect({ ...LIKE_A_BROWSER, host, port, servername, rejectUnauthorized: verifyCertificates })
+    : net.connect({ ...LIKE_A_BROWSER, host, port, noDelay: true });
   server.write(head);
   server.on("error", () => client.destroy()).on("close", () => client.destroy());
   client.on("close", () => server.destroy());

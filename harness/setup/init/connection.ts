@@ -6,9 +6,9 @@
 import type { SourceTree } from "../../project/source-tree.ts";
 import { POSTGRES_URL } from "./borrowed-command.ts";
 
-const VARIABLE_READ =
+export const VARIABLE_READ =
   /(?:\benv\.|\b(?:env|environ|environ\.get|env\.\w+|[gG]etenv|LookupEnv|ENV|ENV\.fetch|config)[([]\s*["'])([A-Z][A-Z\d_]+)/g;
-const ENV_LINE = /^[ \t]*(?:export +)?(\w+)[ \t]*=(.*)$/gm;
+export const ENV_LINE = /^[ \t]*(?:export +)?(\w+)[ \t]*=(.*)$/gm;
 /** These read DATABASE_URL or PG* without naming them. */
 const IMPLIED =
   /dj_database_url|\benv\.db(?:_url)?\(|\bnew (?:pg\.)?(?:Pool|Client)\(\)|\bpostgres\(\)|psycopg2?\.connect\(\)/g;

@@ -1,17 +1,18 @@
 /** The text of the first config and the first journey. */
 import { comment, indent, literal } from "../../support/text/code.ts";
 import type { Guess } from "./guess.ts";
+import { Code } from "./origin-variables.ts";
 import type { Survey } from "./survey.ts";
 
 export const FIRST_JOURNEY = "first-visit";
 
 const STOP = "echo Switch on the commands in gauntlet.config.ts, once the app reads DATABASE_URL.; exit 1";
 
-type Value = string | string[] | Record<string, string>;
+type Value = string | string[] | Record<string, string> | Code;
 
 export function configSource(found: Survey): string {
-  const { command, url, ready, state, workers, setup, locale, timezoneId, followsSandbox } = found;
-  const guessed = settings({ command, url, ready, state, workers });
+  const { command, url, ready, state, workers, env, setup, locale, timezoneId, followsSandbox } = found;
+  const guessed = settings({ command, url, ready, state, workers, env });
   const app = command
     ? guessed
     : [comment("Not found. It must stay in the foreground, and listen on PORT."), 'command: "npm start",', ...guessed];
@@ -42,6 +43,7 @@ export function configSource(found: Survey): string {
 
 export function codeOf(value: Value): string {
   if (typeof value === "string") return literal(value);
+  if (value instanceof Code) return value.text;
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
   const entries = Object.entries(value).map(
     ([name, text]) => `${/^[a-z]\w*$/i.test(name) ? name : literal(name)}: ${literal(text)}`,

@@ -33,8 +33,8 @@ export async function initProject(root: string): Promise<string[]> {
   ];
 }
 
-function guessLines({ command, url, ready, state, workers, setup, locale, timezoneId }: Survey): string[] {
-  const guesses = Object.entries({ command, url, ready, state, workers, setup, locale, timezoneId });
+function guessLines({ command, url, ready, state, workers, env, setup, locale, timezoneId }: Survey): string[] {
+  const guesses = Object.entries({ command, url, ready, state, workers, env, setup, locale, timezoneId });
   const lines = guesses.flatMap(([key, guess]) =>
     guess ? [`  ${key.padEnd(11)}${codeOf(guess.value)}, from ${guess.from}`] : [],
   );

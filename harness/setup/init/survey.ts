@@ -4,6 +4,7 @@ import type { SourceTree } from "../../project/source-tree.ts";
 import { connectionOf, withAliases } from "./connection.ts";
 import { type Guess, guess, type Stack } from "./guess.ts";
 import { nodeStack } from "./node-stack.ts";
+import { type Code, originVariables } from "./origin-variables.ts";
 import {
   goStack,
   playwrightSetting,
@@ -29,6 +30,7 @@ export interface Survey {
   ready?: Guess;
   state?: Guess<string[]>;
   workers?: Guess<Record<string, string>>;
+  env?: Guess<Code>;
   setup?: Guess;
   signUp?: Guess;
   locale?: Guess;
@@ -52,6 +54,7 @@ export function survey(tree: SourceTree): Survey {
     ready: routeLike(tree, HEALTH),
     state: uploadFolders(tree),
     workers: workers && guess(Object.fromEntries(workerCommands), workers.from),
+    env: originVariables(tree),
     setup: setup.length > 0 ? guess(connected(setup.map(({ value }) => value).join(" && ")), setupSources) : undefined,
     signUp: tree.search(/<form\b|\bform_(?:with|for)\b/gi).length > 0 ? routeLike(tree, SIGN_UP) : undefined,
     locale: playwrightSetting(tree, "use", "locale"),

@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { LIKE_A_BROWSER } from "./localhost.ts";
 
 const CONNECT_TIMEOUT_MS = 1000;
 
@@ -32,7 +33,7 @@ export async function freePort(): Promise<number> {
 
 /** Whether something accepts connections there. Nothing is sent to it. */
 export async function isListening(port: number, host = "127.0.0.1"): Promise<boolean> {
-  const socket = connect({ port, host });
+  const socket = connect({ ...LIKE_A_BROWSER, port, host });
   try {
     await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
     return true;
