@@ -1,4 +1,4 @@
-/** `npm run bench:detection`. Prints a line for each run as it ends, then the tables. See docs/detection.md. */
+/** `npm run bench:detection`. Prints a line for each run as it ends, then the tables. See docs/internals/benchmarks.md. */
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";

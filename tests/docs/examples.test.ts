@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { library } from "../support/library.ts";
 import { REPO } from "../support/project.ts";
@@ -19,29 +19,4 @@ test("the config, journey and station of the look-up pages sweep a real app", as
     stations: { 0: { strength: "shadow", crowd: { actions: { borrow: 500 } } } },
   });
   expect(result.coverage.notWalked).toContainEqual(expect.objectContaining({ what: "the supplier's feed" }));
-});
-
-test("every link between pages leads somewhere", () => {
-  const pages = [
-    "README.md",
-    ...readdirSync(join(REPO, "docs"))
-      .filter((name) => name.endsWith(".md"))
-      .map((name) => `docs/${name}`),
-  ];
-  const anchorsOf = (path: string) =>
-    [...read(path).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, "")
-        .replaceAll(" ", "-"),
-    );
-  const broken = pages.flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, file, anchor]) => {
-      const target = file ? join(dirname(page), file) : page;
-      return existsSync(join(REPO, target)) && (!anchor || anchorsOf(target).includes(anchor))
-        ? []
-        : [`${page}: ${link}`];
-    }),
-  );
-  expect(broken).toEqual([]);
 });

@@ -20,7 +20,9 @@ function read(manifest: string, files: Record<string, string> = {}) {
 }
 
 test("the packs in the docs and in the compiler's prompt are valid", () => {
-  const docs = ["docs/run.md", "docs/pack.md"].map((path) => readFileSync(join(REPO, path), "utf8")).join("\n");
+  const docs = ["docs/agents/run.md", "docs/agents/pack.md"]
+    .map((path) => readFileSync(join(REPO, path), "utf8"))
+    .join("\n");
   const examples = [...docs.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) =>
     text.includes("objective:") ? text : SMALLEST + text,
   );

@@ -53,7 +53,7 @@ async function draftUntilValid(host: Host, room: string, request: string): Promi
   }
   throw new UsageError({
     seen: `There was no valid pack after ${MAX_ATTEMPTS} attempts, so none was written.`,
-    fix: "Make the request more concrete, or write the pack yourself from docs/pack.md.",
+    fix: "Make the request more concrete, or write the pack yourself from docs/agents/pack.md.",
   });
 }
 

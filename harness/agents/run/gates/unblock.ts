@@ -41,7 +41,7 @@ export function authorizeRelease(run: Run, sliceId?: string): void {
   if (!authority) {
     throw new UsageError({
       seen: "The pack asks for no release authority.",
-      fix: "See stop-policy.release_authority in docs/pack.md.",
+      fix: "See stop-policy.release_authority in docs/agents/pack.md.",
     });
   }
   const secret = process.env[RELEASE_SECRET];

@@ -1,7 +1,7 @@
 /**
  * On a shared database the journal records everybody's writes, and a write is the run's only on proof. Timing is never
  * proof: it can only rule a write out, or have it listed. The reading needs nothing but the database, so a run that was
- * killed is judged as a live one is. docs/restore.md gives the rules.
+ * killed is judged as a live one is. docs/internals/restore.md gives the rules.
  */
 
 import pLimit from "p-limit";
