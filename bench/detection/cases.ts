@@ -88,7 +88,9 @@ export function soundApp(app: App, journey: string, seed: number): Case {
 
 /** A run that broke off, or judged no trial, has raised no alarm only because it did not look. */
 function wasSwept({ steps, stations, doubts, restore }: Result): boolean {
-  const wasCutShort = doubts.some((doubt) => /^(Gauntlet crashed|The rig failed|The run was stopped)/.test(doubt));
+  const wasCutShort = doubts.some((doubt) =>
+    /^(Gauntlet crashed|The run could not go on|The run was stopped)/.test(doubt),
+  );
   const hasJudged = stations.some(({ trials }) => trials.some(({ verdict }) => verdict !== "unverified"));
   return hasJudged && !wasCutShort && steps.every(({ error }) => error === undefined) && restore.status === "exact";
 }

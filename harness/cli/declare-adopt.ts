@@ -29,7 +29,9 @@ export function declareAdoptCommands(program: Command): void {
 
   program
     .command("watch")
-    .description("drive the app yourself, see the machinery behind each click, and save the clicks as a journey")
+    .description(
+      "drive the app yourself, see the requests, SQL and rows of each click, and save the clicks as a journey",
+    )
     .option(...CONFIG)
     .option(...TARGET)
     .option("--name <name>", "the journey to save (default: watched)")

@@ -21,7 +21,7 @@ function declarePackCommands(pack: Command): void {
   step("validate [manifest]", "check a pack, and print its fingerprint").action(async (manifest, options) =>
     (await load()).validate({ manifest, ...options }),
   );
-  step("init [manifest]", "start or resume a run, and take its baseline")
+  step("init [manifest]", "start or resume a run, and run its tests once before any change")
     .option(...FRESH)
     .action(async (manifest, options) => (await load()).init({ manifest, ...options }));
   step("status", "show where each slice stands")
@@ -38,7 +38,7 @@ function declarePackCommands(pack: Command): void {
     )
     .action(async (slice, options) => (await load()).assignRole(slice, options));
   withHost(
-    step("execute <slice>", "have the runtime run the tests, panel, clean room or integration that is due"),
+    step("execute <slice>", "have the runtime run the tests, judges, final tests or integration that is due"),
   ).action(async (slice, options) => (await load()).execute(slice, options));
   step("transition <slice>", "give an assigned role's verdict")
     .addOption(new Option("--token <token>", "from `pack assign`").env("GAUNTLET_TOKEN").makeOptionMandatory())

@@ -17,13 +17,16 @@ export function declareSweepCommands(program: Command): void {
   onTarget("sweep", "play a journey, check every machine behind it, and put everything back")
     .option("--journey <name>", "the journey to play (default: all of them)")
     .addOption(
-      new Option("--depth <depth>", "auto tries every step that writes; all also leaves out no trial or crowd")
+      new Option(
+        "--depth <depth>",
+        "surface runs no trials; auto tries every step that writes; all runs every trial and crowd",
+      )
         .choices(["surface", "auto", "all"])
         .default("auto"),
     )
     .option(
       "--station <name>",
-      "go deep at this station only; may be repeated",
+      "run trials and the crowd at this station only; may be repeated",
       (name: string, names: string[] = []) => [...names, name],
     )
     .option("--step <title>", "try this step only; may be repeated", (title: string, titles: string[] = []) => [
@@ -31,7 +34,7 @@ export function declareSweepCommands(program: Command): void {
       title,
     ])
     .option("--seed <number>", "makes the same actors and actions again (default: a new one)", parseSeed)
-    .option("--budget <time>", "start no deep work after this long, such as 90s (default: 10m)", parseDuration)
+    .option("--budget <time>", "start no trial or crowd after this long, such as 90s (default: 10m)", parseDuration)
     .option("--shard <i/n>", "take one of n shares of the sweep, for `gauntlet merge`", parseShard)
     .addOption(failOn())
     .option("--no-audit", "leave AUDIT.md and repros/ as they are")

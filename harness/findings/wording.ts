@@ -23,11 +23,11 @@ export const SAID_AS: Record<Strength, string> = {
 };
 
 const BROKEN_AS: Record<CheckResult["strength"], string> = {
-  shadow: "against a shadow",
-  breakdown: "against its own breakdown",
-  invariant: "by an invariant",
-  learned: "by a learned rule",
-  property: "by a property",
+  shadow: "wrong against a shadow",
+  breakdown: "wrong against its own breakdown",
+  invariant: "wrong by an invariant",
+  learned: "wrong by a learned rule",
+  property: "went wrong",
 };
 
 export const FOUND_BY: Record<SourcePlace["foundBy"], string> = {
@@ -96,7 +96,7 @@ function sayVerdict(check: CheckResult): string {
   const unit = check.strength === "property" ? "trial" : "row";
   const judged = count(check.rows, unit);
   if (check.verdict === "broken") {
-    return `broken: ${figure(check.wrong)} of ${judged} wrong ${BROKEN_AS[check.strength]}`;
+    return `broken: ${figure(check.wrong)} of ${judged} ${BROKEN_AS[check.strength]}`;
   }
   const rows = check.journeyRows ?? check.rows;
   const afterCrowd = check.journeyRows === undefined ? "" : `; ${figure(check.rows)} after the crowd`;
@@ -142,6 +142,11 @@ export function sayStation(
   return `${health}: ${(ids.length > 0 ? ids : failed).join(", ")}${excuse}`;
 }
 
+/** The class `rig` keeps that name in stored files only. */
+export function sayClass(finding: Finding): string {
+  return finding.class === "rig" ? "test fault" : finding.class;
+}
+
 export function dismissCommand({ id }: Pick<Finding, "id">): string {
   return `gauntlet dismiss ${id} --why "…"`;
 }
@@ -179,7 +184,7 @@ function sayFindingCounts(findings: readonly Finding[]): string {
     confirmed: "confirmed finding",
     suspected: "suspected finding",
     unconfirmed: "unconfirmed finding",
-    rig: "rig fault",
+    rig: "test fault",
   };
   const counts = Object.entries(nouns).flatMap(([findingClass, noun]) => {
     const amount = findings.filter((finding) => finding.class === findingClass).length;

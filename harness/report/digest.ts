@@ -62,7 +62,7 @@ export function factsOf(result: Result): Fact[] {
     { label: "Corpus", text: sayCorpora(result) },
     { label: "Tolerance", text: sayTolerances(result) },
     { label: "Planted", text: isSweep ? sayPlanting(result) : NO_FAULTS_PLANTED, isWarning: isWeak(plantedIn(result)) },
-    { label: "Deep", text: isSweep ? sayDeep(result) : "", brief: sayDeep(result).replace(/ at .*/s, "") },
+    { label: "Tried", text: isSweep ? sayDeep(result) : "", brief: sayDeep(result).replace(/ at .*/s, "") },
     { label: "Coverage", text: sayCoverage(result) },
     { label: "Weakest", text: sayWeakest(result), brief: `${coverage.weakest} (${SAID_AS[coverage.weakest]})` },
     { label: "Gaps", text: sayGaps(result) },
@@ -99,7 +99,7 @@ function sayHalfDone({ stations }: Result): string {
   const smells = stations.flatMap((station) => station.smells).filter(({ kind }) => kind === "half-done-write");
   const details = [...new Set(smells.map(({ detail }) => detail))];
   if (details.length === 0) return "";
-  return `${count(details.length, "step")} did not get over a fault, and no check objected. ${details.join("; ")}`;
+  return `${count(details.length, "step")} left part of the work after a failure, and no check objected. ${details.join("; ")}`;
 }
 
 function sayNotReplayable({ coverage }: Result): string {
@@ -121,14 +121,14 @@ function sayTolerances(result: Result): string {
 
 function sayDeep({ stations }: Result): string {
   const deep = stations.filter((station) => station.depth === "deep");
-  if (deep.length === 0) return "no station: this was a surface pass";
+  if (deep.length === 0) return "only the journey: no trials and no crowd";
   const actions = sumOf(stations.flatMap((station) => Object.values(station.crowd?.actions ?? {})));
   // A request's trials are listed at every station that it writes to, deep or not. Two of them may read alike.
   const lists = stations.flatMap(({ trials }) => [...groupBy(trials, ({ step, what }) => `${step}\n${what}`)]);
   const trials = [...new Map(lists.toSorted(([, a], [, b]) => a.length - b.length)).values()].flat();
   const unverified = trials.filter((trial) => trial.verdict === "unverified").length;
   const tried = count(trials.length, "trial") + (unverified > 0 ? ` (${figure(unverified)} unverified)` : "");
-  return `${count(actions, "crowd action")} and ${tried} at ${namesOf(deep)}`;
+  return `${actions > 0 ? `${count(actions, "crowd action")} and ` : ""}${tried} at ${namesOf(deep)}`;
 }
 
 /** Counts come first, so that a line which is cut short still owns up to every kind of gap. */

@@ -2,7 +2,16 @@
 
 import { byUrgency, consequenceOf, headlineOf } from "../findings/harm.ts";
 import { reproCommandOf } from "../findings/repro/command.ts";
-import { sayCheck, sayExit, sayHeadline, sayPlanted, sayQuestion, sayRun, sayWhere } from "../findings/wording.ts";
+import {
+  sayCheck,
+  sayClass,
+  sayExit,
+  sayHeadline,
+  sayPlanted,
+  sayQuestion,
+  sayRun,
+  sayWhere,
+} from "../findings/wording.ts";
 import type { Result } from "../model/result.ts";
 import { markdownText } from "../support/text/escape.ts";
 import { clip, count } from "../support/text/words.ts";
@@ -14,7 +23,7 @@ const MAX_CELL_LENGTH = 800;
 
 export function stepSummaryOf(result: Result): string {
   const findings = byUrgency(result).map((finding) => [
-    `${finding.id} [${finding.class}] [${consequenceOf(finding)}]`,
+    `${finding.id} [${sayClass(finding)}] [${consequenceOf(finding)}]`,
     finding.status,
     sayWhere(finding),
     `${clip(headlineOf(finding), MAX_HEADLINE_LENGTH)} ${sayQuestion(finding)}`,

@@ -74,7 +74,10 @@ export class Crowds {
       await plantWhereHeld(browserSession, this.#board, new Map(unmeasured));
     });
     if (!performed) {
-      this.gaps.push({ what, why: `With no rewind, a new actor had to walk to "${step.title}", and could not.` });
+      this.gaps.push({
+        what,
+        why: `With no rewind, a new actor had to play the journey up to "${step.title}", and could not.`,
+      });
       return;
     }
     this.#note(station, crowd, performed);

@@ -28,7 +28,7 @@ export async function surfacePass(journeyRun: JourneyRun, board: Scoreboard, opt
     return outcomes;
   };
 
-  rig.progress.say("Checking the baseline");
+  rig.progress.say("Checking the data before the journey");
   await judge(onState, () => null);
   const afterStep = async (step: RecordedStep): Promise<void> => {
     const touched = rig.registry.touchedByStep(step);

@@ -104,7 +104,7 @@ function whyCutShort(ending: Ending<unknown>, signal: AbortSignal): string | und
   const { error } = ending;
   if (error instanceof GauntletError && !(error instanceof RigFault)) throw failureOf(ending);
   if (signal.aborted) return `The run was stopped: ${messageOf(signal.reason)}`;
-  if (error instanceof RigFault) return `The rig failed: ${error.message}`;
+  if (error instanceof RigFault) return `The run could not go on: ${error.message}`;
   return `Gauntlet crashed: ${error instanceof Error ? error.stack : String(error)}`;
 }
 

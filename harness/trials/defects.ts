@@ -72,7 +72,7 @@ export function findingOf(
     check: symptom.broken?.check.check.name ?? null,
     claim: isOnce ? "A repeat of this step adds nothing." : defect.claim,
     reality: symptom.leadsWithHarm ? `${symptom.reality} ${what}.` : `${what}: ${symptom.reality}`,
-    blast: `Anyone whose ${route} meets this. It writes ${request.tables.join(", ")}.`,
+    blast: `Anyone who sends ${route}. It writes ${request.tables.join(", ")}.`,
     samples: symptom.samples,
   });
 }

@@ -128,7 +128,7 @@ export function cleanUpsOf({ reading, ground }: Case): Span[] {
   );
 }
 
-/** "It held on 212 of 212 old rows of orders, and the app kept it in step 3 times." */
+/** "It held on 212 of 212 old rows of orders, and the app kept it up to date 3 times." */
 export function sayEvidence(one: Case): string {
   const { reading, evidence } = one;
   const { oldRows, oldWrong, keptIn, keptValues } = evidence;
@@ -148,7 +148,7 @@ export function sayEvidence(one: Case): string {
   const isExercised = (reading.kind === "reference" ? cleanUpsOf(one) : keptIn).length > 0;
   const clauses = [
     ...(oldRows > 0 ? [old] : []),
-    ...(isExercised ? [kept[reading.kind] ?? `the app kept it in step ${times}`] : []),
+    ...(isExercised ? [kept[reading.kind] ?? `the app kept it up to date ${times}`] : []),
     ...(["limit", "sign"].includes(reading.kind) && isGuardedInSql(one) ? ["the app's own SQL tests for it"] : []),
   ];
   return `Learned that ${reading.says}: ${clauses.join(", and ") || `it held through ${count(keptIn.length, "write")}`}.`;

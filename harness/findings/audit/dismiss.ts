@@ -51,7 +51,7 @@ function notDismissible(entries: readonly LedgerEntry[], name: string): UsageErr
   const id = name.trim().toUpperCase();
   if (/^R-\d+$/.test(id)) {
     return new UsageError({
-      seen: `${id} is a rig fault: a mistake in the test's own files, and not behaviour of the app.`,
+      seen: `${id} is a test fault: a mistake in the test's own files, and not behaviour of the app.`,
       fix: "Correct it as the run's report says.",
     });
   }

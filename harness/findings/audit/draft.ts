@@ -21,7 +21,7 @@ export class Draft {
 
   section(title: SectionTitle): Section {
     const section = this.outline.sections.find((candidate) => candidate.title === title);
-    if (!section) throw new Error(`The ledger has no section "${title}".`);
+    if (!section) throw new Error(`AUDIT.md has no section "${title}".`);
     return section;
   }
 

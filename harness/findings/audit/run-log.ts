@@ -5,7 +5,9 @@ import { clip, count } from "../../support/text/words.ts";
 import { sayRun, sayTime } from "../wording.ts";
 import type { Draft } from "./draft.ts";
 
-export const RIG_FAULT_ITEM = "  - Rig fault";
+const FAULT_ITEM = "  - Test fault";
+/** Release 0.1.0 wrote "Rig fault". */
+export const IS_FAULT_ITEM = /^ {2}- (Test|Rig) fault/;
 
 const MAX_LISTED = 20;
 const MAX_FAULT_LENGTH = 300;
@@ -14,7 +16,7 @@ export function appendToRunLog(draft: Draft, result: Result, closedIds: readonly
   const rigFaults = result.findings.filter((finding) => finding.class === "rig");
   const faultLines = rigFaults
     .slice(0, MAX_LISTED)
-    .map((fault) => `${RIG_FAULT_ITEM} ${fault.id}: ${markdownText(clip(fault.reality, MAX_FAULT_LENGTH))}`);
+    .map((fault) => `${FAULT_ITEM} ${fault.id}: ${markdownText(clip(fault.reality, MAX_FAULT_LENGTH))}`);
   const text = draft.text([`- ${markdownText(runLine(result, closedIds))}`, ...faultLines]);
 
   const section = draft.section("Run log");

@@ -8,7 +8,7 @@ import { numberFindings } from "./number-findings.ts";
 import type { Outline } from "./outline.ts";
 import { type Block, blocksOf, type LedgerEntry } from "./read-ledger.ts";
 import { recordFindings } from "./record-findings.ts";
-import { appendToRunLog, RIG_FAULT_ITEM } from "./run-log.ts";
+import { appendToRunLog, IS_FAULT_ITEM } from "./run-log.ts";
 import { readyToWrite } from "./sections.ts";
 
 /** `keepRepro` stores a numbered finding's repro, and returns its path. `entry` is what the ledger had on it. */
@@ -51,8 +51,6 @@ function mentionedIds({ lines, code }: Outline, blocks: readonly Block[]): strin
   const ownFields = new Set(
     blocks.flatMap((block) => (block.marker ? [block.start, ...Object.values(block.fieldLines)] : [])),
   );
-  const written = lines.filter(
-    (line, index) => !code.has(index) && !ownFields.has(index) && !line.startsWith(RIG_FAULT_ITEM),
-  );
+  const written = lines.filter((line, index) => !code.has(index) && !ownFields.has(index) && !IS_FAULT_ITEM.test(line));
   return written.flatMap((line) => line.match(/\bF-\d{3,9}\b/g) ?? []);
 }

@@ -32,7 +32,7 @@ export function smellsOf(step: PlayedStep): Smell[] {
     "server-error": step.calls
       .filter(({ event }) => isServerError(event))
       .map(({ event }) => `${event.route} answered ${event.status}${event.error ? " with an error" : ""}`),
-    "stuck-spinner": step.seen.busy ? ["the page still showed a spinner once the machinery was quiet"] : [],
+    "stuck-spinner": step.seen.busy ? ["the page still showed a spinner once the app was quiet"] : [],
     "never-quiet": step.stuck ? [`still waiting for ${step.stuck}`] : [],
   };
   return Object.entries(details).flatMap(([kind, all]) =>

@@ -111,7 +111,7 @@ function seenIn(look: Look): string[] {
 
 function readFailure(look: Look, failures: readonly string[]): string[] {
   const others = failures.length > 1 ? `, and ${count(failures.length - 1, "other failure")}` : "";
-  const failed = `The machinery failed behind this step (${failures[0]}${others}).`;
+  const failed = `Something failed on the server at this step (${failures[0]}${others}).`;
   const troubles = look.told.filter((text) => TROUBLE.test(text));
   if (troubles.length > 0) return [`${failed} The page spoke of trouble: ${quote(troubles)}.`];
   if (addressOf(look.step) === "") return [`${failed} No page was open to say so.`];
@@ -138,7 +138,7 @@ function readQuiet(look: Look, missed: StepResult | undefined): string[] {
   // On a page where the actor came to do something else, figures that stand still say nothing about the failure.
   const cameToLook = step.by === "actor" && step.changes.length === 0;
   if (missed && isStill && cameToLook && !told.some((text) => TROUBLE.test(text))) {
-    const failed = `The machinery failed at “${missed.title}”, after the actor last looked at this page.`;
+    const failed = `Something on the server failed at “${missed.title}”, after the actor last looked at this page.`;
     return [failed, `${sayStillness(look)}, ${saySilence(look)}`];
   }
   if (step.error) return [];

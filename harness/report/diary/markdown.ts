@@ -11,7 +11,7 @@ export function diaryMarkdownOf(result: Result): string {
   const paragraphs = [
     `# Diary: ${markdownText(sayRun(result))}`,
     `This run was **${sayDriver(result)}**. ${markdownText(`${actor}Seed ${result.seed}, ${sayTime(result.startedAt)}.`)}`,
-    "“Seen” is what was on the screen. “Probably means” is inferred from the machinery behind it.",
+    "“Seen” is what was on the screen. “Probably means” is inferred from what the server did.",
     ...silentFailures(entries),
     ...entries.flatMap(entryParagraphs),
     ...(entries.length === 0 ? ["The journey played no step."] : []),
@@ -24,13 +24,13 @@ function silentFailures(entries: readonly DiaryEntry[]): string[] {
     isSilentFailure ? [`Step ${index + 1}: ${step.title}`] : [],
   );
   if (steps.length === 0) return [];
-  return ["**The machinery failed while the page showed no error** at these steps:", list(steps)];
+  return ["**Something failed on the server while the page showed no error** at these steps:", list(steps)];
 }
 
 function entryParagraphs({ step, seen, probablyMeans }: DiaryEntry, index: number): string[] {
   return [
     `## ${index + 1}. ${markdownText(step.title)}`,
-    ...(step.by === "world" ? ["Done by the world, not by the actor."] : []),
+    ...(step.by === "world" ? ["Done by a clock, a job or another service, and not by the actor."] : []),
     "**Seen**",
     list(seen),
     "**Probably means**",

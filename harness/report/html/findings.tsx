@@ -3,7 +3,15 @@ import type { VNode } from "preact";
 import { byUrgency, consequenceOf, headlineOf, methodOf } from "../../findings/harm.ts";
 import { reproCommandOf } from "../../findings/repro/command.ts";
 import { sayGap, sayRemedy } from "../../findings/window-wording.ts";
-import { dismissCommand, FOUND_BY, questionOf, sayPlace, sayRecurrence, sayReplay } from "../../findings/wording.ts";
+import {
+  dismissCommand,
+  FOUND_BY,
+  questionOf,
+  sayClass,
+  sayPlace,
+  sayRecurrence,
+  sayReplay,
+} from "../../findings/wording.ts";
 import type { Finding, Result } from "../../model/result.ts";
 import { Command, Facts, List, Section, Tag } from "./parts.tsx";
 import { Race } from "./race.tsx";
@@ -33,7 +41,7 @@ export function Findings({ result }: { result: Result }): VNode {
         </p>
       ))}
       {result.replays.length > 0 && (
-        <p class="muted">Replayed from the ledger: {result.replays.map(sayReplay).join("; ")}.</p>
+        <p class="muted">Replayed from AUDIT.md: {result.replays.map(sayReplay).join("; ")}.</p>
       )}
     </Section>
   );
@@ -45,14 +53,14 @@ function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Re
     confirmed: "Why it is real",
     suspected: "Why it is real",
     unconfirmed: "To settle it",
-    rig: "Why it is the rig",
+    rig: "Why the test is at fault",
   };
   return (
     <details class={`card finding ${tone}`} id={finding.id} open={isOpen}>
       <summary>
         <span class="tags">
           <strong>{finding.id}</strong>
-          <Tag tone={tone}>{finding.class}</Tag>
+          <Tag tone={tone}>{sayClass(finding)}</Tag>
           {finding.class !== "rig" && (
             <>
               <Tag tone={finding.status === "known" ? "plain" : "bad"}>{finding.status}</Tag>

@@ -26,9 +26,9 @@ export function Glossary(): VNode {
         ))}
       </dl>
       <p class="muted">
-        A station is one part of the app, with its tables. A trial sends one of the journey's requests again under
-        stress: twice at once, say, or with a write that fails. A planted fault is a wrong value that Gauntlet puts in
-        on purpose, to see whether a check notices.
+        A journey is the script of one user's clicks. A station is one part of the app, with its tables. A trial sends
+        one of the journey's requests again under stress: twice at once, say, or with a write that fails. A planted
+        fault is a wrong value that Gauntlet puts in on purpose, to see whether a check notices.
       </p>
     </div>
   );

@@ -61,7 +61,7 @@ function StepPanel({ entry, number, result, screenshot }: StepProps & { screensh
     <div class="card step" role="tabpanel" id={`step-${number}`} aria-labelledby={`tab-${number}`} hidden>
       <div class="step-head">
         <h3>{step.title}</h3>
-        {step.by === "world" && <Tag>by the world</Tag>}
+        {step.by === "world" && <Tag>not by the actor</Tag>}
         {entry.isSilentFailure && <Tag tone="bad">silent failure</Tag>}
         {result.findings
           .filter((finding) => finding.step === step.title)

@@ -52,7 +52,7 @@ export function Machinery({ step, sources, wrong }: Props & { wrong: readonly Wr
       {blamed.map((change) => (
         <TableDiff key={change.table} change={change} wrong={wrongIn(change)} isOpen />
       ))}
-      <h4>Machinery</h4>
+      <h4>Behind the page</h4>
       <Events step={step} sources={sources} />
       {(others.length > 0 || blamed.length === 0) && <h4>Rows</h4>}
       {step.changes.length === 0 && (

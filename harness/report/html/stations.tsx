@@ -60,8 +60,8 @@ function Station({ station, number, result }: { station: StationResult; number: 
         <strong>{station.name}</strong>
         <Tag tone={TONES[health]}>{health}</Tag>
         {station.checks.some(isWeak) && <Tag tone="warn">weak check</Tag>}
-        {station.depth !== "unreached" && <Tag>{station.depth}</Tag>}
-        {station.discovered && <Tag>discovered</Tag>}
+        {station.depth === "surface" && <Tag>journey only</Tag>}
+        {station.discovered && <Tag>no station file</Tag>}
         <span class="muted">{about.join(" · ")}</span>
       </summary>
       {station.checks.length > 0 && (
@@ -74,7 +74,7 @@ function Station({ station, number, result }: { station: StationResult; number: 
           Tables: station.tables.join(", "),
           Steps: station.steps.join(" · "),
           "Leads to writes at": [...new Set(handoffs.map((handoff) => handoff.to))].join(", "),
-          "No check defends": uncheckedColumnsOf([station], result.findings).join(", "),
+          "Unchecked columns": uncheckedColumnsOf([station], result.findings).join(", "),
           Crowd: station.crowd && sayCrowd(station.crowd),
           Smells: station.smells.length > 0 && <List items={station.smells.map((smell) => smell.detail)} />,
         }}
@@ -84,21 +84,23 @@ function Station({ station, number, result }: { station: StationResult; number: 
   );
 }
 
-/** A station may have dozens. Those that did not hold come first, and only they unfold the list. */
+/** A station may have dozens. Those that held stay folded, so that they do not bury the others. */
 function Trials({ trials }: { trials: readonly TrialResult[] }): VNode {
   const held = trials.filter((trial) => trial.verdict === "held");
   const others = trials.filter((trial) => trial.verdict !== "held");
-  return (
-    <details class="trials" open={others.length > 0}>
+  const list = (some: TrialResult[], said: string, isOpen: boolean): VNode => (
+    <details class="trials" open={isOpen}>
       <summary>
-        {figure(held.length)} of {count(trials.length, "trial")} held
+        {figure(some.length)} of {count(trials.length, "trial")} {said}
       </summary>
-      <Table
-        columns={["Trial", "Step", "What was done", "What came of it"]}
-        rows={[...others, ...held].map(trialCells)}
-        stacks
-      />
+      <Table columns={["Trial", "Step", "What was done", "What came of it"]} rows={some.map(trialCells)} stacks />
     </details>
+  );
+  return (
+    <>
+      {others.length > 0 && list(others, "did not hold or could not be judged", true)}
+      {held.length > 0 && list(held, "held", false)}
+    </>
   );
 }
 

@@ -2,7 +2,7 @@
 import { consequenceOf, headlineOf, methodOf } from "../../findings/harm.ts";
 import { reproCommandOf } from "../../findings/repro/command.ts";
 import { sayRemedy, sayStatement } from "../../findings/window-wording.ts";
-import { dismissCommand, questionOf, sayPlace } from "../../findings/wording.ts";
+import { dismissCommand, questionOf, sayClass, sayPlace } from "../../findings/wording.ts";
 import type { Finding, Result } from "../../model/result.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { type Screen, wrap, wrapWithin } from "./screen.ts";
@@ -16,7 +16,7 @@ export function findingLines(finding: Finding, level: number, result: Result, { 
   const { id, status, window, step } = finding;
   const saysStatus = status !== "new" || result.findings.some((other) => other.status === "known");
   const cost = finding.class === "rig" ? "" : ` [${consequenceOf(finding)}]`;
-  const tags = `${id} [${finding.class}]${cost}${saysStatus ? ` (${status})` : ""}`;
+  const tags = `${id} [${sayClass(finding)}]${cost}${saysStatus ? ` (${status})` : ""}`;
   const headline = headlineOf(finding);
   const places = [
     step !== null && !headline.includes(`"${step}"`) && `step "${step}"`,

@@ -91,7 +91,7 @@ async function surveyPerson(run: Run, name: string, following: Following): Promi
   if (reason instanceof RigFault && !(reason instanceof Interrupted))
     run.doubts.push(`The watch was cut short: ${reason.message}`);
   run.gaps.push({
-    what: "The deep pass, and a second try of each finding",
+    what: "The trials, and a second try of each finding",
     why: `\`gauntlet sweep --journey ${name}\` does both.`,
   });
 }

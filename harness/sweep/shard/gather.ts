@@ -47,7 +47,7 @@ export async function gather(project: Project, paths: string[]): Promise<Gatheri
   if (first.sweep.definitions !== definitionsDigest(project)) {
     throw new UsageError({
       seen: `${first.path} was swept with another config, journey or station than those in ${project.root}.`,
-      why: "Its findings would go into a ledger that they are not about.",
+      why: "Its findings would go into an AUDIT.md that they are not about.",
       fix: "Merge in a checkout of the commit that the shards ran.",
     });
   }

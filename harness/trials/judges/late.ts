@@ -90,7 +90,7 @@ export function symptomOfRepeat(evidence: Evidence, unmarked: Unmarked): Symptom
   const harm = harmOfRepeat({ attempt, usual: effect, base: effect, comparer, hints }, unmarked);
   if (!harm) return undefined;
   const isWebhook = unmarked.because === "webhook";
-  const when = isWebhook ? "when it is delivered twice" : "once its control has left the page";
+  const when = isWebhook ? "when it is delivered twice" : "once the page no longer offers it";
   return {
     ...symptomOf(effect, attempt.effect, comparer),
     defect: isWebhook ? undefined : WRONG_TIME,

@@ -45,7 +45,7 @@ export function limitsOf(run: Run): string[] {
     ...contract.uncertainties.filter(({ id }) => !isResolved(run, id)).map(({ question }) => `Unresolved: ${question}`),
     ...(contract["final-verification"].clean_room
       ? []
-      : ["No clean room was used: the tests ran in a builder's worktree."]),
+      : ["The tests ran in a builder's worktree, and not in a fresh checkout."]),
     `Behaviour outside the pack's ${count(tests.length, "test")} is not proven.`,
   ];
 }

@@ -50,7 +50,7 @@ function closingLines(run: Run): string[] {
     `${count(run.pack.tests.length, "test")} passed in ${finalRunsText(run)} of ${short(run.integrated().at(-1)?.head ?? "")}.`,
     ...limitsOf(run).map((limit) => `Limit: ${oneLine(limit)}`),
     evidence,
-    `Passport: ${shownPath("passport")}`,
+    `What was proven: ${shownPath("passport")}`,
   ];
 }
 
