@@ -1,9 +1,10 @@
 import { appVariables } from "../project/app-variables.ts";
 import type { Target } from "../project/target.ts";
 import { connectionVariables } from "../stores/postgres/server/database-url.ts";
+import { withoutDemands } from "../stores/postgres/server/plain-connection.ts";
 import { confine } from "./guard/outside/confine.ts";
 import { NOWHERE } from "./guard/outside/postgres.ts";
-import type { Environment } from "./guard/visible-variables.ts";
+import { type Environment, visibleVariables } from "./guard/visible-variables.ts";
 
 export type { Environment };
 
@@ -18,9 +19,11 @@ export async function appEnvironment(
   appUrl?: string,
 ): Promise<Environment> {
   const sandbox = connectionVariables(instrumented.DATABASE_URL ?? databaseUrl);
+  const isPlain = target.isolation === "throwaway" || sandbox.DATABASE_URL !== databaseUrl;
   const given = {
     ...appVariables(target.app, appUrl),
     ...(target.isolation === "throwaway" && { PGSSLMODE: "disable" }),
+    ...(isPlain && withoutDemands(visibleVariables(target).map(({ name }) => name))),
     ...instrumented,
     ...sandbox,
   };

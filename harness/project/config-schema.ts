@@ -55,7 +55,12 @@ const provider = exactly({ env: variable, url: z.string().optional(), command: t
   "Give it either the `url` of the provider's sandbox or a `command` that starts a stand-in.",
 );
 
-const mailVariables = exactly({ url: variable.optional(), host: variable.optional(), port: variable.optional() });
+const mailVariables = exactly({
+  url: variable.optional(),
+  host: variable.optional(),
+  port: variable.optional(),
+  starttls: z.boolean().optional(),
+});
 
 const target = exactly({
   app,

@@ -20,7 +20,7 @@ export interface TargetConfig {
   /** Services that the app calls over HTTP, by a name of your choice. */
   providers?: Record<string, ProviderConfig>;
   /** Catches mail. `true` sets SMTP_URL, SMTP_HOST and SMTP_PORT; an object gives the app's own variable names. */
-  mail?: boolean | { url?: string; host?: string; port?: string };
+  mail?: boolean | MailConfig;
   /** Somebody else, for a journey that signs in as one fixed user. */
   secondUser?: {
     /** What the journey types to sign in, with the second user's value for each: `{ "ann@example.com": "bob@example.com" }`. */
@@ -92,6 +92,14 @@ export interface DatabaseConfig {
   links?: Record<string, string>;
   /** Tables whose rows belong to their parent, whoever wrote them: `"order_events"`, or `"likes.user_id"` to say which. */
   parts?: string[];
+}
+
+export interface MailConfig {
+  url?: string;
+  host?: string;
+  port?: string;
+  /** `false` offers no TLS, for a client that reads neither SSL_CERT_FILE nor NODE_EXTRA_CA_CERTS. */
+  starttls?: boolean;
 }
 
 export interface ProviderConfig {

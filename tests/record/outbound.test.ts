@@ -59,7 +59,11 @@ test("large bodies pass whole and are kept clipped", async () => {
 test("`fails` never reaches the provider, until it is lifted", async () => {
   const pay = await withProvider();
   const lift = pay.injectProviderFault("pay", "fails");
-  expect((await pay.charge()).status).toBe(503);
+  const answer = await pay.charge();
+  expect(answer.status).toBe(503);
+  // Client libraries read these without looking first.
+  const message = expect.any(String);
+  expect(await answer.json()).toMatchObject({ error: { type: "api_error", message }, errors: [{ message }], message });
   expect(pay.received).toEqual([]);
   expect(await pay.calls()).toMatchObject({ fault: "fails", status: null, body: "12" });
   lift();

@@ -6,6 +6,7 @@ import { keepStart } from "../http-body.ts";
 import { LOOPBACK, listenOnLoopback } from "../listen.ts";
 import { absentObserver, type Observer, type ObserverContext, type Variables } from "../observer.ts";
 import type { Work } from "../observers.ts";
+import { makeTrustedCertificate } from "./certificate.ts";
 
 const MAX_MAIL_BYTES = 32 * 1024 * 1024;
 const USUAL_NAMES = { url: "SMTP_URL", host: "SMTP_HOST", port: "SMTP_PORT" };
@@ -18,10 +19,13 @@ function variablesFor(names: Partial<typeof USUAL_NAMES>, port: number): Variabl
   };
 }
 
-export async function observeMail({ target, record, secrets, teardown }: ObserverContext): Promise<Observer> {
+export async function observeMail(context: ObserverContext): Promise<Observer> {
+  const { target, record, secrets, teardown } = context;
   if (!target.mail) return absentObserver("mail", "The target does not set `mail`.");
   const [{ SMTPServer }, { readMail }] = await Promise.all([import("smtp-server"), import("./read-mail.ts")]);
   const workBySession = new Map<string, Work>();
+  const { starttls = true, ...given } = target.mail === true ? {} : target.mail;
+  const { key, cert, variables: trust } = await makeTrustedCertificate(context);
   let received = false;
 
   function begin({ id }: SMTPServerSession): void {
@@ -47,8 +51,9 @@ export async function observeMail({ target, record, secrets, teardown }: Observe
     size: MAX_MAIL_BYTES,
     authOptional: true,
     allowInsecureAuth: true,
-    // A client that is offered TLS takes it, and then refuses the certificate. One that insists can still have it.
-    hideSTARTTLS: true,
+    key,
+    cert,
+    hideSTARTTLS: !starttls,
     disableReverseLookup: true,
     onAuth({ username, password }, _session, done) {
       secrets.add(password);
@@ -64,13 +69,13 @@ export async function observeMail({ target, record, secrets, teardown }: Observe
   // A client that hangs up is its own affair.
   smtp.on("error", () => {});
   const variables = variablesFor(
-    target.mail === true ? USUAL_NAMES : target.mail,
+    Object.keys(given).length === 0 ? USUAL_NAMES : given,
     await listenOnLoopback(smtp.server, teardown),
   );
 
   return {
     name: "mail",
-    variables: () => variables,
+    variables: () => ({ ...variables, ...trust }),
     inFlight: () => [...workBySession.values()],
     blindSpot: () => (received ? undefined : `No mail came through ${Object.keys(variables).join(" or ")}.`),
   };

@@ -45,8 +45,12 @@ function keepText(message: IncomingMessage): () => string {
   };
 }
 
-function answerInstead(response: ServerResponse, status: number, error: string): void {
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error }));
+/** A client library that cannot find the fields of its provider's errors may crash, and the app would be blamed. */
+function answerInstead(response: ServerResponse, status: number, message: string): void {
+  const error = { type: "api_error", message };
+  const errors = [{ ...error, category: "API_ERROR", code: "SERVICE_UNAVAILABLE", detail: message }];
+  const body = { error, errors, message, status, title: message, detail: message };
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
 async function ask({ request, response, provider, signal }: Call): Promise<IncomingMessage> {

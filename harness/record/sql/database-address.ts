@@ -5,11 +5,13 @@ import { join, resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import type { ConnectionOptions } from "node:tls";
 import { messageOf, UsageError } from "../../support/errors.ts";
+import { isLoopback } from "../../support/process/ports.ts";
 import { LOOPBACK } from "../listen.ts";
 
 /** `URL` cannot parse `postgres://me@/app?host=/run/postgresql`, and would re-encode the parts that must stay. */
 const DATABASE_URL = /^([\w+]+:\/\/(?:[^/?]*@)?)(\[[^\]]*\]|[^:/?,]*)(?::(\d*))?(\/[^?]*)?(?:\?(.*))?$/;
-const TAKEN_BY_THE_PROXY = /^(?:host|hostaddr|port|ssl\w*|channel_binding|require_auth)=/;
+const TAKEN_BY_THE_PROXY =
+  /^(?:host|hostaddr|port|ssl\w*|channel_binding|require_auth|requiressl|requirepeer|gssencmode)=/;
 const DEFAULT_PORT = 5432;
 
 export interface DatabaseAddress {
@@ -56,7 +58,8 @@ export function parseDatabaseAddress(url: string, root: string): DatabaseAddress
   const [, lead, urlHost = "", urlPort, path = "/", query = ""] = DATABASE_URL.exec(url) ?? [];
   const params = new URLSearchParams(query.replaceAll("+", "%2B"));
   const given = new Map([["host", percentDecode(urlHost.replace(/^\[|\]$/g, ""))], ["port", urlPort], ...params]);
-  const setting: Settings = (name) => given.get(name) || process.env[`PG${name.toUpperCase()}`] || undefined;
+  const inUrl: Settings = (name) => given.get(name) || undefined;
+  const setting: Settings = (name) => inUrl(name) || process.env[`PG${name.toUpperCase()}`] || undefined;
   const host = setting("host") ?? "localhost";
   const port = Number(setting("port") ?? DEFAULT_PORT);
   if (!lead || host.includes(",") || !Number.isInteger(port)) return undefined;
@@ -68,6 +71,7 @@ export function parseDatabaseAddress(url: string, root: string): DatabaseAddress
     `${lead}${LOOPBACK}:${tapPort}${path}${kept.length > 0 ? `?${kept.join("&")}` : ""}`;
 
   if (host.startsWith("/")) return { socket: { path: join(host, `.s.PGSQL.${port}`) }, tls: undefined, urlThrough };
-  const socket = { host: setting("hostaddr") ?? host, port, noDelay: true };
-  return { socket, tls: tlsFor(host, setting, root), urlThrough };
+  // As in Gauntlet's own connections, what is inherited neither moves the address nor asks TLS of this machine.
+  const socket = { host: inUrl("hostaddr") ?? host, port, noDelay: true };
+  return { socket, tls: tlsFor(host, isLoopback(host) ? inUrl : setting, root), urlThrough };
 }

@@ -2,15 +2,12 @@
 import { createServer } from "node:net";
 import type { SqlWitness } from "../../model/sql-witness.ts";
 import { parseDatabaseUrl } from "../../stores/postgres/server/database-url.ts";
-import { LOOPBACK, listenOnLoopback } from "../listen.ts";
-import type { Observer, ObserverContext, Variables } from "../observer.ts";
+import { listenOnLoopback } from "../listen.ts";
+import type { Observer, ObserverContext } from "../observer.ts";
 import { Conversation } from "./conversation.ts";
 import { parseDatabaseAddress } from "./database-address.ts";
 import { relay } from "./relay.ts";
 import { SqlControl } from "./sql-control.ts";
-
-/** The proxy has met these demands on the server's side, and cannot meet them again on the app's. */
-const RELAXED_FOR_THE_PROXY: Variables = { PGSSLMODE: "disable", PGCHANNELBINDING: "disable", PGHOSTADDR: LOOPBACK };
 
 export function observeSql({ target, record, secrets, teardown }: ObserverContext): Observer & { control: SqlControl } {
   const urlsByProxy = new Map<string, Promise<string>>();
@@ -72,9 +69,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
       const proxy = JSON.stringify([name, databaseUrl]);
       const opening = urlsByProxy.get(proxy) ?? openProxy(name, databaseUrl, witness);
       urlsByProxy.set(proxy, opening);
-      const url = await opening;
-      const relaxed = Object.entries(RELAXED_FOR_THE_PROXY).filter(([key]) => url !== databaseUrl && process.env[key]);
-      return { ...Object.fromEntries(relaxed), DATABASE_URL: url };
+      return { DATABASE_URL: await opening };
     },
     inFlight: () => [...conversations].flatMap((conversation) => conversation.work() ?? []).concat(control.heldWork()),
     blindSpot: () => gap ?? silence,

@@ -27,8 +27,8 @@ export const rowTypes: pg.CustomTypesConfig = {
 function settingsFor(url: string): pg.ClientConfig {
   const settings = toClientConfig(parseDatabaseUrl(url));
   return {
-    // An inherited PGSSLMODE is meant for some remote server, and a throwaway has no TLS.
-    ...(isLoopback(settings.host ?? "") && { ssl: false }),
+    // An inherited PGSSLMODE or PGSSLNEGOTIATION is meant for some remote server, and a throwaway has no TLS.
+    ...(isLoopback(settings.host ?? "") && { ssl: false, sslnegotiation: "postgres" }),
     ...settings,
     types: rowTypes,
     application_name: APPLICATION_NAME,

@@ -13,6 +13,7 @@ import { type Cluster, THROWAWAY_SETTINGS } from "./cluster.ts";
 import { type Installation, makeDataFolder, SUPERUSER, serverUser } from "./data-folder.ts";
 import { connectionVariables } from "./database-url.ts";
 import type { Binaries } from "./find-binaries.ts";
+import { withoutDemands } from "./plain-connection.ts";
 
 const START_TIMEOUT_MS = 60_000;
 const LOAD_TIMEOUT_MS = 60 * 60_000;
@@ -56,6 +57,7 @@ export function startLocalCluster(binaries: Binaries, signal?: AbortSignal): Pro
           command: ["/bin/sh", "-c", script, "gauntlet", path],
           cwd: "/",
           env: {
+            ...withoutDemands(Object.keys(process.env)),
             ...connectionVariables(`${url}?sslmode=disable`),
             PGDATABASE: database,
             PATH: [postgres.folder, process.env.PATH].join(delimiter),
