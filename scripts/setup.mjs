@@ -18,6 +18,7 @@ run(process.execPath, ["scripts/build.mjs"]);
 
 const { findInstalledChromium } = await import("../dist/support/find-browser.js");
 const { findBinaries } = await import("../dist/stores/postgres/server/find-binaries.js");
+const { findRedis } = await import("../dist/stores/redis/find-server.js");
 
 await ensure("Chrome or Chromium", {
   find: async () => findInstalledChromium() ?? existsSync((await import("playwright")).chromium.executablePath()),
@@ -34,6 +35,14 @@ await ensure("Postgres 14 or later", {
   install() {
     if (hasCommand("apt-get")) installWithApt(["postgresql"]);
     else if (hasCommand("brew")) installWithBrew(["postgresql@17"]);
+  },
+});
+
+await ensure("Redis 6.2 or later", {
+  find: findRedis,
+  install() {
+    if (hasCommand("apt-get")) installWithApt(["redis-server"]);
+    else if (hasCommand("brew")) installWithBrew(["redis"]);
   },
 });
 

@@ -27,11 +27,11 @@ export async function appEnvironment(
     ...instrumented,
     ...sandbox,
   };
-  return { ...given, ...(await confine(target))(given), ...sandbox };
+  return { ...given, ...(await confine(target)).variables(given), ...sandbox };
 }
 
 /** For a provider's stand-in, which starts before there is a sandbox and so gets no database at all. */
 export async function standInEnvironment(target: Target): Promise<Environment> {
   const nowhere = connectionVariables(NOWHERE);
-  return { ...(await confine(target))(nowhere), ...nowhere };
+  return { ...(await confine(target)).variables(nowhere), ...nowhere };
 }

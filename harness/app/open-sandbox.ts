@@ -17,6 +17,7 @@ import { openJournal } from "../stores/postgres/open-journal.ts";
 import { recoverJournal } from "../stores/postgres/restore/recover.ts";
 import { closePool, openPool } from "../stores/postgres/server/db.ts";
 import type { Database } from "../stores/postgres/server/open-database.ts";
+import type { RedisStore } from "../stores/redis/redis-store.ts";
 import { describeLeftovers, IncompleteRestore, mergeRestores } from "../stores/restores.ts";
 import type { Store } from "../stores/store.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
@@ -28,6 +29,7 @@ import { type DatabaseLock, LOCK_KEY, lockDatabase } from "./guard/lock.ts";
 import { requireMarkedApp } from "./guard/mark.ts";
 import { confine } from "./guard/outside/confine.ts";
 import { openDatabase } from "./open-database.ts";
+import { openRedis } from "./open-redis.ts";
 import type { Checkpoint, Instrument, Restart, Sandbox, SandboxOptions } from "./sandbox.ts";
 
 interface Opening extends SandboxOptions {
@@ -40,6 +42,7 @@ interface Opening extends SandboxOptions {
   restores: (Restore | null)[];
   /** Only on an exclusive database. */
   witness?: Witness;
+  redis?: RedisStore;
 }
 
 interface Parts {
@@ -122,6 +125,9 @@ async function keepState(opening: Opening): Promise<void> {
   // The rows are restored before the folders are.
   const hadOtherWriter = (): boolean => opening.restores.some((restore) => restore?.status === "owned");
   keep(opening, folderStore(await openStateFolders(opening.target, hadOtherWriter)));
+  // Redis is rewound last, since a worker starts on a restored job at once.
+  opening.redis = await openRedis(opening);
+  if (opening.redis) keep(opening, opening.redis);
 }
 
 /** A throwaway has no lock, since nobody else can reach it. */
@@ -141,7 +147,10 @@ async function keepJournal(
 }
 
 async function prepareApp(opening: Opening, database: Database): Promise<Pick<Parts, "app" | "watch">> {
-  const instrument: Instrument = (process, url) => opening.instrument(process, url, opening.witness);
+  const instrument: Instrument = async (process, url) => ({
+    ...(await opening.instrument(process, url, opening.witness)),
+    ...(await opening.redis?.variablesFor(process)),
+  });
   const app = await App.prepare({ ...opening, instrument }, database.url, opening.appUrl);
   return { app, watch: new DatabaseWatch(opening.target, database, app) };
 }
@@ -191,6 +200,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
   }
 
   async function checkpoint(): Promise<Checkpoint> {
+    await opening.redis?.awaitJobs();
     const snapshots = new Map<Store, unknown>();
     for (const store of stores) snapshots.set(store, await store.snapshot());
     return { snapshots, journal: snapshots.get(rows) as JournalCheckpoint };
@@ -228,9 +238,10 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     pool: database.pool,
     userPool,
     journal,
+    redis: opening.redis,
     ownsApp: app.isOwned,
     confirmWorkers: (waitMs = 0) => app.confirmWorkers(waitMs),
-    replaceWorker: (name) => inTurn(() => app.replaceWorker(name)),
+    replaceWorker: (name) => inTurn(() => app.replaceWorker(name).then(() => opening.redis?.jobs.recover())),
     appIsRunning: () => app.isRunning(),
     confirmDatabase: (outcome = {}) => watch.confirm(writers, outcome, opening.signal),
     checkpoint: () => inTurn(checkpoint),

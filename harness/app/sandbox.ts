@@ -6,6 +6,7 @@ import type { SqlWitness } from "../model/sql-witness.ts";
 import type { TableChange } from "../model/tables.ts";
 import type { Target } from "../project/target.ts";
 import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
+import type { RedisStore } from "../stores/redis/redis-store.ts";
 import type { Store } from "../stores/store.ts";
 import type { WriteOutcome } from "./guard/database-watch.ts";
 
@@ -46,6 +47,8 @@ export interface Sandbox {
   /** The one connection behind `db`, so that a user's BEGIN or SET never reaches the journal's. */
   readonly userPool: pg.Pool;
   readonly journal: Journal;
+  /** The throwaway Redis, where the target has one. */
+  readonly redis: RedisStore | undefined;
   /** True when Gauntlet started the app, and so can restart it. */
   readonly ownsApp: boolean;
   /** Kills a worker with no warning, and starts another. */

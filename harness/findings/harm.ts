@@ -50,6 +50,7 @@ const CAUSES: Partial<Record<TrialKind | FindingKind, Cause>> = {
   "broken-handoff": (step) => `A failed write in ${step}`,
   "provider-fault": (step) => `A provider's fault in ${step}`,
   "lost-commit": (step) => `A lost answer to the commit of ${step}`,
+  "job-twice": (step) => `A second delivery of the job of ${step}`,
   "killed-worker": (step) => `A worker that dies after ${step}`,
   "torn-write": (step) => `A failure half-way through ${step}`,
 };

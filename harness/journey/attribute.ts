@@ -3,16 +3,19 @@
 import type { HistoryEvent, LogEvent } from "../model/events.ts";
 import type { TableChange } from "../model/tables.ts";
 import { burstsOf, Causes, wroteRows } from "../record/attribution/causes.ts";
-import { markBackgroundWork, markPolls, noiseCommits } from "../record/attribution/noise.ts";
+import { markBackgroundWork, markPolls, noiseCommits, periodOf } from "../record/attribution/noise.ts";
 import type { PlayedStep, Transaction } from "../record/attribution/played-step.ts";
 import { linkedSteps, rewrittenStep } from "../record/attribution/row-links.ts";
 import { isFromPage, isNavigation } from "../record/http/exchange.ts";
 import type { Recording } from "../record/recording.ts";
+import type { RedisSnapshot } from "../stores/redis/redis-store.ts";
 import { groupBy } from "../support/group.ts";
 import type { Inspector } from "./inspector.ts";
 import type { JourneyRun } from "./journey-run.ts";
 import { ROWS_PER_TABLE } from "./play.ts";
+import type { SavedState } from "./rig/app-state.ts";
 
+const KEYS_PER_STEP = 20;
 /** Past this, late writes are placed by their time alone. */
 const MAX_TRACED_BURSTS = 200;
 
@@ -31,6 +34,7 @@ export async function attribute(journeyRun: JourneyRun, recording: Recording): P
   const causes = new Causes(steps, events);
   await attributeWrites(journeyRun, causes);
   attributeEvents(events, causes);
+  attributeKeys(journeyRun);
   const { scratch, registry } = journeyRun.rig;
   scratch.learn(steps, journeyRun.rig.state.shapes(), (table) =>
     registry.ownersOf(table).some(({ definition }) => definition),
@@ -83,6 +87,19 @@ async function attributeWrites(journeyRun: JourneyRun, causes: Causes): Promise<
         });
       }
     }
+  }
+}
+
+/** A key that keeps a beat, and did so before the first step or after the last, is a heartbeat and no step's doing. */
+function attributeKeys({ rig: { sandbox }, steps }: JourneyRun): void {
+  const { redis } = sandbox;
+  if (!redis) return;
+  const isOutside = (at: number): boolean => at < (steps[0]?.startedAt ?? 0) || at > (steps.at(-1)?.endedAt ?? 0);
+  const isHeartbeat = (times: number[]): boolean => times.some(isOutside) && periodOf(times) !== undefined;
+  const keysAt = ({ checkpoint }: SavedState): RedisSnapshot => checkpoint.snapshots.get(redis) as RedisSnapshot;
+  for (const step of steps) {
+    const keys = redis.changesBetween(keysAt(step.before), keysAt(step.after), KEYS_PER_STEP, isHeartbeat);
+    step.keys = keys.length > 0 ? keys : undefined;
   }
 }
 

@@ -113,6 +113,15 @@ export interface MailEvent extends BaseEvent {
   links: string[];
 }
 
+/** A job was put into a Redis queue. */
+export interface JobEvent extends BaseEvent {
+  kind: "job";
+  queue: string;
+  /** Empty where the library does not give one. */
+  name: string;
+  library: string;
+}
+
 export interface LogEvent extends BaseEvent {
   kind: "log";
   /** `app`, `postgres`, or a worker's name. */
@@ -131,6 +140,6 @@ export interface ExitEvent extends BaseEvent {
 }
 
 export type HistoryEvent =
-  RequestEvent | BrowserEvent | SqlEvent | SpanEvent | OutboundEvent | MailEvent | LogEvent | ExitEvent;
+  RequestEvent | BrowserEvent | SqlEvent | SpanEvent | OutboundEvent | MailEvent | JobEvent | LogEvent | ExitEvent;
 
 export type Recorder = (event: HistoryEvent) => void;

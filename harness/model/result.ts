@@ -55,6 +55,8 @@ export interface StepResult {
   seen: Seen;
   /** Includes late writes that are known to be this step's. */
   changes: TableChange[];
+  /** The keys that changed in Redis while it ran, as a table for each logical database. */
+  keys?: TableChange[];
   lateWrites: LateWrite[];
   schemaChanges: string[];
   /** In order of time, with noise folded. */

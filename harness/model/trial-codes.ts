@@ -18,6 +18,7 @@ export const TRIAL_KINDS = [
   "late-job",
   "lost-commit",
   "killed-worker",
+  "job-twice",
   "wrong-person",
   "wrong-time",
   "out-of-order",
@@ -84,6 +85,7 @@ export type TrialReason =
   | "no-overlap"
   | "fault-never-fired"
   | "job-never-ran"
+  | "job-wrote-nothing"
   | "no-second-actor"
   | "offer-unknown"
   | "not-set-up";

@@ -65,6 +65,7 @@ const mailVariables = exactly({
 const target = exactly({
   app,
   database,
+  redis: z.union([z.boolean(), exactly({ env: variable })], 'Give it true, or { env: "QUEUE_URL" }.').optional(),
   providers: z.record(text, provider).optional(),
   mail: z.union([z.boolean(), mailVariables], "Give it true, or the names of the app's SMTP variables.").optional(),
   secondUser: exactly({ signIn: z.record(text, text).optional(), storageState: text.optional() })
@@ -78,16 +79,26 @@ const target = exactly({
     origins: z.array(origin).optional(),
     global: z.boolean().optional(),
     addressesIn: z.array(text).optional(),
+    outsideRedis: z.boolean().optional(),
   }).optional(),
   settle: exactly({
     lateWriteMs: milliseconds.optional(),
     timeoutMs: milliseconds.positive().optional(),
     stepTimeoutMs: milliseconds.positive().optional(),
   }).optional(),
-}).refine(
-  (given) => given.app.command !== undefined || "url" in given.database,
-  "An app that is already running cannot use a throwaway database. Add `app.command`, or give `database.url`.",
-);
+})
+  .refine(
+    (given) => given.app.command !== undefined || "url" in given.database,
+    "An app that is already running cannot use a throwaway database. Add `app.command`, or give `database.url`.",
+  )
+  .refine(
+    (given) => !given.redis || given.app.command !== undefined,
+    "An app that is already running cannot use a throwaway Redis. Add `app.command`, or take `redis` out.",
+  )
+  .refine(
+    (given) => !(given.redis && given.allow?.outsideRedis),
+    "`redis` starts a throwaway Redis, and `allow.outsideRedis` leaves the app on its own. Keep one or the other.",
+  );
 
 /** Playwright judges the values, but it would pass over a misspelt key in silence. */
 const passedOn = z.unknown().optional();

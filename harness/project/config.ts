@@ -17,6 +17,8 @@ export interface Config {
 export interface TargetConfig {
   app: AppConfig;
   database: DatabaseConfig;
+  /** Starts a throwaway Redis, which is rewound with the rows. `true` gives it as REDIS_URL; `env` names another variable. */
+  redis?: boolean | { env: string };
   /** Services that the app calls over HTTP, by a name of your choice. */
   providers?: Record<string, ProviderConfig>;
   /** Catches mail. `true` sets SMTP_URL, SMTP_HOST and SMTP_PORT; an object gives the app's own variable names. */
@@ -37,6 +39,8 @@ export interface TargetConfig {
     global?: boolean;
     /** Files that name a database outside the sandbox, which none of the target's commands uses. */
     addressesIn?: string[];
+    /** Lets the app use a Redis outside the sandbox. Its keys are neither rewound nor put back. */
+    outsideRedis?: boolean;
   };
   settle?: {
     /** How long after a click a write may still land. Default: 2,000. */

@@ -48,7 +48,7 @@ export class Quiet {
     this.timeoutMs = target.settle?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.#settler = new Settler({
       requests: () => [...traffic.inFlight].map(({ event }) => ({ event, writes: isWriteRequest(event) })),
-      work: () => observers.inFlight(),
+      work: () => [...observers.inFlight(), ...(options.sandbox.redis?.jobs.underWay() ?? [])],
       signal,
     });
     events.listen((event) => {
@@ -90,9 +90,11 @@ export class Quiet {
 
   /** A worker has no `ready` path, and what it writes as it boots is not the first step's doing. */
   async awaitBoot(): Promise<void> {
-    const { target, workers, signal } = this.#options;
+    const { target, sandbox, signal } = this.#options;
     if (!target.app.workers) return;
-    await poll(() => workers.haveAllAsked, { timeoutMs: this.lateWriteMs, everyMs: POLL_MS, signal });
+    // A rewind would take away what a worker sets up in Redis, and it does that only once.
+    const timeoutMs = sandbox.redis ? this.timeoutMs : this.lateWriteMs;
+    await poll(() => this.#workersBehind(1).length === 0, { timeoutMs, everyMs: POLL_MS, signal });
     await this.#settler.settle(UNSEEN_QUIET_MS, this.lateWriteMs);
   }
 
@@ -111,13 +113,19 @@ export class Quiet {
     return this.#watchForLateWrites(this.#lastWriteRequestAt, new AbortController().signal);
   }
 
+  /** A worker that waits in Redis is woken by its job. */
+  #workersBehind(moment: number): string[] {
+    const { workers, sandbox } = this.#options;
+    return workers.behind(moment).filter((name) => !sandbox.redis?.listeners.has(name));
+  }
+
   async #awaitWorkers(since: number): Promise<void> {
     const { workers, progress, signal } = this.#options;
-    const [worker] = workers.behind(since);
+    const [worker] = this.#workersBehind(since);
     if (worker === undefined) return;
     progress.say(`Waiting for ${worker} to look for work`);
-    await poll(() => workers.behind(since).length === 0, { timeoutMs: this.timeoutMs, everyMs: POLL_MS, signal });
-    for (const name of workers.behind(since)) {
+    await poll(() => this.#workersBehind(since).length === 0, { timeoutMs: this.timeoutMs, everyMs: POLL_MS, signal });
+    for (const name of this.#workersBehind(since)) {
       workers.excuse(name);
       this.#silentWorkers.push(name);
     }

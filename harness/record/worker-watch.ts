@@ -20,10 +20,6 @@ export class WorkerWatch {
     this.#excused.add(worker);
   }
 
-  get haveAllAsked(): boolean {
-    return [...this.#lastAskedAt.values()].every((at) => at > 0);
-  }
-
   /** The workers that have not used the database since `moment`. */
   behind(moment: number): string[] {
     return [...this.#lastAskedAt]

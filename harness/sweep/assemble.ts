@@ -15,6 +15,10 @@ import { bypassedRoads, routeCoverage, weakestReached } from "./coverage.ts";
 import type { Run } from "./phases.ts";
 import { withoutUntriedFloors } from "./untried-floors.ts";
 
+const OUTSIDE_REDIS = {
+  what: "Redis",
+  why: "`allow.outsideRedis` is set, so its keys were not rewound or put back, and its jobs were not watched.",
+};
 const KEPT_ROWS_PER_TABLE = 20;
 
 export type Findings = Pick<
@@ -81,6 +85,7 @@ function stepResult({ rig }: Run, step: RecordedStep, index: number): StepResult
     error: step.failure?.message,
     seen: { url, title, text, messages, screenshot: step.picture ? screenshotName(index) : null },
     changes: step.changes.map((change) => ({ ...change, rows: change.rows.slice(0, KEPT_ROWS_PER_TABLE) })),
+    keys: step.keys,
     lateWrites: step.lateWrites,
     schemaChanges: step.schemaChanges,
     events,
@@ -151,6 +156,8 @@ function coverageOf(run: Run, stations: StationResult[], handoffs: Handoff[], re
         what: `Later work of ${worker}`,
         why: "It did not ask the database for any within `settle.timeoutMs`.",
       })),
+      ...(rig.sandbox.redis?.jobs.gaps() ?? []),
+      ...(rig.target.allow?.outsideRedis ? [OUTSIDE_REDIS] : []),
       ...(deep?.gaps ?? []),
     ],
     sideDoors: deep?.crowds.sideDoors ?? [],

@@ -50,6 +50,7 @@ function faultCase(subject: Subject, fault: Fault, isRetried: boolean): FaultCas
     async play(player) {
       const ready = await player.ready(raw);
       await fault.arm();
+      const stopHurrying = player.rig.sandbox.redis?.jobs.hurryRetries();
       let answer: Exchange;
       try {
         const byWorker = watchWorkers(player);
@@ -60,6 +61,7 @@ function faultCase(subject: Subject, fault: Fault, isRetried: boolean): FaultCas
         if (player.hasJobs) await player.settle();
         strike = struckRequest ? "request" : (await fault.hasFired()) ? "job" : undefined;
       } finally {
+        stopHurrying?.();
         await fault.disarm();
       }
       if (strike && player.hasJobs) await awaitRetries(player, subject);

@@ -38,6 +38,7 @@ const SENTENCES: Partial<Record<TrialReason, string>> = {
   "no-overlap": "The two requests could not be made to overlap.",
   "fault-never-fired": "The fault never fired.",
   "job-never-ran": "The step's job did not run when the request was sent again.",
+  "job-wrote-nothing": "The job writes no row after the answer, so there was nothing to compare.",
   "no-second-actor": "No second actor could send this request.",
   "not-set-up": "It could not be set up.",
 };

@@ -27,6 +27,8 @@ export class Causes {
   readonly #isWorkersWrite: (at: number) => boolean;
   readonly #windows: Intervals<PlayedStep>;
   readonly #statements: SqlEvent[];
+  /** The steps that put a job into a Redis queue. */
+  readonly #queuers: Set<PlayedStep | undefined>;
   readonly #inBursts = new Map<HistoryEvent, PlayedStep>();
   #bursts = new Intervals<PlayedStep>([]);
 
@@ -47,6 +49,7 @@ export class Causes {
     this.#windows = new Intervals(
       steps.map((step, index) => ({ from: index ? step.startedAt : 0, to: Infinity, value: step })),
     );
+    this.#queuers = new Set(events.filter(({ kind }) => kind === "job").map(({ at }) => this.#windows.at(at)));
   }
 
   /** The step that had a request in flight when a transaction first wrote, unless a worker made that write. */
@@ -71,6 +74,9 @@ export class Causes {
     }
     const carriesOn = flightsOf(latest).some(({ from, to }) => at >= from && at <= to + CARRIES_ON_MS);
     const isRecent = (step: PlayedStep | undefined): boolean => step !== undefined && at - step.endedAt <= lateWriteMs;
+    // No row leads from a job in Redis to its step, and a step does not end while its job can be seen to run.
+    if (this.#queuers.has(latest) && (at <= latest.endedAt || isRecent(latest)))
+      return { step: latest, certain: at <= latest.endedAt || !(this.#queuers.has(previous) && isRecent(previous)) };
     const linked = links.at(-1);
     // Two steps in a row may write one row, and a queue may still be working for the earlier one.
     if (linked === latest) return { step: latest, certain: carriesOn || !isRecent(links.at(-2)) };

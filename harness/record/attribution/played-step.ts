@@ -52,6 +52,8 @@ export interface PlayedStep {
   /** The transactions that it caused, in order. */
   commits: Transaction[];
   changes: TableChange[];
+  /** What changed in Redis. */
+  keys?: TableChange[];
   lateWrites: LateWrite[];
   schemaChanges: string[];
   events: HistoryEvent[];

@@ -75,10 +75,10 @@ function browserTexts(step: StepResult, type: "dialog" | "download" | "popup"): 
   return step.events.flatMap((event) => (event.kind === "browser" && event.type === type ? [event.text] : []));
 }
 
-function quote(texts: readonly string[]): string {
+function quote(texts: readonly string[], noun: string = "line"): string {
   const quoted = texts.slice(0, MAX_QUOTED).map((text) => `“${clip(oneLine(text), MAX_QUOTE_LENGTH)}”`);
   const leftOut = texts.length - quoted.length;
-  return quoted.join(", ") + (leftOut > 0 ? ` and ${count(leftOut, "more line")}` : "");
+  return quoted.join(", ") + (leftOut > 0 ? ` and ${count(leftOut, `more ${noun}`)}` : "");
 }
 
 function isUnchanged({ change }: Look): boolean {
@@ -158,7 +158,9 @@ function asidesOn(step: StepResult, findings: readonly Finding[]): string[] {
   const reachable = findings.filter(
     (finding) => finding.step === step.title && finding.class === "confirmed" && finding.trigger === "person",
   );
+  const keys = (step.keys ?? []).flatMap(({ rows }) => rows.map(({ before, after }) => (after ?? before)?.name ?? ""));
   return [
+    ...(keys.length > 0 ? [`Keys changed in Redis: ${quote(keys, "key")}.`] : []),
     ...(step.error ? [`The journey could go no further: ${clip(oneLine(step.error), 300)}`] : []),
     ...(late.length > 0
       ? [`Some rows landed up to ${sayDuration(lagMs)} later, so the page may have been behind.`]

@@ -96,6 +96,8 @@ function describe(event: HistoryEvent): Description {
       };
     case "mail":
       return { text: event.subject, details: { From: event.from, To: event.to.join(", "), Text: event.text } };
+    case "job":
+      return { text: [event.queue, event.name].filter(Boolean).join(": "), outcome: [`queued in ${event.library}`] };
     case "log":
       return { text: `${event.process}: ${event.text}`, error: event.error?.message };
     case "browser":

@@ -14,6 +14,7 @@ const KINDS: { kind: HistoryEvent["kind"]; label: string; source?: Source["name"
   { kind: "outbound", label: "Outbound", source: "outbound" },
   { kind: "span", label: "Spans", source: "spans" },
   { kind: "mail", label: "Mail", source: "mail" },
+  { kind: "job", label: "Jobs" },
   { kind: "log", label: "Logs", source: "logs" },
   { kind: "browser", label: "Browser" },
   { kind: "exit", label: "Exits" },
@@ -60,6 +61,10 @@ export function Machinery({ step, sources, wrong }: Props & { wrong: readonly Wr
       )}
       {others.map((change, index) => (
         <TableDiff key={index} change={change} wrong={[]} isOpen={index < TABLES_OPEN_AT_FIRST} />
+      ))}
+      {step.keys && <h4>Keys</h4>}
+      {step.keys?.map((change) => (
+        <TableDiff key={change.table} change={change} wrong={[]} isOpen noun="key" />
       ))}
       {asides.length > 0 && (
         <>
@@ -110,7 +115,14 @@ function Events({ step, sources }: Props): VNode {
   );
 }
 
-function TableDiff({ change, wrong, isOpen }: { change: TableChange; wrong: WrongRow[]; isOpen: boolean }): VNode {
+interface DiffProps {
+  change: TableChange;
+  wrong: WrongRow[];
+  isOpen: boolean;
+  noun?: string;
+}
+
+function TableDiff({ change, wrong, isOpen, noun = "row" }: DiffProps): VNode {
   const { table, inserted, updated, deleted } = change;
   const isWrong = ({ before, after }: RowChange): boolean =>
     wrong
@@ -138,7 +150,7 @@ function TableDiff({ change, wrong, isOpen }: { change: TableChange; wrong: Wron
       )}
       {rows.length < total && (
         <p class="muted">
-          Showing {rows.length} of {count(total, "row")}.
+          Showing {rows.length} of {count(total, noun)}.
         </p>
       )}
     </details>

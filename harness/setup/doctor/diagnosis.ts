@@ -1,6 +1,6 @@
 import { GauntletError, messageOf } from "../../support/errors.ts";
 
-export const PARTS = ["Node", "Project", "Browser", "Postgres", "Rights", "App"] as const;
+export const PARTS = ["Node", "Project", "Browser", "Postgres", "Redis", "Rights", "App"] as const;
 export type Part = (typeof PARTS)[number];
 
 /** A `note` limits what a sweep can show, but stops none. A part is `skipped` when it could not, or must not, be tried. */

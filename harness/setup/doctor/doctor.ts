@@ -8,6 +8,7 @@ import type { CommonOptions } from "../../sweep/options.ts";
 import { inSetting } from "../../sweep/setting.ts";
 import { type Diagnosis, examine, PARTS, wrong } from "./diagnosis.ts";
 import { examineExisting } from "./existing.ts";
+import { examineRedis } from "./redis.ts";
 import { examineThrowaway } from "./throwaway.ts";
 
 export async function diagnose(options: CommonOptions): Promise<Diagnosis[]> {
@@ -26,7 +27,7 @@ export async function diagnose(options: CommonOptions): Promise<Diagnosis[]> {
 
   const all = PARTS.flatMap((part): Diagnosis[] => {
     const own = found.filter((diagnosis) => diagnosis.part === part);
-    return own.length > 0
+    return own.length > 0 || part === "Redis"
       ? own
       : [{ part, status: "skipped", seen: "Not tried, until what is wrong above is put right." }];
   });
@@ -54,8 +55,10 @@ function examineTarget(project: Project, options: CommonOptions): Promise<Diagno
       journeys.length > 0
         ? { part: "Project", status: "ok", seen }
         : { part: "Project", status: "note", seen, fix: "Write a journey, or have `gauntlet watch` save one." };
+    const redis = await examineRedis(setting);
+    if (redis.some(({ status }) => status === "wrong")) return [contents, ...redis];
     const rest = await (target.isolation === "throwaway" ? examineThrowaway(setting) : examineExisting(setting));
-    return secrets.redact([contents, ...rest]);
+    return secrets.redact([contents, ...redis, ...rest]);
   });
 }
 

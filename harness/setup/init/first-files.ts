@@ -8,7 +8,7 @@ export const FIRST_JOURNEY = "first-visit";
 
 const STOP = "echo Switch on the commands in gauntlet.config.ts, once the app reads DATABASE_URL.; exit 1";
 
-type Value = string | string[] | Record<string, string> | Code;
+type Value = true | string | string[] | Record<string, string> | Code;
 
 export function configSource(found: Survey): string {
   const { command, url, ready, state, workers, env, setup, locale, timezoneId, followsSandbox } = found;
@@ -32,7 +32,7 @@ export function configSource(found: Survey): string {
       ];
   const targets = [
     comment("A new Postgres for each run. The app gets PORT and DATABASE_URL."),
-    ...block("local", local),
+    ...block("local", [...local, ...settings({ redis: found.redis })]),
   ];
   const config = [
     ...block("targets", targets),
@@ -42,6 +42,7 @@ export function configSource(found: Survey): string {
 }
 
 export function codeOf(value: Value): string {
+  if (value === true) return "true";
   if (typeof value === "string") return literal(value);
   if (value instanceof Code) return value.text;
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;

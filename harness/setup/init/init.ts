@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { configIn } from "../../project/find-config.ts";
 import { SourceTree } from "../../project/source-tree.ts";
+import { findRedis, INSTALL_REDIS } from "../../stores/redis/find-server.ts";
 import { createFile } from "../create-file.ts";
 import { codeOf, configSource, FIRST_JOURNEY, journeySource } from "./first-files.ts";
 import { type Survey, survey } from "./survey.ts";
@@ -33,18 +34,21 @@ export async function initProject(root: string): Promise<string[]> {
   ];
 }
 
-function guessLines({ command, url, ready, state, workers, env, setup, locale, timezoneId }: Survey): string[] {
-  const guesses = Object.entries({ command, url, ready, state, workers, env, setup, locale, timezoneId });
+function guessLines({ command, url, ready, state, workers, env, setup, redis, locale, timezoneId }: Survey): string[] {
+  const guesses = Object.entries({ command, url, ready, state, workers, env, setup, redis, locale, timezoneId });
   const lines = guesses.flatMap(([key, guess]) =>
     guess ? [`  ${key.padEnd(11)}${codeOf(guess.value)}, from ${guess.from}`] : [],
   );
   return lines.length > 0 ? lines : ["  none"];
 }
 
-function warningsAbout({ command, setup, followsSandbox }: Survey): string[] {
+function warningsAbout({ command, setup, redis, followsSandbox }: Survey): string[] {
   return [
     !command && `No way to start the app was found. Set \`app.command\` in ${CONFIG_FILE}.`,
     !setup && "No schema or migration was found. Unless the app makes its own tables, set `database.setup`.",
+    redis !== undefined &&
+      !findRedis() &&
+      `No Redis is installed. Unless Docker and testcontainers are, ${INSTALL_REDIS}.`,
     !followsSandbox &&
       `Nothing shows that the app and its migrations read DATABASE_URL, so they might use your own database.\n  The commands are commented out in ${CONFIG_FILE}. Make them read it, and then switch them on.`,
   ].filter((warning) => warning !== false);

@@ -1,5 +1,6 @@
 /** Puts what each stack says into one set of guesses. The first stack with an answer gives it. */
 
+import { type RedisUse, redisOf } from "../../project/redis-use.ts";
 import type { SourceTree } from "../../project/source-tree.ts";
 import { connectionOf, withAliases } from "./connection.ts";
 import { type Guess, guess, type Stack } from "./guess.ts";
@@ -32,6 +33,7 @@ export interface Survey {
   workers?: Guess<Record<string, string>>;
   env?: Guess<Code>;
   setup?: Guess;
+  redis?: RedisUse;
   signUp?: Guess;
   locale?: Guess;
   timezoneId?: Guess;
@@ -56,6 +58,7 @@ export function survey(tree: SourceTree): Survey {
     workers: workers && guess(Object.fromEntries(workerCommands), workers.from),
     env: originVariables(tree),
     setup: setup.length > 0 ? guess(connected(setup.map(({ value }) => value).join(" && ")), setupSources) : undefined,
+    redis: redisOf(tree),
     signUp: tree.search(/<form\b|\bform_(?:with|for)\b/gi).length > 0 ? routeLike(tree, SIGN_UP) : undefined,
     locale: playwrightSetting(tree, "use", "locale"),
     timezoneId: playwrightSetting(tree, "use", "timezoneId"),

@@ -2,6 +2,7 @@ import type { Trial } from "../trial.ts";
 import { doubleSubmit } from "./double-submit.ts";
 import { earlyJob } from "./early-job.ts";
 import { failedWrite } from "./failed-write.ts";
+import { jobTwice } from "./job-twice.ts";
 import { killedWorker } from "./killed-worker.ts";
 import { lateJob } from "./late-job.ts";
 import { lostCommit } from "./lost-commit.ts";
@@ -28,6 +29,7 @@ export const TRIALS: readonly Trial[] = [
   staleForm,
   oddText,
   wrongValues,
+  jobTwice,
   failedWrite,
   providerFault,
   pair,

@@ -24,18 +24,22 @@ import { mayBeInUse } from "./in-use.ts";
 import { overridesInShell, overridingLine } from "./overriding-loaders.ts";
 import { POSTGRES } from "./postgres.ts";
 import { envFiles, type ProjectFile, projectFiles } from "./project-files.ts";
+import { REDIS } from "./redis.ts";
 import type { Address, Redirect, StoreKind } from "./store-kind.ts";
 import { defaultsIn, writtenAddresses } from "./written-addresses.ts";
 
-const KINDS: StoreKind[] = [POSTGRES];
 /** With one of these, a server that is down now may be up by the time that it is needed. */
 const STARTS_SERVERS = /\b(?:docker|podman|pg_ctl\w*|systemctl|brew services|supabase|ssh)\b/;
 /** What runs in a container that is already up gets none of Gauntlet's variables, unless it is handed them. */
 const IN_CONTAINER = /\b(?:docker|podman|kubectl)(?:[ -]compose)? exec\b(?![^;&|]*\b(?:DATABASE_URL|PGPORT)\b)/;
 const MAX_ADDRESSES = 50;
 
-/** Takes a process's variables, the sandbox's among them, and gives those that must go on top. */
-export type Confinement = (given: Environment) => Environment;
+export interface Confinement {
+  /** Takes a process's variables, the sandbox's among them, and gives those that must go on top. */
+  variables(given: Environment): Environment;
+  /** The kinds of store whose address some variable holds. */
+  redirected: StoreKind[];
+}
 
 interface Sources {
   target: Target;
@@ -64,7 +68,7 @@ export function confine(target: Target): Promise<Confinement> {
 
 async function plan(target: Target): Promise<Confinement> {
   const commands = commandsOf(target);
-  if (commands.length === 0) return () => ({});
+  if (commands.length === 0) return { variables: () => ({}), redirected: [] };
   if (commands.some((command) => IN_CONTAINER.test(command))) throw containerRefusal();
   const visible = visibleVariables(target);
   const modes = modesOf(visible);
@@ -72,19 +76,22 @@ async function plan(target: Target): Promise<Confinement> {
   const unread = envFiles(tree, modes).filter((path) => !visible.some(({ source }) => source === path));
   const variables = [...visible, ...unread.flatMap((path) => variablesInFile(target.root, path))];
   const sources = { target, commands, variables, modes, files: projectFiles(tree, commands, modes) };
-  const surveys = await Promise.all(KINDS.map((kind) => survey(kind, sources)));
+  const kinds = target.allow?.outsideRedis ? [POSTGRES] : [POSTGRES, REDIS];
+  const surveys = await Promise.all(kinds.map((kind) => survey(kind, sources)));
   const pinned = [...new Set(surveys.flatMap(({ loaded }) => loaded.map(({ name }) => name)))];
 
-  return (given) => {
+  const onTop = (given: Environment): Environment => {
     // The first value of a variable is the one that the app would have got.
     const redirects = surveys.flatMap((found) => found.redirects).reverse();
     const redirected = Object.fromEntries(redirects.map(({ name, value }) => [name, value(given)]));
     const stores = surveys.map(({ kind, outside }) => {
-      const inside = [given[kind.variable], target.database.url].flatMap((url) => kind.addressIn(url ?? "") ?? []);
+      const inside = kind.sandboxUrls(given, target).flatMap((url) => kind.addressIn(url ?? "") ?? []);
       return { kind, inside, outside };
     });
     return { ...redirected, ...fenceVariables(stores, pinned, given, target.isolation === "throwaway") };
   };
+  const redirected = surveys.filter(({ redirects }) => redirects.some(({ address }) => address));
+  return { variables: onTop, redirected: redirected.map(({ kind }) => kind) };
 }
 
 async function survey(kind: StoreKind, { target, commands, variables, modes, files }: Sources): Promise<Survey> {
@@ -136,7 +143,7 @@ async function survey(kind: StoreKind, { target, commands, variables, modes, fil
 function namesSandbox(text: string, { database }: Target, kind: StoreKind): boolean {
   const url = database.url ?? "";
   const name = /\/([\w-]+)(?:\?|$)/.exec(url)?.[1];
-  const port = kind.addressIn(url)?.port;
+  const port = kind.addressIn(url)?.port ?? Number.NaN;
   const other = kind.addressIn(text) ?? kind.addressInSettings(text);
   return name !== undefined && new RegExp(`(?<![\\w-])${name}(?![\\w-])`).test(text) && other?.port === port;
 }
@@ -167,7 +174,7 @@ function writtenRefusal(kind: StoreKind, address: Address, place: string, path?:
   return new Refusal({
     seen: `A ${kind.name} outside the sandbox, at ${describe(address)}, is written into ${place}.`,
     why: "Gauntlet cannot redirect it, and a migration or the app could change that database. Nothing was run.",
-    fix: `Take the address from ${kind.variable} there. It can stay as the default for when that is not set.${unused}`,
+    fix: `Take the address from ${kind.variable} there. It can stay as the default for when that is not set.${kind.advice ?? ""}${unused}`,
   });
 }
 

@@ -8,6 +8,8 @@ import { fileURLToPath } from "node:url";
 import { THROWAWAY_ONLY } from "../../../stores/postgres/server/throwaway-only.ts";
 import { Refusal } from "../../../support/errors.ts";
 import type { Environment } from "../visible-variables.ts";
+import { POSTGRES } from "./postgres.ts";
+import { REDIS } from "./redis.ts";
 import type { Address, StoreKind } from "./store-kind.ts";
 
 const NODE_FENCE = fileURLToPath(new URL("node-fence.cjs", import.meta.url));
@@ -55,10 +57,11 @@ export class FenceLog {
 
   refuseIfBlocked(): void {
     if (this.#blocked === undefined) return;
+    const { variable, advice = "" } = this.#blocked.includes(`use ${REDIS.name} at`) ? REDIS : POSTGRES;
     throw new Refusal({
       seen: `${this.#blocked}, which is outside the sandbox.`,
       why: "The connection was stopped before its first statement, so nothing was changed there.",
-      fix: "Make the app and its migrations take that address from DATABASE_URL, or from any variable in .env.",
+      fix: `Make the app and its migrations take that address from ${variable}, or from any variable in .env.${advice}`,
     });
   }
 }

@@ -131,5 +131,6 @@ export const POSTGRES: StoreKind = {
   greeting: /^(?:0000000804d216(?:2f|30)$|0000[\da-f]{4}0003000[0-2](?:[\da-f]{2})*?7573657200)/,
   addressIn,
   addressInSettings,
+  sandboxUrls: (given, { database }) => [given.DATABASE_URL, database.url],
   redirects,
 };

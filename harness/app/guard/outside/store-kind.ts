@@ -1,4 +1,5 @@
 /** What Gauntlet must know about a kind of store to keep commands away from the ones outside the sandbox. */
+import type { Target } from "../../../project/target.ts";
 import type { Environment, Variable } from "../visible-variables.ts";
 
 export interface Address {
@@ -21,6 +22,8 @@ export interface StoreKind {
   name: string;
   /** The variable that gives the sandbox's URL. */
   variable: string;
+  /** More for a fix that names the variable. It starts with a space. */
+  advice?: string;
   usualPort: number;
   /** Matches the first bytes that a client sends, in hexadecimal. */
   greeting: RegExp;
@@ -28,5 +31,7 @@ export interface StoreKind {
   addressIn(text: string): Address | undefined;
   /** The address in a block of settings that gives the host, the port and the rest one by one. */
   addressInSettings(block: string): Address | undefined;
+  /** Where the sandbox's own store is, for a process with these variables. */
+  sandboxUrls(given: Environment, target: Target): (string | undefined)[];
   redirects(variables: Variable[], isThrowaway: boolean): Redirect[];
 }
