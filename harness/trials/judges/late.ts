@@ -15,7 +15,7 @@ import type { Defect, Evidence, Judgement, Symptom, TrialCase } from "../trial.t
 export const WRONG_TIME: Defect = {
   kind: "wrong-time",
   claim: "A request that the page no longer offers does no harm.",
-  control: "The page offered it just before the journey sent it, and the same look no longer finds it.",
+  control: "The page offered it just before the journey sent it, and no longer does.",
 };
 
 /** A smaller number is as likely to be the code of a status or a type. */

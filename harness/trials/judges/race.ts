@@ -108,5 +108,5 @@ function notSerial({ attempt: { effect }, serials, comparer }: Evidence): Sympto
   const within = (whole: Effect): string => describeEffect(whole.filter(({ table }) => tables.includes(table)));
   const counts = within(effect) === within(nearest) ? [] : [`they left ${within(effect)}, not ${within(nearest)}`];
   const details = [...counts, ...values.slice(0, MAX_NAMED_VALUES)].join("; ") || `${tables.join(", ")} differ`;
-  return { reality: `one after the other they never end like this: ${details}.`, samples, tables };
+  return { reality: `the result differs from sending them in turn: ${details}.`, samples, tables };
 }

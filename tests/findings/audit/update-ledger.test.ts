@@ -131,7 +131,9 @@ describe("a finding's life", () => {
   });
 
   test("an id in somebody's prose is taken, and one in the app's own text is not", async () => {
-    const ledger = aLedger("# Notes\n\n### Finding F-020: slow import\n");
+    const ledger = aLedger(
+      "# Notes\n\n### Finding F-020: slow import\n\n- A run of 0.1.0\n  - Rig fault R-001: F-902\n",
+    );
     await ledger.record({
       findings: [aFinding({ reality: "flight F-900" }), aFinding({ class: "rig", reality: "F-901" })],
     });
