@@ -17,8 +17,9 @@ export default defineConfig({
       database: {
         url: process.env.DEVELOP_DATABASE_URL,
         actors: "users.email",
-        // Changed predictions, transfers, kick-offs and the worker's jobs write these in transactions that name no person.
+        // Nothing in the transactions that write these shows whether an actor or somebody else was behind them.
         parts: [
+          "managers",
           "predictions",
           "moves",
           "squad_players",

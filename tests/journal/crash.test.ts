@@ -4,7 +4,7 @@ import type { Leftover } from "../../harness/model/result.ts";
 import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
 import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
 import { openPool } from "../../harness/stores/postgres/server/db.ts";
-import { ACTOR, buy, CONFIG, SCHEMA, SIGN_UP } from "./shared-world.ts";
+import { ACTOR, buy, CONFIG, notesOf, SCHEMA, SIGN_UP } from "./shared-world.ts";
 import { type Database, targetOf, useDatabases } from "./support.ts";
 
 const createDatabase = useDatabases();
@@ -84,7 +84,7 @@ test("a shared run that dies at any commit gives its stock back exactly once", a
       const journal = await openJournal({ pool, url: db.url, target: targetOf("shared", CONFIG) });
       await journal.adopt([ACTOR]);
       await db.app.query(SIGN_UP);
-      const answered = await journal.noteRequest({ writes: true });
+      const answered = await journal.noteRequest(notesOf({ path: "/buy", body: { product: 1, quantity: 5 } })[0]);
       for (const text of [buy(100, 100, 5), buy(++theirs, 1, 1)]) await db.app.query(text);
       await answered();
       await journal.restore();

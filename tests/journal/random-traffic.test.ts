@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { openShared, SIGN_UP } from "./shared-world.ts";
+import { notesOf, openShared, SIGN_UP } from "./shared-world.ts";
 import { useDatabases } from "./support.ts";
 
 const createDatabase = useDatabases();
@@ -23,10 +23,31 @@ const REQUESTS = {
   cron: (_: number, id: number) => `update users set name = 'cron ${id}'; update products set sold = ${id}`,
 };
 
+/** What strangers do to the actor, in rows that name nobody else. Each table has ids that the actor's rows have too. */
+const STRANGERS_SCHEMA = `create table likes (id int primary key, user_id int references users on delete cascade, body text);
+  create table members (id int primary key, user_id int references users on delete cascade, team_id int references teams)`;
+const DEEDS = [
+  (id: number) => `insert into likes values (${id}, ${ACTOR_ID})`,
+  (id: number) => `insert into likes values (${id}, ${ACTOR_ID}, 'well done')`,
+  (id: number) => `insert into members values (${id}, ${ACTOR_ID}, 1)`,
+  (id: number) => `insert into notifications (id, user_id) values (-${id}, ${ACTOR_ID})`,
+];
+/** Requests of the actor's that write nothing. */
+const IDLE_REQUESTS = [
+  () => ({ path: "/slow" }),
+  () => ({ path: `/users/${ACTOR_ID}/likes` }),
+  () => ({ path: "/teams/1/export", body: { format: "csv" } }),
+  () => ({ path: "/likes", body: { body: "well done" }, status: 422 }),
+  (id: number) => ({ path: "/refresh", json: { id } }),
+  (id: number) => ({ path: "/inbox/next", status: 303, location: `/likes/${id}` }),
+];
+
 const THEIRS = `select 'user', id, concat(name, ' ', credits) from users where id <> ${ACTOR_ID}
   union all select 'order', id, (select quantity::text from lines where order_id = id) from orders where user_id <> ${ACTOR_ID}
   union all select 'team', id, '' from teams where owner_id <> ${ACTOR_ID}
   union all select 'note', id, team_id::text from notes where author_id <> ${ACTOR_ID}
+  union all select 'like', id, body from likes union all select 'member', id, '' from members
+  union all select 'notification', id, '' from notifications where id < 0
   union all select 'product', id, sold::text from products order by 1, 2`;
 const BROKEN_SUMS = `select 'stock', id from products where stock + (select coalesce(sum(quantity), 0) from lines where product_id = id) <> 50
   union all select 'credits', id from users where credits + (select count(*) from orders where user_id = users.id) <> 0
@@ -37,9 +58,14 @@ test("whatever the traffic, other people's rows are untouched, sums hold, and wh
   const outcomes = new Set<boolean>();
   const property = fc.asyncProperty(
     fc.array(request, { minLength: 6, maxLength: 20, size: "max" }),
-    async (requests) => {
-      const world = await openShared(createDatabase, { schema: "alter table teams add notes int not null default 0" });
+    fc.array(fc.tuple(fc.constantFrom(...DEEDS), fc.constantFrom(...IDLE_REQUESTS)), { maxLength: 4, size: "max" }),
+    async (requests, strangers) => {
+      const schema = `alter table teams add notes int not null default 0; ${STRANGERS_SCHEMA}`;
+      const world = await openShared(createDatabase, { schema });
       await world.serve(SIGN_UP, ...requests.map(([sql, user], turn) => sql(user, turn + 2)));
+      for (const [turn, [deed, idle]] of strangers.entries()) {
+        await world.during(() => world.app.query(deed(turn + 2)), ...notesOf(idle(turn + 2)));
+      }
       const theirs = await world.lines(THEIRS);
 
       const left = await world.restore();
@@ -50,7 +76,7 @@ test("whatever the traffic, other people's rows are untouched, sums hold, and wh
       union all select 'teams id=' || id from teams where owner_id = ${ACTOR_ID}
       union all select 'notes id=' || id from notes where author_id = ${ACTOR_ID}`);
       expect(left).toEqual(expect.arrayContaining(ours));
-      outcomes.add(ours.length === 0);
+      outcomes.add(ours.every((row) => row.startsWith("users")));
       await Promise.all([world.pool.end(), world.app.end(), world.outsider.end()]);
     },
   );

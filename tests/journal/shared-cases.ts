@@ -1,8 +1,7 @@
 /** Who writes what on a shared database, and what must be there after the restore. */
 import type { DatabaseConfig } from "../../harness/project/config.ts";
 import type { RequestNote } from "../../harness/stores/postgres/journal/journal.ts";
-import { keyedValue } from "../../harness/support/text/fingerprint.ts";
-import { ACTOR, buy, CONFIG, SIGN_UP } from "./shared-world.ts";
+import { ACTOR, buy, CONFIG, type Http, SIGN_UP } from "./shared-world.ts";
 
 /**
  * One transaction. Plain text is the app's, as `serve` takes it. So are `post` and `get`, which answer the run, and
@@ -13,6 +12,8 @@ type Writing =
   | (Partial<Record<"post" | "get" | "stranger" | "outsider" | "meanwhile" | "run", string | string[]>> & {
       /** What the request carried. */
       sent?: Partial<RequestNote>;
+      /** The request and its answer, for a `post`. */
+      http?: Http;
     });
 
 export interface SharedCase {
@@ -86,7 +87,7 @@ export const OWNERSHIP_CASES: SharedCase[] = [
       {
         post: `insert into notes (team_id, author_id) values (1, 100); update teams set note_count = 1;
           insert into notifications (user_id, note_id) values (1, 1)`,
-        sent: { values: [keyedValue("teams", "1")] },
+        http: { path: "/teams/1/notes" },
       },
     ],
     after: { "select note_count from teams": ["0"], "select id from notifications": [] },
@@ -112,7 +113,7 @@ export const OWNERSHIP_CASES: SharedCase[] = [
       SIGN_UP,
       ...["1, 100, 1", "2, 1, 100"].map((row) => ({
         post: `insert into messages values (${row})`,
-        sent: { values: [keyedValue("users", "1")] },
+        http: { path: "/users/1/messages", json: { id: 1 } },
       })),
     ],
     left: ["messages id=2", "users id=100"],
@@ -149,11 +150,13 @@ export const OWNERSHIP_CASES: SharedCase[] = [
     left: ["teams id=100"],
   },
   {
-    name: "a free seat that the actor took is free again",
+    name: "a free seat that anybody may have given to the actor is freed by its config line",
     schema:
       "create table seats (id int primary key, user_id int references users, state text); insert into seats values (1, null, 'free')",
     writes: [SIGN_UP, "update seats set user_id = 100, state = 'held'"],
-    after: { "select user_id is null, state from seats": ["true free"] },
+    left: ["seats id=1", "users id=100"],
+    advice: { parts: ["seats.user_id"] },
+    afterAdvice: { "select user_id is null, state from seats": ["true free"] },
   },
   {
     name: "a guest who signs up later was the actor all along",
@@ -194,7 +197,7 @@ export const OWNERSHIP_CASES: SharedCase[] = [
   {
     name: "a declared link is followed",
     schema: "create table visits (who text, page text); insert into visits values ('1', '/')",
-    config: { ...CONFIG, links: { "visits.who": "users.id" } },
+    config: { ...CONFIG, parts: ["visits"], links: { "visits.who": "users.id" } },
     writes: [SIGN_UP, "insert into visits values ('100', '/'), ('100', '/')", "insert into visits values ('1', '/')"],
     after: { "select who from visits": ["1", "1"] },
   },

@@ -1,6 +1,9 @@
 import { expect } from "vitest";
 import type { DatabaseConfig } from "../../harness/project/config.ts";
-import type { RequestNote } from "../../harness/stores/postgres/journal/journal.ts";
+import { answerNoteOf } from "../../harness/record/requests/answer-note.ts";
+import { RequestNotes } from "../../harness/record/requests/request-notes.ts";
+import type { AnswerNote, RequestNote } from "../../harness/stores/postgres/journal/journal.ts";
+import { keyedValue } from "../../harness/support/text/fingerprint.ts";
 import { targetOf, type useDatabases } from "./support.ts";
 
 export const ACTOR = { name: "Ada Quill", email: "ada.quill@example.test", username: "adaquill7", password: "secret" };
@@ -29,6 +32,37 @@ export function buy(order: number, user: number, quantity: number, set = "") {
     update products set stock = stock - ${quantity} ${set} where id = 1`;
 }
 
+/** The answer of an app that says what it made: the row of the transaction's first `insert into … values (id`. */
+export function createdBy(text: string): AnswerNote {
+  const [, table, id] = /insert into (\w+) (?:values \(|select )(\d+)/.exec(text) ?? [];
+  return id ? { created: true, keys: [keyedValue(table, id)] } : {};
+}
+
+/** A write request of the run's, and its answer. `shown` is a page that came before it. */
+export interface Http {
+  path: string;
+  body?: object;
+  shown?: string;
+  status?: number;
+  location?: string;
+  cookie?: string;
+  json?: unknown;
+}
+
+export function notesOf({ path, body, shown = "", status = 200, location, cookie, json }: Http) {
+  const headers = { "content-type": "application/json" };
+  const exchange = {
+    request: { method: "POST", url: `http://app.test${path}`, headers, body: Buffer.from(JSON.stringify(body ?? {})) },
+    event: { method: "POST", status },
+    answer: JSON.stringify(json) ?? "",
+    location,
+    cookies: cookie ? [cookie] : [],
+  };
+  const notes = new RequestNotes();
+  notes.noteAnswer({ answer: shown });
+  return [notes.of(exchange), answerNoteOf(exchange)] as const;
+}
+
 /** `app` is the app's connection, which serves everybody. `outsider` is a script, or a person at psql. */
 export async function openShared(
   createDatabase: ReturnType<typeof useDatabases>,
@@ -39,10 +73,10 @@ export async function openShared(
   await journal.adopt([ACTOR]);
   const outsider = await db.connect();
   /** Does the work while a request of the run's is with the app. */
-  async function during(work: () => Promise<unknown>, note: Partial<RequestNote> = {}) {
+  async function during(work: () => Promise<unknown>, note: Partial<RequestNote> = {}, answer?: AnswerNote) {
     const answered = await journal.noteRequest({ writes: true, ...note });
     await work();
-    await answered();
+    await answered(answer);
   }
   const reasons: string[] = [];
   return {
@@ -51,10 +85,10 @@ export async function openShared(
     during,
     journal,
     outsider,
-    /** Each text is one transaction on the app's connection. One that mentions 100 is a request of the run's. */
+    /** Each text is one transaction on the app's connection. One that mentions 100 is a request of the run's, answered by `createdBy`. */
     async serve(...transactions: string[]) {
       for (const text of transactions) {
-        await (/\b100\b/.test(text) ? during(() => db.app.query(text)) : db.app.query(text));
+        await (/\b100\b/.test(text) ? during(() => db.app.query(text), {}, createdBy(text)) : db.app.query(text));
       }
     },
     /** Restores, and returns what was left as `table key`. */

@@ -5,11 +5,11 @@ import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
 import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
 import { describeLeftovers, mergeRestores } from "../../harness/stores/restores.ts";
 import { UsageError } from "../../harness/support/errors.ts";
+import { AUTHORSHIP_CASES } from "./authorship-cases.ts";
 import { MENTION_CASES } from "./mention-cases.ts";
 import { PROOF_CASES } from "./proof-cases.ts";
-import { RIVAL_CASES } from "./rival-cases.ts";
 import { DESIGN_CASES, OWNERSHIP_CASES, type SharedCase, STOCK, TEAM } from "./shared-cases.ts";
-import { ACTOR, buy, CONFIG, openShared, SCHEMA, SIGN_UP } from "./shared-world.ts";
+import { ACTOR, buy, CONFIG, createdBy, notesOf, openShared, SCHEMA, SIGN_UP } from "./shared-world.ts";
 import { SIDE_EFFECT_CASES } from "./side-effect-cases.ts";
 import { tally, targetOf, useDatabases } from "./support.ts";
 
@@ -33,6 +33,7 @@ async function play(example: SharedCase, plainOwner = true) {
   };
   for (const write of writes) {
     if (typeof write === "string") await world.serve(write);
+    else if (write.http) await world.during(() => inTurn([write.post].flat()), ...notesOf(write.http));
     else if (write.post) await world.during(() => inTurn([write.post].flat()), write.sent);
     else if (write.get) await world.during(() => world.app.query(write.get), { writes: false });
     else if (write.meanwhile) await world.during(() => world.outsider.query(write.meanwhile));
@@ -60,7 +61,7 @@ describe("as a plain owner", () => {
     ...SIDE_EFFECT_CASES,
     ...PROOF_CASES,
     ...MENTION_CASES,
-    ...RIVAL_CASES,
+    ...AUTHORSHIP_CASES,
   ])("$name", (example) => play(example));
 });
 
@@ -96,13 +97,17 @@ test("the row view shows unproven writes that touch the run, and not the words o
 
 test("a journal that release 0.1.0 left behind is undone by proof", async () => {
   const world = await openShared(createDatabase);
+  await world.pool.query("insert into products (id) values (3)");
   await world.serve(SIGN_UP, buy(100, 100, 2), "insert into teams values (100, 100)", buy(1, 1, 1));
   await world.serve("insert into notes (team_id, body) values (100, 'whose?')");
   await world.pool.query(`alter table gauntlet.entries drop trace; alter table gauntlet.requests drop carried;
     update gauntlet.run set format = 1, settings = settings - 'parts'`);
   const { status, left } = await recoverJournal({ pool: world.pool, url: world.url, target: targetOf("shared") });
-  expect([status, ...left.map(({ table }) => table).sort()]).toEqual(["owned", "notes", "teams", "users"]);
-  expect(await world.lines("select stock, orders.id from products, orders where products.id = 1")).toEqual(["49 1"]);
+  expect([status, ...left.map(({ table }) => table).sort()]).toEqual(
+    "owned lines notes orders products teams users".split(" "),
+  );
+  expect(await world.lines("select stock, (select count(*) from orders) from products where id = 1")).toEqual(["47 2"]);
+  expect(await world.lines("select from products where id = 3")).toEqual([]);
 });
 
 test("a minute after a kill the journal stops, and the restore still keeps later work and puts counters right", async () => {
@@ -113,7 +118,7 @@ test("a minute after a kill the journal stops, and the restore still keeps later
   for (const text of [SIGN_UP, buy(100, 100, 2), TEAM, "insert into teams values (101, 100)"]) {
     const answered = await journal.noteRequest({ writes: true });
     await db.app.query(text);
-    await answered();
+    await answered(createdBy(text));
   }
   await lock.release();
   await db.app.query(buy(1, 1, 1));

@@ -1,5 +1,4 @@
 /** What the run does to rows that others use too. */
-import { keyedValue } from "../../harness/support/text/fingerprint.ts";
 import { ORDERS, type SharedCase, STOCK, TEAM } from "./shared-cases.ts";
 import { buy, CONFIG, SIGN_UP } from "./shared-world.ts";
 
@@ -101,7 +100,7 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
       SIGN_UP,
       ...buy(100, 100, 2)
         .split(";")
-        .map((post) => ({ post })),
+        .map((post) => ({ post, http: { path: "/orders", json: { id: 100 } } })),
       ...buy(1, 1, 3).split(";"),
     ],
     after: { [STOCK]: ["45"], [ORDERS]: ["1", "100"] },
@@ -110,12 +109,13 @@ export const SIDE_EFFECT_CASES: SharedCase[] = [
   },
   {
     name: "a payment to somebody else is taken back",
-    schema: "create table payments (sender_id int references users, recipient_id int references users, amount int)",
+    schema:
+      "create table payments (id int primary key, sender_id int references users, recipient_id int references users, amount int)",
     writes: [
       SIGN_UP,
       {
-        post: "insert into payments values (100, 1, 5); update users set credits = credits + case id when 1 then 5 else -5 end",
-        sent: { values: [keyedValue("amount", "5")] },
+        post: "insert into payments values (1, 100, 1, 5); update users set credits = credits + case id when 1 then 5 else -5 end",
+        http: { path: "/pay", body: { amount: 5 }, status: 201, json: { id: 1 } },
       },
       "update users set credits = credits + 1 where id = 1",
     ],

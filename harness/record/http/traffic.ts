@@ -7,10 +7,11 @@ import { now } from "../../model/clock.ts";
 import type { Recorder } from "../../model/events.ts";
 import { isWrite, isWriteRequest, routeOf } from "../../model/route.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
-import type { RequestNote } from "../../stores/postgres/journal/journal.ts";
+import type { AnswerNote, RequestNote } from "../../stores/postgres/journal/journal.ts";
 import { messageOf } from "../../support/errors.ts";
 import { LIKE_A_BROWSER } from "../../support/process/localhost.ts";
 import { clip } from "../../support/text/words.ts";
+import { answerNoteOf } from "../requests/answer-note.ts";
 import { RequestNotes } from "../requests/request-notes.ts";
 import { errorInAnswer } from "./answer-error.ts";
 import { type Exchange, isAsset, type RawRequest } from "./exchange.ts";
@@ -31,7 +32,7 @@ export interface TrafficOptions {
   record: Recorder;
   verifyCertificates: boolean;
   /** Told before a request goes to the target. What it resolves with is called when the app is done with it. */
-  announce?: ((note: RequestNote) => Promise<() => unknown>) | undefined;
+  announce?: ((note: RequestNote) => Promise<(answer?: AnswerNote) => unknown>) | undefined;
 }
 
 export class Traffic {
@@ -105,15 +106,16 @@ export class Traffic {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         (secure ? https : http).request(url, options, resolve).on("error", reject).end(body);
       });
-      // An app may go on writing as it streams an answer, but a stream of events never ends.
-      if (writes) response.once("close", () => answered?.());
-      else answered?.();
       exchange.event.status = response.statusCode ?? null;
       exchange.event.durationMs = now() - exchange.event.at;
       exchange.answerHeaders = response.headers;
       exchange.location = response.headers.location;
       exchange.cookies = response.headers["set-cookie"];
       this.options.secrets.learnHeaders(response.headers);
+      const noteAnswer = (): unknown => answered?.(answerNoteOf(exchange));
+      // An app may go on writing as it streams an answer, but a stream of events never ends.
+      if (writes) response.once("close", noteAnswer);
+      else noteAnswer();
       return response;
     } catch (error) {
       answered?.();
@@ -138,14 +140,19 @@ export class Traffic {
       if (room > 0) chunks.push(chunk);
       room -= chunk.length;
     });
+    const keepAnswer = (): void => {
+      exchange.answer = Buffer.concat(chunks).toString();
+      const error = errorInAnswer(exchange.event, exchange.answer);
+      if (error) exchange.event.error = error;
+    };
+    // The journal is told of the answer as the response closes, which comes after its end.
+    response.once("end", keepAnswer);
     await finished(response).catch(() => {
       exchange.event.failure = "the answer was cut short";
+      keepAnswer();
     });
-    exchange.answer = Buffer.concat(chunks).toString();
     this.options.secrets.learnBody(contentType, exchange.answer);
     if (this.options.announce) this.#notes.noteAnswer(exchange);
-    const error = errorInAnswer(exchange.event, exchange.answer);
-    if (error) exchange.event.error = error;
     this.end(exchange);
   }
 

@@ -44,8 +44,25 @@ export interface RequestNote {
   values?: (string | Uint8Array)[];
   /** The random tokens among them that did not come from the app. */
   unique?: string[];
+  /** The texts of several words and the file names among them that did not come from the app. */
+  phrases?: string[];
+  /** All that it asks for, each as a `keyedValue`. */
+  terms?: string[];
+  /** The last segment of its path, as a `keyedValue` with no value. */
+  noun?: string;
   /** The trace id that Gauntlet gave it. */
   traceId?: string | undefined;
+}
+
+/** What the answer to a request says about the rows that it led to. */
+export interface AnswerNote {
+  refused?: boolean;
+  /** Its status was 201. */
+  created?: boolean;
+  /** What it is about or leads to, each as a `keyedValue`. */
+  keys?: string[];
+  /** The secrets that it handed over, in each form in which an app may store them. */
+  secrets?: string[];
 }
 
 /**
@@ -60,7 +77,7 @@ export interface Journal {
   /** Stores whose rows are the run's own. Call it before these actors write anything. Throws if one exists already. */
   adopt(actors: Actor[]): Promise<void>;
   /** Call it before every request to the app, and call what it resolves with once the answer has come. */
-  noteRequest(request: RequestNote): Promise<() => Promise<void>>;
+  noteRequest(request: RequestNote): Promise<(answer?: AnswerNote) => Promise<void>>;
   position(): Promise<Position>;
   /** Also starts to watch tables that were made since the last one. */
   checkpoint(): Promise<JournalCheckpoint>;

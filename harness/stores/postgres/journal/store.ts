@@ -3,6 +3,7 @@
 import type { Isolation, Restore } from "../../../model/result.ts";
 import { Refusal, RigFault } from "../../../support/errors.ts";
 import { installSql } from "./install-sql.ts";
+import type { AnswerNote, RequestNote } from "./journal.ts";
 import type { SchemaObject } from "./schema.ts";
 import { keyFields, type Relation } from "./tables.ts";
 import type { Queryable } from "./transaction.ts";
@@ -149,11 +150,14 @@ export async function readIdentities(client: Queryable): Promise<Identity[]> {
   return (await client.query<Identity>("select value, kind from gauntlet.identities")).rows;
 }
 
-/** Fingerprints of a request's values, of those among them that the run made up, and of its trace id. */
-export type Carried = Record<"values" | "unique" | "traces", string[]>;
+/** A request's note and its answer's, with a fingerprint for every value. */
+export type Carried = Record<"values" | "unique" | "traces", string[]> &
+  Pick<RequestNote, "phrases" | "terms" | "noun"> &
+  AnswerNote;
 
 /** On the server's clock. */
 export interface RequestSpan {
+  id: number;
   sentMs: number;
   answeredMs: number;
   /** Its method was one that writes. */
@@ -171,15 +175,16 @@ export async function saveRequest(
   return (await client.query(text, [writes, carried])).rows[0];
 }
 
-/** The answer came by `latestMs`, and also before this statement. Returns the earlier of the two. */
-export async function saveAnswer(client: Queryable, id: number, latestMs: number): Promise<number> {
-  const text = `update gauntlet.requests set answered_ms = least($2, ${CLOCK_MS}) where id = $1 returning answered_ms`;
-  return (await client.query(text, [id, latestMs])).rows[0].answered_ms;
+/** The answer came by `answeredMs`, and also before this statement. Returns the earlier of the two. */
+export async function saveAnswer(client: Queryable, { id, answeredMs, carried }: RequestSpan): Promise<number> {
+  const text = `update gauntlet.requests set answered_ms = least($2, ${CLOCK_MS}), carried = $3 where id = $1
+    returning answered_ms`;
+  return (await client.query(text, [id, answeredMs, carried])).rows[0].answered_ms;
 }
 
 export async function readRequests(client: Queryable, unansweredMs: number): Promise<RequestSpan[]> {
   // A journal that release 0.1.0 left behind has no column `carried`.
-  const text = `select writes, sent_ms as "sentMs", coalesce(answered_ms, sent_ms + $1) as "answeredMs",
+  const text = `select id, writes, sent_ms as "sentMs", coalesce(answered_ms, sent_ms + $1) as "answeredMs",
     coalesce(to_jsonb(r) -> 'carried', '{"values": [], "unique": [], "traces": []}') as carried from gauntlet.requests r`;
   return (await client.query<RequestSpan>(text, [unansweredMs])).rows;
 }

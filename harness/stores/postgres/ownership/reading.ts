@@ -6,7 +6,6 @@ import { keepTransfersWhole } from "./amounts.ts";
 import { judgeEdit } from "./edits.ts";
 import type { Evidence } from "./evidence.ts";
 import { claimProven, holdsIdentity, isRunsTransaction } from "./proof.ts";
-import { Rivals } from "./rivals.ts";
 import { RowView } from "./row-view.ts";
 import { SchemaGraph } from "./schema-graph.ts";
 import { claimSideEffects } from "./side-effects.ts";
@@ -20,7 +19,6 @@ import { rowId, type Transaction, type Write } from "./writes.ts";
 export class Reading {
   readonly tracked: TrackedRows;
   readonly unrelated: UnrelatedWrites;
-  readonly rivals: Rivals = new Rivals();
   readonly view: RowView = new RowView();
   readonly #evidence: Evidence;
   readonly #uniqueValues = new UniqueValues();
@@ -48,7 +46,6 @@ export class Reading {
       if (state.graph.holdsPeople(write.table)) this.#findLateActor(state, write);
       else if (withUniqueValue.has(write) || state.origin.byRun) learnActorColumns(state, write);
     }
-    this.rivals.add(state);
     this.unrelated.add(state, this.view.add(state));
     state.close();
   }

@@ -1,5 +1,6 @@
 /** Where a row points: at the run's rows, at other people, or at other people's things. */
 import type { RowImage } from "../../../model/tables.ts";
+import { namesRecipient } from "./names.ts";
 import type { Pointer } from "./schema-graph.ts";
 import { isOwn, type TrackedRow, type TrackedRows } from "./tracked-rows.ts";
 
@@ -45,6 +46,11 @@ export function referencesOf(tracked: TrackedRows, table: string, row: RowImage 
 /** Of a key with several columns, the last is the one that picks the row. */
 export function columnOf({ link }: Pointer): string {
   return link.columns.at(-1) ?? "";
+}
+
+/** The columns that point at an actor, other than as the one whom the row was sent to. */
+export function doersOf(table: string, { actors }: References): string[] {
+  return actors.filter((column) => !namesRecipient(table, column));
 }
 
 export function leadsToOthers({ people, things }: References): boolean {

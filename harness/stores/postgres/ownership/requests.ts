@@ -4,7 +4,7 @@
  */
 import { append } from "../../../support/group.ts";
 import { fingerprint } from "../../../support/text/fingerprint.ts";
-import type { RequestNote } from "../journal/journal.ts";
+import type { AnswerNote, RequestNote } from "../journal/journal.ts";
 import { type Carried, type RequestSpan, readRequests, saveAnswer, saveRequest } from "../journal/store.ts";
 import type { Queryable } from "../journal/transaction.ts";
 
@@ -12,10 +12,15 @@ import type { Queryable } from "../journal/transaction.ts";
 export const UNANSWERED_MS = 3_000;
 
 const secondOf = (atMs: number): number => Math.floor(atMs / 1000);
+const prints = (values: (string | Uint8Array)[] = []): string[] => values.map(fingerprint);
 
 export class Requests {
   /** The fingerprints of all requests together. */
-  readonly carried: Record<keyof Carried, Set<string>> = { values: new Set(), unique: new Set(), traces: new Set() };
+  readonly carried: Record<"values" | "unique" | "traces", Set<string>> = {
+    values: new Set(),
+    unique: new Set(),
+    traces: new Set(),
+  };
   readonly #open = new Set<RequestSpan>();
   readonly #bySecond = new Map<number, RequestSpan[]>();
   readonly #closing = new Set<Promise<unknown>>();
@@ -29,21 +34,28 @@ export class Requests {
   }
 
   /** Resolves, once the request may be sent, with what to call when it has been answered. */
-  async open(client: Queryable, note: RequestNote): Promise<() => Promise<void>> {
+  async open(client: Queryable, note: RequestNote): Promise<(answer?: AnswerNote) => Promise<void>> {
     const startedAt = performance.now();
-    const { writes, values = [], unique = [], traceId } = note;
-    const traces = traceId ? [fingerprint(traceId)] : [];
-    const carried = { values: values.map(fingerprint), unique: unique.map(fingerprint), traces };
+    const { writes, traceId, noun = "" } = note;
+    const carried: Carried = {
+      values: prints(note.values),
+      unique: prints(note.unique),
+      traces: prints(traceId ? [traceId] : []),
+      phrases: prints(note.phrases),
+      terms: prints(note.terms),
+      noun: fingerprint(noun),
+    };
     const { id, sentMs } = await saveRequest(client, writes, carried);
-    const span = { sentMs, answeredMs: Number.POSITIVE_INFINITY, writes, carried };
+    const span = { id, sentMs, answeredMs: Number.POSITIVE_INFINITY, writes, carried };
     this.#gather(carried);
     this.#open.add(span);
-    return async () => {
+    return async (answer = {}) => {
       if (!this.#open.delete(span)) return;
+      span.carried = { ...carried, ...answer, keys: prints(answer.keys), secrets: prints(answer.secrets) };
       span.answeredMs = sentMs + (performance.now() - startedAt);
       this.#add(span);
       // An answer that cannot be stored leaves the request as a killed run would.
-      const closing = saveAnswer(client, id, span.answeredMs).catch(() => span.answeredMs);
+      const closing = saveAnswer(client, span).catch(() => span.answeredMs);
       this.#closing.add(closing);
       span.answeredMs = await closing;
       this.#closing.delete(closing);

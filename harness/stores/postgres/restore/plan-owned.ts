@@ -33,8 +33,7 @@ export interface OwnedPlan {
 
 /** `pinned` are rows that the database would not let go, with the reason. */
 export function planOwned(reading: Reading, pinned: Map<TrackedRow, string>, judge: ColumnJudge): OwnedPlan {
-  const untouchable = new Map([...reading.rivals.contested(), ...pinned]);
-  return new Planner(reading.tracked, judge).plan(reading.unrelated.doubts(), untouchable);
+  return new Planner(reading.tracked, judge).plan(reading.unrelated.doubts(), pinned);
 }
 
 class Planner {

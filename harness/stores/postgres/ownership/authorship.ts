@@ -1,0 +1,104 @@
+/**
+ * A row that points at an actor may be the actor's order, or a stranger's like of the actor, and when it was written does
+ * not say which. Its transaction is the actor's only if what it wrote matches a request of the run's, or its answer.
+ * A match that fits two transactions proves neither.
+ */
+import { snakeCase } from "change-case";
+import { fingerprint, keyedValue, randomTokens } from "../../../support/text/fingerprint.ts";
+import type { RequestSpan } from "../journal/store.ts";
+import { columnOf } from "./references.ts";
+import type { TransactionState } from "./transaction-state.ts";
+import { changedColumns, keyColumns, newTexts, type Write } from "./writes.ts";
+
+/**
+ * A `named` transaction was singled out: by a trace id, a key, a secret or the run's own wording. One that was only `asked` for
+ * holds all of a request's values, which cannot tell "A follows B" from "B follows A".
+ */
+export type Match = "named" | "asked" | null;
+
+/** Call it once for every transaction, other people's too, since theirs may fit as well. */
+export function matchOf(state: TransactionState): Match {
+  const matches = state.requests.filter(({ carried }) => !carried.refused).map((request) => match(state, request));
+  return matches.includes("named") ? "named" : matches.includes("asked") ? "asked" : null;
+}
+
+function match(state: TransactionState, { id, carried }: RequestSpan): Match {
+  const { evidence, origin } = state;
+  if (among(carried.traces, () => origin.traces).length > 0) return "named";
+  const writes = state.writes.filter(({ after }) => after);
+  const inserts = state.inserts();
+  const actors = [...new Set(writes.flatMap((write) => actorsOf(state, write)))].sort().join();
+  const isOnlyFit = (clue: string): boolean => evidence.isOnlyHolder(`${id} ${clue}`, String(origin.xid));
+
+  const secrets = among(carried.secrets, () => writes.flatMap(newValues)).filter(isOnlyFit);
+  const phrases = among(carried.phrases, () => writes.flatMap(newTexts).filter((text) => !evidence.identityKind(text)));
+  // Two actors may type the same words at once, but words that also land beside no actor are not theirs alone.
+  const ownWords = phrases.filter((print) =>
+    [evidence.isOnlyHolder(`${id} ${print}`, String(actors !== "")), isOnlyFit(print + actors)].every(Boolean),
+  );
+  const keyed = inserts.filter((write) => among(carried.keys, () => keysOf(write)).filter(isOnlyFit).length > 0);
+
+  const isAddressed = (write: Write): boolean => nounsOf(write).some((noun) => carried.noun === fingerprint(noun));
+  if (secrets.length + ownWords.length > 0 || keyed.some((write) => carried.created || isAddressed(write)))
+    return "named";
+
+  const { terms = [] } = carried;
+  if (terms.length === 0) return null;
+  const held = writes.flatMap((write) => termsOf(state, write)).filter(({ print }) => terms.includes(print));
+  if (!terms.every((term) => held.some(({ print }) => print === term))) return null;
+  // Anybody's row about the same thing has the same references, so together they are one sign.
+  const signs = new Set(held.flatMap(({ sign }) => sign ?? []));
+  if (keyed.length > 0) signs.add("key");
+  if (inserts.some(isAddressed)) signs.add("table");
+  return signs.size >= 2 && isOnlyFit(`terms ${actors}`) ? "asked" : null;
+}
+
+/** The fingerprints that one of these values has. */
+function among(prints: string[] | undefined, values: () => string[]): string[] {
+  if (!prints?.length) return [];
+  const found = new Set(values().map(fingerprint));
+  return prints.filter((print) => found.has(print));
+}
+
+function newValues(write: Write): string[] {
+  return changedColumns(write).flatMap((column) => write.after?.[column] ?? []);
+}
+
+function actorsOf(state: TransactionState, write: Write): string[] {
+  if (state.rows.get(write)?.owner === "actor") return state.graph.addresses(write.table, write.after);
+  return state.references(write).own.flatMap(({ parent, address }) => (parent.owner === "actor" ? address : []));
+}
+
+/** What a URL may call the table: `shop.order_items` is `order_items` or `items`. */
+function namesOf(table: string): string[] {
+  const name = snakeCase(table.slice(table.lastIndexOf(".") + 1));
+  return [name, name.slice(name.lastIndexOf("_") + 1)];
+}
+
+function nounsOf({ table }: Write): string[] {
+  return namesOf(table).map((name) => keyedValue(name, ""));
+}
+
+/** How an answer may name the new row: by its key or a random public id, with or without its table. */
+function keysOf(write: Write): string[] {
+  const [key, ...more] = keyColumns(write.relation);
+  const id = key && more.length === 0 ? (write.after?.[key] ?? []) : [];
+  const publicIds = newValues(write).filter((value) => randomTokens(value)[0] === value);
+  return [id, publicIds]
+    .flat()
+    .flatMap((value) => [...namesOf(write.table), "id"].map((name) => keyedValue(name, value)));
+}
+
+/** The row's values under the names that a request may give them. One that says who somebody is makes no sign. */
+function termsOf(state: TransactionState, write: Write): { print: string; sign: string | null }[] {
+  const pointers = state.graph.pointers(write.table, write.after);
+  return changedColumns(write).flatMap((column) => {
+    const value = write.after?.[column] ?? "";
+    const parent = pointers.find((pointer) => columnOf(pointer) === column)?.link.parent;
+    const isPerson = parent ? state.graph.holdsPeople(parent) : state.evidence.identityKind(value);
+    return [column, ...(parent ? namesOf(parent) : [])].map((name) => {
+      const print = fingerprint(keyedValue(name, value));
+      return { print, sign: isPerson ? null : parent ? "reference" : print };
+    });
+  });
+}
