@@ -33,6 +33,8 @@ export interface CheckOutcome {
   disputed: Row[];
   /** For a shadow with an extra row: every `from` row that might have given it, unless there are too many. */
   suspects?: Row[];
+  /** For a broken shadow: its queries, narrowed to the keys of the wrong rows, where that can be done. */
+  narrowed?: Record<"actual" | "from", string> | undefined;
   /** For a shadow, the columns beside the key that were compared, and those of them in which rows differ. */
   columns?: { compared: string[]; differing: string[] };
   notes?: string[];

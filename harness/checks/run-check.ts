@@ -9,6 +9,7 @@ import { type CheckEnvironment, type CheckOutcome, unverified } from "./outcome.
 import { type OpenSource, sourcesOn } from "./read/source.ts";
 import { inTransaction } from "./read/transaction.ts";
 import { findDisputed } from "./shadow/find-disputed.ts";
+import { narrowQueries } from "./shadow/narrow.ts";
 import { reconcile } from "./shadow/reconcile.ts";
 
 const READ_ONLY_TRANSACTION = "25006";
@@ -36,8 +37,14 @@ export async function runCheck(check: Check, environment: CheckEnvironment): Pro
 
 async function runShadow(shadow: Shadow, open: OpenSource, signal: AbortSignal): Promise<CheckOutcome> {
   const sides = { actual: open("actual", shadow.actual), from: open("from", shadow.from) };
-  const { outcome, tally } = await reconcile(shadow, sides, signal);
-  return outcome.verdict === "broken" ? { ...outcome, ...(await findDisputed(shadow, sides.from, tally)) } : outcome;
+  const { outcome, tally, copied } = await reconcile(shadow, sides, signal);
+  if (outcome.verdict !== "broken") return outcome;
+  const narrowed = narrowQueries(shadow, tally, copied);
+  const found = narrowed && (await findDisputed(shadow, open("from", narrowed.from), tally));
+  // Only an extra row has no `from` row. Otherwise Postgres spells the key in another way, as it does an `inet`.
+  const isFound = found?.disputed.length || [...tally.wrongKeys.values()].every((problem) => problem === "extra");
+  if (found && isFound) return { ...outcome, ...found, narrowed };
+  return { ...outcome, ...(await findDisputed(shadow, sides.from, tally)) };
 }
 
 function reasonFor(error: unknown): string {

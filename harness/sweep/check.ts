@@ -9,7 +9,7 @@ import { openScoreboard } from "../checks/open-scoreboard.ts";
 import type { CheckEnvironment, CheckOutcome } from "../checks/outcome.ts";
 import { inTransaction } from "../checks/read/transaction.ts";
 import { runCheck } from "../checks/run-check.ts";
-import { secondLook } from "../checks/second-look.ts";
+import { lookAtDisputed, secondLook } from "../checks/second-look.ts";
 import { rankStations } from "../checks/stations/rank.ts";
 import { Registry } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
@@ -131,8 +131,10 @@ async function runChecks(setting: Setting, { board, registry, gaps }: Tally): Pr
     const firstLooks = [];
     for (const entry of [...board.checks, ...learned]) {
       progress.say(`Checking "${entry.check.name}"`);
+      // A look sees the rows as they are when it begins.
+      const at = performance.now();
       const first = await look(entry);
-      if (first) firstLooks.push({ entry, first, at: performance.now() });
+      if (first) firstLooks.push({ entry, first, at });
     }
     for (const { entry, first, at } of firstLooks) {
       let outcome = first;
@@ -141,7 +143,8 @@ async function runChecks(setting: Setting, { board, registry, gaps }: Tally): Pr
         progress.say(`Taking a second look at "${entry.check.name}"`);
         if (target.isolation !== "throwaway")
           await sleep(Math.max(0, at + lateWriteMsOf(target) - performance.now()), null, { signal });
-        outcome = secondLook(first, (await look(entry)) ?? first);
+        const settled = entry.check.kind !== "learned" && (await lookAtDisputed(entry.check, first, environment));
+        outcome = settled || secondLook(first, (await look(entry)) ?? first);
       }
       if (entry.check.kind === "learned") board.add(entry);
       board.note(entry, outcome, null);

@@ -14,15 +14,15 @@ interface Shape {
   id?: string;
   order?: string;
   key?: string;
-  /** How far each stored total is from the right one. */
-  error?: number;
+  /** How far the stored total is from the right one. */
+  error?: string;
 }
 
 const SHAPES: Record<string, Shape> = {
   "text keys": { id: "md5(n::text)" },
   "a key of two columns": { id: "n / 9", key: "id,quantity" },
   "the rows in another order": { order: "order by hashint4(n)" },
-  "every row wrong": { error: 1 },
+  "every row wrong": { error: "1" },
 };
 
 export async function* check(lab: Lab): AsyncGenerator<Figure> {
@@ -30,12 +30,12 @@ export async function* check(lab: Lab): AsyncGenerator<Figure> {
   const { ms, peakMb } = await race(await prepare(lab, rows, {}), rows, 3);
   const work = `\`gauntlet check\` on ${amount(rows)} rows`;
   yield speedUp({ work, gauntletMs: ms.gauntlet, peer: "a Map and deep-equal", peerMs: ms.peer }, 3);
-  yield {
-    work: "Its peak memory",
-    gauntlet: megabytes(peakMb.gauntlet),
-    beside: `a Map and deep-equal: ${megabytes(peakMb.peer)}`,
-    target: { text: `under ${megabytes(MAX_PEAK_MB)}`, met: peakMb.gauntlet < MAX_PEAK_MB },
-  };
+  yield memory(peakMb);
+
+  const failing = await race(await prepare(lab, rows, { error: `(n = ${rows - 1})::int` }), rows, 3);
+  const sides = { gauntletMs: failing.ms.gauntlet, peer: "a Map and deep-equal", peerMs: failing.ms.peer };
+  yield speedUp({ work: "The same with one wrong row", ...sides }, 3);
+  yield memory(failing.peakMb);
 
   const tenfold = await runCheck(await prepare(lab, rows * 10, {}), rows * 10);
   yield {
@@ -43,6 +43,15 @@ export async function* check(lab: Lab): AsyncGenerator<Figure> {
     gauntlet: `${duration(tenfold.ms)}, ${megabytes(tenfold.peakMb)}`,
     ratio: `${times(tenfold.peakMb / peakMb.gauntlet)} the memory`,
     target: { text: `${SAME}× or less`, met: tenfold.peakMb <= peakMb.gauntlet * SAME },
+  };
+}
+
+function memory(peakMb: Sides): Figure {
+  return {
+    work: "Its peak memory",
+    gauntlet: megabytes(peakMb.gauntlet),
+    beside: `a Map and deep-equal: ${megabytes(peakMb.peer)}`,
+    target: { text: `under ${megabytes(MAX_PEAK_MB)}`, met: peakMb.gauntlet < MAX_PEAK_MB },
   };
 }
 
@@ -61,7 +70,7 @@ export async function* checkShapes(lab: Lab): AsyncGenerator<Figure> {
 }
 
 async function prepare(lab: Lab, rows: number, shape: Shape): Promise<NodeOptions> {
-  const { id = "n", order = "", key = "id", error = 0 } = shape;
+  const { id = "n", order = "", key = "id", error = "0" } = shape;
   const numbered = `from generate_series(1, ${rows}) n`;
   const { url } = await lab.postgres.createDatabase({
     sql: `create unlogged table lines as select ${id} as id, n % 9 + 1 as quantity, n % 5000 as price ${numbered} ${order};
@@ -73,7 +82,7 @@ async function prepare(lab: Lab, rows: number, shape: Shape): Promise<NodeOption
   const cwd = await lab.project("totals");
   // The first command in a project also compiles its TypeScript.
   await runNode([CLI, "list"], { cwd, env });
-  return { cwd, env, exitCode: error === 0 ? 0 : 1 };
+  return { cwd, env, exitCode: error === "0" ? 0 : 1 };
 }
 
 type Sides = Record<"gauntlet" | "peer", number>;

@@ -23,6 +23,8 @@ export class Expectation {
   private readonly layout: Layout;
   private readonly given: boolean[];
   private readonly cells: Cells = [];
+  /** By key column: `derive` has given something other than the value that `from` has under that name. */
+  private readonly isComputed: boolean[];
   /** The first column that `derive` made up, in a row that also left one out. */
   private stray: string | undefined;
   private hasLookedForStray = false;
@@ -31,6 +33,7 @@ export class Expectation {
     this.shadow = shadow;
     this.layout = layout;
     this.given = layout.columns.map(() => false);
+    this.isComputed = layout.columns.map((_column, index) => index >= layout.keyLength);
   }
 
   /** The cells passed to `visit` are overwritten by the next row. */
@@ -41,10 +44,17 @@ export class Expectation {
         const value = row[name];
         if (value === undefined) this.checkLeftOut(index, name, row, from);
         else this.given[index] = true;
+        if (!this.isComputed[index] && value !== from[name]) this.isComputed[index] = true;
         this.cells[index++] = value === undefined ? undefined : cellOf(value, kind);
       }
       visit(this.cells);
     }
+  }
+
+  /** Every derived row has taken this key column from its `from` row unchanged. */
+  copies(name: string): boolean {
+    const index = this.layout.columns.findIndex((column) => column.name === name);
+    return this.given[index] === true && !this.isComputed[index];
   }
 
   /** Of the columns beside the key. Throws when they show that the shadow does not check what it seems to. */

@@ -19,13 +19,17 @@ export async function reconcile(
   shadow: Shadow,
   sides: Sides,
   signal: AbortSignal,
-): Promise<{ outcome: CheckOutcome; tally: Tally }> {
+): Promise<{ outcome: CheckOutcome; tally: Tally; copied: SourceColumn[] }> {
   const [expected, actual] = [new Spill(), new Spill()];
   try {
     const layout = await readActual(shadow, sides.actual, actual);
     const expectation = new Expectation(shadow, layout);
     const keep = (cells: Cells): void => expected.add(cells, layout.keyLength);
-    await sides.from.scan(() => (row) => expectation.derive(row, keep));
+    let fromColumns: SourceColumn[] = [];
+    await sides.from.scan((columns) => {
+      fromColumns = columns;
+      return (row) => expectation.derive(row, keep);
+    });
     const columns = expectation.columns();
 
     const tally = new Tally(layout);
@@ -35,7 +39,8 @@ export async function reconcile(
       await yieldToEvents();
       signal.throwIfAborted();
     }
-    return { outcome: outcomeOf(tally, columns), tally };
+    const copied = fromColumns.filter(({ name }) => expectation.copies(name));
+    return { outcome: outcomeOf(tally, columns), tally, copied };
   } finally {
     expected.close();
     actual.close();
