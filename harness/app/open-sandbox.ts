@@ -31,6 +31,7 @@ import { confine } from "./guard/outside/confine.ts";
 import { openDatabase } from "./open-database.ts";
 import { openRedis } from "./open-redis.ts";
 import type { Checkpoint, Instrument, Restart, Sandbox, SandboxOptions } from "./sandbox.ts";
+import { specEnvironment } from "./spec-environment.ts";
 
 interface Opening extends SandboxOptions {
   /** Settled first, since `database.setup` may store it. */
@@ -146,12 +147,15 @@ async function keepJournal(
   return { journal, rows };
 }
 
-async function prepareApp(opening: Opening, database: Database): Promise<Pick<Parts, "app" | "watch">> {
-  const instrument: Instrument = async (process, url) => ({
+function instrumentOf(opening: Opening): Instrument {
+  return async (process, url) => ({
     ...(await opening.instrument(process, url, opening.witness)),
     ...(await opening.redis?.variablesFor(process)),
   });
-  const app = await App.prepare({ ...opening, instrument }, database.url, opening.appUrl);
+}
+
+async function prepareApp(opening: Opening, database: Database): Promise<Pick<Parts, "app" | "watch">> {
+  const app = await App.prepare({ ...opening, instrument: instrumentOf(opening) }, database.url, opening.appUrl);
   return { app, watch: new DatabaseWatch(opening.target, database, app) };
 }
 
@@ -242,6 +246,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
     ownsApp: app.isOwned,
     confirmWorkers: (waitMs = 0) => app.confirmWorkers(waitMs),
     replaceWorker: (name) => inTurn(() => app.replaceWorker(name).then(() => opening.redis?.jobs.recover())),
+    environmentOfSpec: () => specEnvironment({ ...opening, instrument: instrumentOf(opening) }, database.url),
     appIsRunning: () => app.isRunning(),
     confirmDatabase: (outcome = {}) => watch.confirm(writers, outcome, opening.signal),
     checkpoint: () => inTurn(checkpoint),

@@ -51,6 +51,8 @@ export interface Sandbox {
   readonly redis: RedisStore | undefined;
   /** True when Gauntlet started the app, and so can restart it. */
   readonly ownsApp: boolean;
+  /** What a Playwright spec gets, so that its own queries reach the sandbox and no other database. */
+  environmentOfSpec(): Promise<Record<string, string | undefined>>;
   /** Kills a worker with no warning, and starts another. */
   replaceWorker(name: string): Promise<void>;
   /** False once the app or a worker has exited by itself. */

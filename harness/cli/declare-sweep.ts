@@ -16,6 +16,8 @@ export function declareSweepCommands(program: Command): void {
 
   onTarget("sweep", "play a journey, check every machine behind it, and put everything back")
     .option("--journey <name>", "the journey to play (default: all of them)")
+    .option("--spec <files...>", "play the tests of these Playwright spec files, or folders of them, as journeys")
+    .option("--grep <text>", "only the specs' tests whose titles match")
     .addOption(
       new Option(
         "--depth <depth>",

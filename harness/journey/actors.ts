@@ -19,6 +19,8 @@ export function strangerGroups(): string[] {
 }
 
 export class Actors {
+  /** Whom a spec signed up when it was first played, and for which group. */
+  firstOfSpec: { actor: Actor; group: string } | undefined;
   readonly #made = new Map<string, Actor>();
   readonly #names = new Set<string>();
   readonly #identities = new Set<string>();
@@ -29,6 +31,11 @@ export class Actors {
     const actor = this.#made.get(key) ?? this.#make(key, STRANGERS.exec(actorGroup)?.[1]);
     this.#made.set(key, actor);
     return actor;
+  }
+
+  /** For an actor whom a spec made up. */
+  know(identity: string): void {
+    this.#identities.add(identity.toLowerCase());
   }
 
   /** Whether `text` is some actor's email, username or name. */

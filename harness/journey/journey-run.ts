@@ -3,8 +3,8 @@
  * takes one run with everything recorded, and more whenever something has to be seen again from the start.
  */
 import type { BrowserContextOptions, Cookie } from "playwright";
-import type { Actor, Journey, Member } from "../project/journey.ts";
-import type { Loaded } from "../project/load-project.ts";
+import type { Actor, Member } from "../project/journey.ts";
+import type { Playable } from "../project/spec-test.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
 import type { Exchange } from "../record/http/exchange.ts";
 import type { BrowserSession } from "./browser/browser-session.ts";
@@ -15,7 +15,7 @@ import type { SavedState } from "./rig/app-state.ts";
 import type { Rig } from "./rig/rig.ts";
 
 export interface JourneyRunOptions {
-  journey: Loaded<Journey>;
+  journey: Playable;
   seed: number;
   /** Runs with the same seed and actor group have the same actors. */
   actorGroup: string;
@@ -38,7 +38,10 @@ export interface RecordedStep extends PlayedStep {
 export class JourneyRun {
   readonly rig: Rig;
   readonly runOptions: JourneyRunOptions;
-  readonly actor: Actor;
+  /** A spec makes up its own, who is known once it has been played. */
+  actor: Actor;
+  /** How long an action may take, where that is less than usual. */
+  timeoutMs: number | undefined;
   readonly browserSession: BrowserSession;
   readonly members: Members;
   readonly inspector: Inspector;
@@ -75,6 +78,7 @@ export class JourneyRun {
       ...(timezoneId && { timezoneId }),
     });
     const journeyRun = new JourneyRun(rig, runOptions, start, browserSession, await rig.clients.openMembers());
+    journeyRun.timeoutMs = timeoutMs;
     await journeyRun.adopt([journeyRun.actor]);
     return journeyRun;
   }

@@ -1,9 +1,10 @@
-/** Runs a journey's own code, and records each step as it goes. */
+/** Runs a journey's own code or a spec, and records each step as it goes. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { now } from "../model/clock.ts";
 import { isWriteRequest } from "../model/route.ts";
 import { stepSchema } from "../project/definition-schemas.ts";
 import type { JourneyContext, StepOptions } from "../project/journey.ts";
+import { isSpec } from "../project/spec-test.ts";
 import { validate } from "../project/validate.ts";
 import { type Exchange, isFromPage } from "../record/http/exchange.ts";
 import type { ProxyHooks } from "../record/http/http-proxy.ts";
@@ -11,16 +12,15 @@ import { GauntletError, Refusal, UsageError } from "../support/errors.ts";
 import { abortable } from "../support/process/abortable.ts";
 import { poll } from "../support/process/poll.ts";
 import { startWait } from "./bounded-wait.ts";
-import { glanceAt, photograph } from "./browser/glance.ts";
+import type { Glance } from "./browser/glance.ts";
 import { confirmDatabase } from "./confirm-database.ts";
 import { failureOf, UnmetExpectation } from "./failure.ts";
 import type { JourneyRun, RecordedStep } from "./journey-run.ts";
 import type { SavedState } from "./rig/app-state.ts";
 import { directDb } from "./rig/direct-db.ts";
+import { CLICK_GRACE_MS, type OpenStep, QUIET_MS, type Source } from "./source.ts";
+import { SpecSource } from "./spec/play-spec.ts";
 
-const QUIET_MS = 25;
-/** A page may wait this long after a click before it sends anything, as a debounce does. */
-const CLICK_GRACE_MS = 150;
 const MAX_SAVES_PER_STEP = 10;
 export const ROWS_PER_TABLE = 200;
 
@@ -49,7 +49,8 @@ class Player {
   readonly #options: PlayOptions;
   /** What happens between two steps belongs to the one before, and what happens before the first, to the first. */
   #current: Pick<RecordedStep, "calls" | "queries" | "sends"> = { calls: [], queries: [], sends: [] };
-  #running: string | undefined;
+  readonly #source: Source;
+  #running: OpenStep | undefined;
   #gesturesBefore = 0;
   /** No more steps are taken. */
   #ended = false;
@@ -58,11 +59,18 @@ class Player {
   /** Fires when the journey's own code has taken too long, in a step or between two. */
   readonly #overdue = { inStep: new AbortController(), betweenSteps: new AbortController() };
   #endWait = (): void => {};
-  readonly #titles = new Map<string, number>();
+  readonly #titles: string[] = [];
 
   constructor(journeyRun: JourneyRun, options: PlayOptions) {
     this.#journeyRun = journeyRun;
     this.#options = options;
+    const { journey } = journeyRun.runOptions;
+    this.#source = isSpec(journey)
+      ? new SpecSource(journeyRun, journey, {
+          take: (step, action) => this.#step(step, action),
+          current: () => this.#current,
+        })
+      : { play: () => journey.play(this.#context()) };
   }
 
   async play(): Promise<void> {
@@ -75,7 +83,7 @@ class Player {
     members.proxy.hooks = { beforeRequest: (exchange) => void this.#current.calls.push(exchange) };
     try {
       this.#waitFor("The code before the first step", this.#overdue.betweenSteps);
-      const playing = abortable(runOptions.journey.play(this.#context()), this.#overdue.betweenSteps.signal);
+      const playing = abortable(this.#source.play(), this.#overdue.betweenSteps.signal);
       await abortable(playing, rig.signal);
     } catch (error) {
       rig.signal.throwIfAborted();
@@ -85,8 +93,9 @@ class Player {
       this.#endWait();
       this.#ended = true;
       this.#isOver = true;
+      await this.#source.close?.();
     }
-    if (this.#running !== undefined) throw this.#overlap(this.#running);
+    if (this.#running !== undefined) throw this.#overlap(this.#running.title);
     if (steps.length > 0) return;
     throw new UsageError({
       seen: `${runOptions.journey.file} took no step.`,
@@ -109,7 +118,7 @@ class Player {
   #context(): JourneyContext {
     const { rig, browserSession, actor } = this.#journeyRun;
     return {
-      step: (title, action, options = {}) => this.#step(title, action, options),
+      step: (title, action, options = {}) => this.#step({ title, options }, action),
       page: browserSession.page,
       request: browserSession.context.request,
       actor,
@@ -120,24 +129,25 @@ class Player {
     };
   }
 
-  async #step<T>(givenTitle: string, action: () => T | Promise<T>, options: StepOptions): Promise<T> {
+  async #step<T>(open: OpenStep, action: () => T | Promise<T>): Promise<T> {
+    const { options } = open;
     if (this.#ended) throw new JourneyEnded();
-    this.#admit(givenTitle, action, options);
+    this.#admit(open.title, action, options);
     const { rig, steps } = this.#journeyRun;
-    const uses = (this.#titles.get(givenTitle) ?? 0) + 1;
-    this.#titles.set(givenTitle, uses);
-    const title = uses > 1 ? `${givenTitle} (${uses})` : givenTitle;
-    if (options.global && this.#options.skipsGlobal) return undefined as T;
+    if (options.global && this.#options.skipsGlobal) {
+      this.#titles.push(open.title);
+      return undefined as T;
+    }
 
-    rig.progress.say(`Step ${steps.length + 1}: ${title}`);
+    rig.progress.say(`Step ${steps.length + 1}: ${this.#titleOf(open)}`);
     if (steps.length > 0) this.#current = { calls: [], queries: [], sends: [] };
-    this.#running = title;
+    this.#running = open;
     this.#gesturesBefore = this.#journeyRun.browserSession.gestures.count;
     const startedAt = now();
     let value: T | undefined;
     let failure: RecordedStep["failure"];
     try {
-      this.#waitFor(`The step "${title}"`, this.#overdue.inStep);
+      this.#waitFor(`The step "${this.#titleOf(open)}"`, this.#overdue.inStep);
       value = await abortable(abortable(action(), this.#overdue.inStep.signal), rig.signal);
       this.#endWait();
       if (options.until) await this.#awaitRow(options.until);
@@ -147,8 +157,10 @@ class Player {
       failure = failureOf(error, rig.target.root);
       this.#endWait();
     }
+    const title = this.#titleOf(open);
     const step = await this.#record({ title, options, startedAt, failure });
     await this.#options.afterStep?.(step);
+    this.#titles.push(open.title);
     this.#running = undefined;
     const failures = steps.filter((played) => played.failure).length;
     // The code of an overdue step is still running, so no other step may follow it.
@@ -159,10 +171,16 @@ class Player {
     return value as T;
   }
 
+  /** A title that has been used before is numbered. */
+  #titleOf({ title }: OpenStep): string {
+    const uses = this.#titles.filter((used) => used === title).length + 1;
+    return uses > 1 ? `${title} (${uses})` : title;
+  }
+
   #admit(title: string, action: unknown, options: StepOptions): void {
     const { rig, runOptions } = this.#journeyRun;
     validate(stepSchema, { title, action, options }, `${runOptions.journey.file}, step ${JSON.stringify(title)}`);
-    if (this.#running !== undefined) throw this.#overlap(this.#running);
+    if (this.#running !== undefined) throw this.#overlap(this.#running.title);
     if (!options.global || rig.state.canRewind || rig.target.allow?.global) return;
     throw new Refusal({
       seen: `The step "${title}" is marked \`global\`, and "${rig.target.name}" is a shared database.`,
@@ -201,9 +219,9 @@ class Player {
       stuck ??= await rig.quiet.settle(QUIET_MS);
     }
     const [seen, after, cookies] = await Promise.all([
-      glanceAt(browserSession.page),
+      browserSession.screen.glance(),
       rig.state.save(),
-      browserSession.context.cookies(),
+      browserSession.screen.cookies(),
     ]);
     const before = steps.at(-1)?.after ?? start;
     const [from, to] = [before.checkpoint.journal, after.checkpoint.journal];
@@ -223,12 +241,12 @@ class Player {
   }
 
   /** A step that never touched the page leaves it as it was. */
-  async #picture(step: RecordedStep, seen: Awaited<ReturnType<typeof glanceAt>>): Promise<Buffer | undefined> {
-    const { rig, browserSession, steps } = this.#journeyRun;
+  async #picture(step: RecordedStep, seen: Glance): Promise<Buffer | undefined> {
+    const { browserSession, steps } = this.#journeyRun;
     const previous = steps.at(-1);
     const isUntouched =
       !step.gestured && previous !== undefined && JSON.stringify(previous.seen) === JSON.stringify(seen);
-    return isUntouched ? previous.picture : photograph(browserSession.page, seen, rig.secrets);
+    return isUntouched ? previous.picture : browserSession.screen.photograph(seen);
   }
 
   async #failBetweenSteps(error: unknown): Promise<void> {
@@ -253,6 +271,7 @@ class Player {
     };
     const hasRoom = sends.filter(({ before }) => before).length < MAX_SAVES_PER_STEP;
     sends.push(send);
+    await this.#source.beforeRequest?.(exchange);
     if (writes && hasRoom && rig.state.canRewind) send.before = await this.#saveBeforeWrite();
     await this.#extraHooks()?.beforeRequest?.(exchange);
   }
@@ -263,6 +282,6 @@ class Player {
   }
 
   #extraHooks(): ProxyHooks | undefined {
-    return this.#running === undefined ? undefined : this.#options.hooksFor?.(this.#running);
+    return this.#running === undefined ? undefined : this.#options.hooksFor?.(this.#titleOf(this.#running));
   }
 }

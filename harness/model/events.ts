@@ -56,6 +56,9 @@ export interface SqlError {
   message: string;
 }
 
+/** The process of the statements that a Playwright spec sends by itself. They are not the app's. */
+export const SPEC_PROCESS = "playwright test";
+
 export interface SqlEvent extends BaseEvent {
   kind: "sql";
   /** `app`, or a worker's name. */

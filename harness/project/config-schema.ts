@@ -138,6 +138,7 @@ const context = exactly({
 
 export const configSchema = exactly({
   targets: z.record(text, target).refine((all) => Object.keys(all).length > 0, "Add a target, such as `local`."),
+  specs: z.array(text).optional(),
   hints: exactly(
     Object.fromEntries(Object.keys(DEFAULT_HINTS).map((hint) => [hint, z.array(text).optional()])),
   ).optional(),

@@ -6,6 +6,8 @@ import type { Hint } from "../model/name-hints.ts";
 export interface Config {
   /** The first target is the default. */
   targets: Record<string, TargetConfig>;
+  /** Playwright spec files, or folders of them, that a plain `sweep` plays beside the journeys. */
+  specs?: string[];
   browser?: BrowserConfig;
   secrets?: SecretsConfig;
   /** Replaces a list of words that Gauntlet takes as a hint in a name. */

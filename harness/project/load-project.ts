@@ -10,6 +10,7 @@ import { journeySchema, stationSchema } from "./definition-schemas.ts";
 import { findConfig } from "./find-config.ts";
 import { createImporter, type Importer } from "./import-file.ts";
 import type { Journey } from "./journey.ts";
+import { SPEC_FILE } from "./spec-test.ts";
 import type { Station } from "./station.ts";
 import { validate } from "./validate.ts";
 
@@ -22,6 +23,8 @@ export interface Project {
   configFile: string;
   config: Config;
   journeys: Loaded<Journey>[];
+  /** The Playwright specs in journeys/, relative to the root. */
+  specsInJourneys: string[];
   stations: Loaded<Station>[];
 }
 
@@ -29,7 +32,7 @@ type Definition = Journey | Station;
 
 const DEFINERS = { journey: "defineJourney", station: "defineStation" } as const;
 const SOURCE_FILE = /\.[cm]?[jt]s$/;
-const NOT_A_DEFINITION = /(^|\/)([._]|node_modules\/)|\.(d|test|spec)\.[cm]?[jt]s$/;
+const LEFT_OUT = /(^|\/)([._]|node_modules\/)|\.d\.[cm]?ts$/;
 
 export async function loadProject(configPath?: string): Promise<Project> {
   const path = findConfig(configPath);
@@ -45,7 +48,8 @@ export async function loadProject(configPath?: string): Promise<Project> {
   for (const check of stations.flatMap(({ checks = [] }) => checks)) {
     if (check.kind === "corpus") await (await import("./read-corpus.ts")).readCorpus(root, check.cases);
   }
-  return { root, configFile, config: config as Config, journeys, stations };
+  const specsInJourneys = filesIn(root, "journeys", (name) => SPEC_FILE.test(name));
+  return { root, configFile, config: config as Config, journeys, specsInJourneys, stations };
 }
 
 /** Finds a journey or a station by name, or fails with the nearest one. */
@@ -63,7 +67,7 @@ async function loadFolder<T extends Definition>(
   importFile: Importer,
 ): Promise<Loaded<T>[]> {
   const loaded = new Map<string, Loaded<T>>();
-  for (const file of sourceFiles(root, `${kind}s`)) {
+  for (const file of filesIn(root, `${kind}s`, (name) => SOURCE_FILE.test(name) && !SPEC_FILE.test(name))) {
     for (const definition of definitionsIn<T>(await importFile(join(root, file)), kind, file)) {
       validate(schema, definition, file);
       const twin = loaded.get(definition.name);
@@ -80,10 +84,10 @@ async function loadFolder<T extends Definition>(
   return [...loaded.values()];
 }
 
-function sourceFiles(root: string, folder: string): string[] {
+function filesIn(root: string, folder: string, isWanted: (name: string) => boolean): string[] {
   if (!existsSync(join(root, folder))) return [];
   return readdirSync(join(root, folder), { recursive: true, encoding: "utf8" })
-    .filter((name) => SOURCE_FILE.test(name) && !NOT_A_DEFINITION.test(name))
+    .filter((name) => isWanted(name) && !LEFT_OUT.test(name))
     .sort()
     .map((name) => join(folder, name));
 }

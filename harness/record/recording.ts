@@ -1,5 +1,5 @@
 /** Events are kept only while somebody is recording, so a long run holds no more than its phases need. */
-import type { HistoryEvent, Recorder } from "../model/events.ts";
+import { type HistoryEvent, type Recorder, SPEC_PROCESS } from "../model/events.ts";
 
 const MAX_EVENTS = 300_000;
 
@@ -27,6 +27,7 @@ export class EventStream {
     const events: HistoryEvent[] = [];
     const leftOutAt: number[] = [];
     const stop = this.listen((event) => {
+      if (event.kind === "sql" && event.process === SPEC_PROCESS) return;
       const isBulk = (event.kind === "sql" || event.kind === "log" || event.kind === "span") && !event.error;
       if (isBulk && events.length >= MAX_EVENTS) leftOutAt.push(event.at);
       else events.push(event);

@@ -23,6 +23,7 @@ import {
 import { TrialRunner, type Tried } from "../trials/runner.ts";
 import { Crowds } from "./crowds.ts";
 import type { Plan } from "./options.ts";
+import { noteTried, withoutShared } from "./shared-requests.ts";
 
 const LEAVE_OUT = "To leave the step out on purpose, give it `trials: false`.";
 const NO_REQUEST = "Its writes could not be tied to an HTTP request of the actor's, so there is none to send again.";
@@ -72,6 +73,7 @@ export class DeepPass {
     for (const ranked of chosen) await this.crowds.run(ranked, requests, whyNoCrowd(ranked, ranking, this.#plan));
     await this.#runner.finish();
 
+    noteTried(this.#tried, this.#journeyRun.runOptions.journey, this.#plan);
     if (rig.state.canRewind) this.#noteUnjudged(chosen, requests);
     for (const { request, reports } of this.#tried) {
       for (const { check, outcome } of reports.flatMap(({ symptom }) => symptom?.broken ?? []))
@@ -137,7 +139,9 @@ export class DeepPass {
     const isOnce = ({ step }: WriteRequest): number => Number(step.options.once === true);
     const wanted = requests.filter((request) => rankOf(request) >= 0 && this.#isMeantToBeTried(request.step));
     const distinct = this.#plan.depth === "all" ? wanted : this.#oneOfEachKind(wanted);
-    return distinct.toSorted((left, right) => isOnce(right) - isOnce(left) || rankOf(left) - rankOf(right));
+    const { own, gaps } = withoutShared(distinct, this.#journeyRun.runOptions.journey, this.#plan);
+    this.#gaps.push(...gaps);
+    return own.toSorted((left, right) => isOnce(right) - isOnce(left) || rankOf(left) - rankOf(right));
   }
 
   #isMeantToBeTried({ title, options }: RecordedStep): boolean {

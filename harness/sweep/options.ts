@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import type { FailOn } from "../findings/exit-code.ts";
 import type { Progress } from "../model/progress.ts";
 import type { Depth } from "../model/result.ts";
+import type { Playable } from "../project/spec-test.ts";
 
 export interface CommonOptions {
   /** The config file, or its folder. Default: the nearest one. */
@@ -35,6 +36,13 @@ export interface SweepOptions extends CommonOptions {
   shard?: { index: number; total: number };
 }
 
+/** What the sweeps of one command share. */
+export interface Series {
+  journeys: Playable[];
+  /** The kinds of request whose trials a spec's test has run, each with that test's name. */
+  tried: Map<string, string>;
+}
+
 /** What steers the phases of one sweep. */
 export interface Plan {
   seed: number;
@@ -44,6 +52,7 @@ export interface Plan {
   shard?: SweepOptions["shard"];
   /** The fingerprints that AUDIT.md records as intended. A learned rule whose finding is among them is not used. */
   dismissed: ReadonlySet<string>;
+  series?: Series;
   hasTime(): boolean;
 }
 

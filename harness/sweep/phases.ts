@@ -14,8 +14,8 @@ import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
 import { beginAgain } from "../journey/play-run.ts";
 import type { Rig } from "../journey/rig/rig.ts";
 import type { Finding, Gap, Handoff } from "../model/result.ts";
-import type { Journey } from "../project/journey.ts";
-import type { Loaded, Project } from "../project/load-project.ts";
+import type { Project } from "../project/load-project.ts";
+import { isSpec, type Playable } from "../project/spec-test.ts";
 import { clip } from "../support/text/words.ts";
 import { describeEffect } from "../trials/effects/effect.ts";
 import { DeepPass } from "./deep.ts";
@@ -63,7 +63,7 @@ export class Run {
     ];
   }
 
-  async sweep(journey: Loaded<Journey>, openRepros: Repro[]): Promise<void> {
+  async sweep(journey: Playable, openRepros: Repro[]): Promise<void> {
     const { rig, plan, board } = this;
     this.lookAround();
     this.reruns = await runRepros(rig, journey, openRepros);
@@ -75,7 +75,7 @@ export class Run {
       (step) => rig.progress.done(lineFor(step)),
       plan.depth !== "surface" || plan.stations.length > 0,
     );
-    refuseUnknownSteps(this.#project, journeyRun.steps, plan.steps);
+    if (!isSpec(journey)) refuseUnknownSteps(this.#project, journeyRun.steps, plan.steps);
 
     this.deep = new DeepPass(journeyRun, board, plan);
     await this.deep.run(this.#chooseDeep(journeyRun), this.ranking);

@@ -3,6 +3,7 @@ import { withRig } from "../journey/rig/with-rig.ts";
 import type { Finding, Replay, Restore } from "../model/result.ts";
 import { finishedRuns } from "../report/run-folders.ts";
 import { EXIT, type ExitCode } from "../support/errors.ts";
+import { findJourney } from "./choose-journeys.ts";
 import type { CommonOptions } from "./options.ts";
 import { type Rerun, runRepros } from "./run-repros.ts";
 import { inSetting, openProject } from "./setting.ts";
@@ -36,7 +37,7 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
   const repro = await reproNamed(project.root, options.finding, newestFirst);
   const { id, fingerprint } = repro;
   const target = options.target ?? repro.target;
-  const journey = project.journeys.find(({ name }) => name === repro.journey);
+  const journey = await findJourney(project, repro.journey);
   const lacksTarget = options.target === undefined && !Object.hasOwn(project.config.targets, target);
   if (!journey || lacksTarget) {
     const reason = journey

@@ -16,8 +16,7 @@ import { beginAgain } from "../journey/play-run.ts";
 import type { Rig } from "../journey/rig/rig.ts";
 import type { Replay } from "../model/result.ts";
 import { withoutOperation } from "../model/route.ts";
-import type { Journey } from "../project/journey.ts";
-import type { Loaded } from "../project/load-project.ts";
+import type { Playable } from "../project/spec-test.ts";
 import { wroteRows } from "../record/attribution/causes.ts";
 import { groupBy } from "../support/group.ts";
 import { Crowd } from "../trials/crowd/crowd.ts";
@@ -57,11 +56,11 @@ const PASSED: Outcome = { outcome: "passed" };
 const notRun = (reason: string): Outcome => ({ outcome: "not-run", reason });
 const reproduced = (reproducible: Reproducible): Outcome => ({ outcome: "reproduced", reproducible });
 
-export function runRepros(rig: Rig, journey: Loaded<Journey>, repros: Repro[]): Promise<Rerun[]> {
+export function runRepros(rig: Rig, journey: Playable, repros: Repro[]): Promise<Rerun[]> {
   return withStrangers(repros, (some, actorGroup = JOURNEY_ACTORS) => runAs(actorGroup, rig, journey, some));
 }
 
-async function runAs(actorGroup: string, rig: Rig, journey: Loaded<Journey>, repros: Repro[]): Promise<Rerun[]> {
+async function runAs(actorGroup: string, rig: Rig, journey: Playable, repros: Repro[]): Promise<Rerun[]> {
   const reruns: Rerun[] = [];
   for (const [seed, alike] of groupBy(repros, (repro) => repro.seed)) {
     const journeyRun = await beginAgain(rig, { journey, seed, actorGroup });

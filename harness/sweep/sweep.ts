@@ -8,22 +8,27 @@ import { doubtsAboutRestore } from "../findings/exit-code.ts";
 import { type Repro, readReproFile } from "../findings/repro/repro-file.ts";
 import { type Ending, withRig } from "../journey/rig/with-rig.ts";
 import { RESULT_FORMAT, type Result } from "../model/result.ts";
-import { named } from "../project/load-project.ts";
 import { requireRoomForReports } from "../report/run-folders.ts";
 import { IncompleteRestore } from "../stores/restores.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
 import { assemble, reproduciblesOf, screenshotName } from "./assemble.ts";
-import { planOf, type SweepOptions } from "./options.ts";
+import { journeyNamed } from "./choose-journeys.ts";
+import { planOf, type Series, type SweepOptions } from "./options.ts";
 import { Run } from "./phases.ts";
 import { publish } from "./publish.ts";
 import { inSetting, openProject, type Setting } from "./setting.ts";
 
 /** Sweeps one journey and writes its reports. It throws for a wrong project, a refusal, or a rig that never came up. */
-export async function sweep(options: SweepOptions, publishRun: typeof publish = publish): Promise<Result> {
+export async function sweep(
+  options: SweepOptions & { series?: Series },
+  publishRun: typeof publish = publish,
+): Promise<Result> {
   const startedAt = new Date();
   const project = await openProject(options.config);
-  const plan = planOf(options, await dismissedFingerprints(project.root));
-  const journey = named(project.journeys, "journey", options.journey);
+  const { series } = options;
+  const plan = { ...planOf(options, await dismissedFingerprints(project.root)), series };
+  const journey =
+    series?.journeys.find(({ name }) => name === options.journey) ?? (await journeyNamed(project, options.journey));
 
   return inSetting(project, options, async (setting) => {
     await requireRoomForReports(project.root);

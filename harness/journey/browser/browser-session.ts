@@ -1,14 +1,14 @@
 /** A browser session is one actor's browser context behind a proxy of its own. What happens on it goes into the history. */
-import type { Browser, BrowserContext, BrowserContextOptions, Dialog, Page } from "playwright";
+import type { Browser, BrowserContext, BrowserContextOptions, Cookie, Page } from "playwright";
 import { now } from "../../model/clock.ts";
-import type { BrowserEvent } from "../../model/events.ts";
 import { HttpProxy } from "../../record/http/http-proxy.ts";
 import type { Traffic } from "../../record/http/traffic.ts";
 import { clip } from "../../support/text/words.ts";
 import { ControlsLog } from "./controls-log.ts";
-import { CONTROLS_BINDING, type ControlsReport, reportControls } from "./controls-script.ts";
-import { type Gesture, type PageReport, REPORT_BINDING, reportGestures } from "./page-scripts.ts";
-import { PRESS_BINDING, type Press, reportPresses } from "./presses.ts";
+import { findHiddenBy, type Glance, glanceAt, photograph } from "./glance.ts";
+import type { Gesture } from "./page-scripts.ts";
+import type { Press } from "./presses.ts";
+import { type ContextReport, makeGesture, watchContext } from "./watch-context.ts";
 
 const MAX_MESSAGE_CHARS = 2_000;
 
@@ -19,21 +19,41 @@ export interface BrowserSessionOptions {
   timeoutMs: number;
 }
 
+/** The page that the actor is on: the session's own or, while a spec plays, the spec's. */
+export interface Screen {
+  glance(): Promise<Glance>;
+  photograph(glance: Glance): Promise<Buffer | undefined>;
+  cookies(): Promise<Cookie[]>;
+  makeGesture(gesture: Gesture): Promise<void>;
+  /** How long each of the actor's next actions may take. */
+  setTimeout(timeoutMs: number): void;
+}
+
 export class BrowserSession {
   readonly proxy: HttpProxy;
   readonly context: BrowserContext;
   readonly page: Page;
+  screen: Screen;
   /** How many clicks and Enters there have been, and the last of them. */
   gestures: { count: number; last?: Gesture } = { count: 0 };
   /** The presses that no step has taken yet. */
   readonly presses: Press[] = [];
   readonly #traffic: Traffic;
+  readonly #controls = new ControlsLog();
 
   private constructor(proxy: HttpProxy, page: Page, traffic: Traffic) {
     this.proxy = proxy;
     this.page = page;
     this.context = page.context();
     this.#traffic = traffic;
+    this.screen = {
+      glance: () => glanceAt(page),
+      photograph: (glance) => photograph(page, glance, findHiddenBy(traffic.options.secrets)),
+      cookies: () => this.context.cookies(),
+      makeGesture: (gesture) => makeGesture(page, gesture),
+      setTimeout: (timeoutMs) => this.context.setDefaultTimeout(timeoutMs),
+    };
+    proxy.onRequest = (exchange) => this.#controls.attachTo(exchange);
   }
 
   static async open({ browser, traffic, context: options, timeoutMs }: BrowserSessionOptions): Promise<BrowserSession> {
@@ -42,7 +62,12 @@ export class BrowserSession {
       const context = await browser.newContext({ ...options, proxy: { server: proxy.url }, ignoreHTTPSErrors: true });
       context.setDefaultTimeout(timeoutMs);
       const browserSession = new BrowserSession(proxy, await context.newPage(), traffic);
-      await browserSession.#listen();
+      // The actor meant their click, so they agree, unless the journey answers dialogs itself.
+      await watchContext(
+        context,
+        (report) => browserSession.hear(report),
+        (dialog) => dialog.accept(dialog.defaultValue()),
+      );
       return browserSession;
     } catch (error) {
       proxy.close();
@@ -50,12 +75,9 @@ export class BrowserSession {
     }
   }
 
-  /** Does the last gesture again, where it was, as an impatient person would. False when there was none. */
-  async repeatGesture(): Promise<boolean> {
-    const gesture = this.gestures.last;
-    if (gesture?.type === "click") await this.page.mouse.click(gesture.x, gesture.y);
-    if (gesture?.type === "enter") await this.page.keyboard.press("Enter");
-    return gesture !== undefined;
+  /** Does the last gesture again, where it was, as an impatient person would. */
+  async repeatGesture(): Promise<void> {
+    if (this.gestures.last) await this.screen.makeGesture(this.gestures.last);
   }
 
   async close(): Promise<void> {
@@ -64,49 +86,13 @@ export class BrowserSession {
     await this.context.close().catch(() => {});
   }
 
-  async #listen(): Promise<void> {
-    const { context, page } = this;
-    const watchPage = (watched: Page): void => {
-      watched.on("download", (download) => this.#note("download", "info", download.suggestedFilename()));
-      watched.on("popup", (popup) => this.#note("popup", "info", popup.url()));
-    };
-    watchPage(page);
-    context.on("page", watchPage);
-    context.on("dialog", (dialog) => this.#answer(dialog));
-    context.on("weberror", (failure) => this.#note("page-error", "error", failure.error().message));
-    context.on("console", (message) => {
-      const type = message.type();
-      // The browser logs every 4xx, a missing favicon included, and the requests already show those.
-      if (message.text().startsWith("Failed to load resource")) return;
-      this.#note("console", type === "error" || type === "warning" ? type : "info", message.text());
-    });
-    const controls = new ControlsLog();
-    this.proxy.onRequest = (exchange) => controls.attachTo(exchange);
-    await Promise.all([
-      context.exposeFunction(CONTROLS_BINDING, (report: ControlsReport) => controls.hear(report)),
-      context.addInitScript(reportControls, CONTROLS_BINDING),
-      context.exposeFunction(REPORT_BINDING, (report: PageReport) => this.#hear(report)),
-      context.addInitScript(reportGestures, REPORT_BINDING),
-      context.exposeFunction(PRESS_BINDING, (press: Press) => void this.presses.push(press)),
-      context.addInitScript(reportPresses, PRESS_BINDING),
-    ]);
-  }
-
-  #hear(report: PageReport): void {
-    if (report.type === "password") this.#traffic.options.secrets.addTyped(report.value);
+  hear(report: ContextReport): void {
+    const { secrets, record } = this.#traffic.options;
+    if (report.type === "password") secrets.addTyped(report.value);
+    else if (report.type === "controls") this.#controls.hear(report.report);
+    else if (report.type === "press") this.presses.push(report.press);
+    else if (report.type === "event")
+      record({ kind: "browser", at: now(), ...report.event, text: clip(report.event.text, MAX_MESSAGE_CHARS) });
     else this.gestures = { count: this.gestures.count + 1, last: report };
-  }
-
-  /** The actor meant their click, so they agree, unless the journey answers dialogs itself. */
-  #answer(dialog: Dialog): void {
-    this.#note("dialog", "info", `${dialog.type()}: ${dialog.message()}`);
-    const listeners = (emitter: object | null): number =>
-      (emitter as NodeJS.EventEmitter | null)?.listenerCount("dialog") ?? 0;
-    const journeyAnswers = listeners(dialog.page()) > 0 || listeners(this.context) > 1;
-    if (!journeyAnswers) dialog.accept(dialog.defaultValue()).catch(() => {});
-  }
-
-  #note(type: BrowserEvent["type"], level: BrowserEvent["level"], text: string): void {
-    this.#traffic.options.record({ kind: "browser", at: now(), type, level, text: clip(text, MAX_MESSAGE_CHARS) });
   }
 }

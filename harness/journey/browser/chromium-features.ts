@@ -23,3 +23,6 @@ const PLAYWRIGHTS_OWN = [
 ];
 
 export const DISABLE_FEATURES: string = `--disable-features=${[...PLAYWRIGHTS_OWN, ...ADDRESS_BAR].join(",")}`;
+
+/** Service workers do not follow a context's `ignoreHTTPSErrors`, and the proxy's certificate is its own. */
+export const CHROMIUM_ARGUMENTS: string[] = ["--ignore-certificate-errors", DISABLE_FEATURES];

@@ -15,6 +15,18 @@ export interface Glance extends PageReading {
   url: string;
 }
 
+export const BLANK_GLANCE: Glance = { ...BLANK, url: "about:blank" };
+
+/** Learns from all that is `shown`, and gives what redaction hides in each of the `texts`. */
+export type FindHidden = (shown: string, texts: string[]) => string[][] | Promise<string[][]>;
+
+export function findHiddenBy(secrets: Secrets): FindHidden {
+  return (shown, texts) => {
+    secrets.learnShown(shown);
+    return texts.map((text) => secrets.hiddenIn(text));
+  };
+}
+
 export async function glanceAt(page: Page): Promise<Glance> {
   if (page.isClosed() || page.url() === "about:blank") return { ...BLANK, url: page.url() };
   // A navigation that lands in the middle of the reading destroys it, and the next reading gets the new page.
@@ -26,7 +38,7 @@ export async function glanceAt(page: Page): Promise<Glance> {
 }
 
 /** A JPEG of the viewport, with whatever redaction hides painted over. A page that cannot be drawn has none. */
-export async function photograph(page: Page, glance: Glance, secrets: Secrets): Promise<Buffer | undefined> {
+export async function photograph(page: Page, glance: Glance, findHidden: FindHidden): Promise<Buffer | undefined> {
   if (page.isClosed() || glance.url === "about:blank") return undefined;
   const typed = glance.typed.join("\n");
   // The whole text is read again, because a glance keeps only its start, and nothing of the page's frames.
@@ -42,14 +54,15 @@ export async function photograph(page: Page, glance: Glance, secrets: Secrets): 
         return { frame, text };
       }),
   );
-  secrets.learnShown([glance.text, typed, ...frames.map(({ text }) => text)].join("\n"));
-  const mask = frames.flatMap(({ frame, text }): Locator[] => {
+  const texts = [typed, ...frames.map(({ text }) => text || glance.text)];
+  const [inTyped = [], ...inFrames] = await findHidden([glance.text, ...texts].join("\n"), texts);
+  const mask = frames.flatMap(({ frame }, index): Locator[] => {
     // Each line or cell of a secret may be an element of its own.
-    const pieces = secrets.hiddenIn(text || glance.text).flatMap((secret) => secret.split(/[\n\t]/));
+    const pieces = (inFrames[index] ?? []).flatMap((secret) => secret.split(/[\n\t]/));
     const patterns = pieces.map((piece) => escapeRegExp(piece.trim()).replace(/\s+/g, "\\s+")).filter(Boolean);
     return patterns.length > 0 ? [frame.getByText(new RegExp(patterns.join("|"), "i"))] : [];
   });
-  if (secrets.hiddenIn(typed).length > 0) mask.push(page.locator("input, textarea"));
+  if (inTyped.length > 0) mask.push(page.locator("input, textarea"));
   return page
     .screenshot({ type: "jpeg", quality: 60, scale: "css", caret: "initial", mask, timeout: SCREENSHOT_TIMEOUT_MS })
     .catch(() => undefined);

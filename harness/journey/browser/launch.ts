@@ -4,24 +4,35 @@ import type { BrowserConfig } from "../../project/config.ts";
 import { messageOf, RigFault, UsageError } from "../../support/errors.ts";
 import { findHeadlessShell, findInstalledChromium, playwrightVersion } from "../../support/find-browser.ts";
 import { suggest } from "../../support/text/words.ts";
-import { DISABLE_FEATURES } from "./chromium-features.ts";
+import { CHROMIUM_ARGUMENTS } from "./chromium-features.ts";
 import { loadPlaywright } from "./load-playwright.ts";
 import { connectToRemote } from "./remote.ts";
+
+/** What a spec's own Playwright has to know to start its browser as Gauntlet would. */
+export interface Launching {
+  headed: boolean;
+  /** The Chromium that the config names, and the one to use where Playwright's own is not installed. */
+  chromium: { chosen?: string; installed?: string };
+}
+
+export function launchingOf({ name = "chromium", executablePath }: BrowserConfig, headed: boolean): Launching {
+  const installed = (headed ? undefined : findHeadlessShell()) ?? findInstalledChromium();
+  return { headed, chromium: { chosen: (name === "chromium" && executablePath) || undefined, installed } };
+}
 
 /** Starts the configured browser, or connects to a remote one. */
 export async function launchBrowser(config: BrowserConfig, headed: boolean): Promise<Browser> {
   const name = config.name ?? "chromium";
   const engine = loadPlaywright()[name];
   const needsInstalled = name === "chromium" && !config.channel && !existsSync(engine.executablePath());
-  const installed = (headed ? undefined : findHeadlessShell()) ?? findInstalledChromium();
+  const { installed } = launchingOf(config, headed).chromium;
   try {
     if (config.endpoint) return await connectToRemote(engine, config.endpoint);
     return await engine.launch({
       headless: !headed,
       channel: config.channel,
       executablePath: config.executablePath || (needsInstalled ? installed : undefined),
-      // Service workers do not follow a context's `ignoreHTTPSErrors`, and the proxy's certificate is its own.
-      args: name === "chromium" ? ["--ignore-certificate-errors", DISABLE_FEATURES] : [],
+      args: name === "chromium" ? CHROMIUM_ARGUMENTS : [],
       // The restore comes first on a signal, and it closes the browser itself.
       handleSIGINT: false,
       handleSIGTERM: false,

@@ -1,12 +1,15 @@
 /** Everything that sends requests to the app: browser sessions, and members without a browser. */
+
 import type { Browser, BrowserContextOptions } from "playwright";
 import type { Traffic } from "../../record/http/traffic.ts";
 import type { Quiet } from "../../record/quiet.ts";
 import { BrowserSession } from "../browser/browser-session.ts";
+import type { Launching } from "../browser/launch.ts";
 import { Members } from "../members.ts";
 
 export interface ClientsOptions {
   browser: Browser;
+  launching: Launching;
   contextOptions: BrowserContextOptions;
   traffic: Traffic;
   quiet: Quiet;
@@ -20,6 +23,10 @@ export class Clients {
 
   constructor(options: ClientsOptions) {
     this.#options = options;
+  }
+
+  get launching(): Launching {
+    return this.#options.launching;
   }
 
   get hasSavedLogin(): boolean {

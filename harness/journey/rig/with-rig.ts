@@ -20,7 +20,7 @@ import type { Secrets } from "../../secrets/secrets.ts";
 import { learnStoredRows } from "../../secrets/stored-rows.ts";
 import { Teardown } from "../../support/process/teardown.ts";
 import { Actors } from "../actors.ts";
-import { contextOptionsOf, launchBrowser } from "../browser/launch.ts";
+import { contextOptionsOf, launchBrowser, launchingOf } from "../browser/launch.ts";
 import { storageStateFor } from "../browser/storage-state.ts";
 import { AppState } from "./app-state.ts";
 import { Clients } from "./clients.ts";
@@ -108,7 +108,14 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
           actors,
         },
         state: new AppState({ target, sandbox, postbox, quiet, secrets, signal }),
-        clients: new Clients({ browser, contextOptions, traffic, quiet, ownsApp: sandbox.ownsApp }),
+        clients: new Clients({
+          browser,
+          launching: launchingOf(browserConfig, options.headed ?? false),
+          contextOptions,
+          traffic,
+          quiet,
+          ownsApp: sandbox.ownsApp,
+        }),
         scratch: new ScratchTables(target.database.scratch?.map(tableName)),
       };
       return use(rig);

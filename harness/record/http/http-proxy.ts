@@ -69,7 +69,8 @@ export class HttpProxy {
 
   async #pass(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     const { method = "GET", headers } = incoming;
-    const request: RawRequest = { method, url: urlOf(incoming), headers, body: await buffer(incoming) };
+    const asked: RawRequest = { method, url: urlOf(incoming), headers, body: await buffer(incoming) };
+    const request = this.#traffic.alias?.inward(asked) ?? asked;
     const isForeign = !this.#traffic.options.origins.allows(request.url);
     if (isForeign && isBrowsersOwn(request)) {
       outgoing.writeHead(403).end();
@@ -87,14 +88,14 @@ export class HttpProxy {
     // The app goes on with a write that the page has given up on, so the step still has to wait for it.
     if (!isWriteRequest(exchange.event)) outgoing.on("close", () => outgoing.writableFinished || underWay.abort());
     try {
-      await this.#relay(exchange, outgoing, underWay.signal);
+      await this.#relay(exchange, asked.url, outgoing, underWay.signal);
     } finally {
       this.#traffic.inFlight.delete(exchange);
       this.#underWay.delete(underWay);
     }
   }
 
-  async #relay(exchange: Exchange, outgoing: ServerResponse, signal: AbortSignal): Promise<void> {
+  async #relay(exchange: Exchange, askedUrl: string, outgoing: ServerResponse, signal: AbortSignal): Promise<void> {
     this.onRequest?.(exchange);
     await this.hooks.beforeRequest?.(exchange);
     const response = await this.#traffic.forward(exchange, signal);
@@ -104,7 +105,8 @@ export class HttpProxy {
     }
     response.on("error", () => outgoing.destroy());
     await this.hooks.beforeAnswer?.(exchange);
-    outgoing.writeHead(response.statusCode ?? 502, withoutHopByHop(response.headers));
+    const headers = withoutHopByHop(response.headers);
+    outgoing.writeHead(response.statusCode ?? 502, this.#traffic.alias?.outward(askedUrl, headers) ?? headers);
     // A stream's head must not wait for its first event.
     if (!response.headers["content-length"]) outgoing.flushHeaders();
     if (!outgoing.destroyed) response.pipe(outgoing);
@@ -114,14 +116,16 @@ export class HttpProxy {
 
   #upgrade(incoming: IncomingMessage, socket: Duplex): void {
     const { origins, verifyCertificates, secrets } = this.#traffic.options;
-    const url = new URL(urlOf(incoming));
+    const asked = { url: urlOf(incoming), headers: incoming.headers };
+    const request = this.#traffic.alias?.inward(asked) ?? asked;
+    const url = new URL(request.url);
     secrets.learnUrl(url.href);
     if (!origins.allows(url.href)) {
       this.#block("WebSocket", url.href);
       socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
       return;
     }
-    const headers = Object.entries(incoming.headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}\r\n`);
     relayUpgrade(
       url,
       `GET ${url.pathname}${url.search} HTTP/1.1\r\n${headers.join("")}\r\n`,

@@ -1,4 +1,5 @@
 /** Every request of a run goes out through here, whether a page made it, `request` did, or a trial replays it. */
+
 import { randomBytes } from "node:crypto";
 import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import https from "node:https";
@@ -13,6 +14,7 @@ import { LIKE_A_BROWSER } from "../../support/process/localhost.ts";
 import { clip } from "../../support/text/words.ts";
 import { answerNoteOf } from "../requests/answer-note.ts";
 import { RequestNotes } from "../requests/request-notes.ts";
+import type { Alias } from "./alias.ts";
 import { errorInAnswer } from "./answer-error.ts";
 import { type Exchange, isAsset, type RawRequest } from "./exchange.ts";
 import { operationOf } from "./operation.ts";
@@ -39,6 +41,8 @@ export class Traffic {
   readonly options: TrafficOptions;
   /** Requests to the target that have not ended. A stream of events never counts. */
   readonly inFlight = new Set<Exchange>();
+  /** Set once a spec has been played. */
+  alias: Alias | undefined;
   readonly #plainAgent = new http.Agent({ ...LIKE_A_BROWSER, keepAlive: true, timeout: IDLE_SOCKET_MS });
   readonly #tlsAgent: https.Agent;
   readonly #notes = new RequestNotes();

@@ -12,7 +12,7 @@ import { BodyReader } from "./messages.ts";
 import { MAX_BODY_BYTES } from "./requests.ts";
 import { splitStatements } from "./split-statements.ts";
 import { factsOf } from "./statement-facts.ts";
-import type { Action, Trap } from "./trap.ts";
+import type { Action, AnyTrap } from "./trap.ts";
 
 const FLUSH = frame("H");
 const NOTHING: Buffer = Buffer.alloc(0);
@@ -22,7 +22,7 @@ export interface GateOptions {
   server: Socket;
   conversation: Conversation;
   /** The traps that are set for this connection's process. It changes as they come and go. */
-  traps: ReadonlySet<Trap>;
+  traps: ReadonlySet<AnyTrap>;
   /** Is given every byte that goes to the server. */
   read(bytes: Buffer): void;
 }

@@ -10,14 +10,14 @@ import { type Framer, frame } from "./framer.ts";
 import { Gate } from "./gate.ts";
 import { type Adopt, connectToServer, greetClient } from "./handshake.ts";
 import { withOptions } from "./startup-options.ts";
-import type { Trap } from "./trap.ts";
+import type { AnyTrap } from "./trap.ts";
 
 export interface Relay {
   address: DatabaseAddress;
   /** On a server that is not Gauntlet's own, the one database that may be reached. */
   onlyDatabase: string | undefined;
   conversation: Conversation;
-  traps: ReadonlySet<Trap>;
+  traps: ReadonlySet<AnyTrap>;
   /** What to add to the options in the client's startup message. */
   serverOptions(): string | undefined;
   onUnreachable(reason: string): void;

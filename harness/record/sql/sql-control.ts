@@ -4,7 +4,7 @@ import type { SqlEvent } from "../../model/events.ts";
 import type { HoldPoint } from "../../model/schedule.ts";
 import type { Work } from "../in-flight.ts";
 import type { ConnectionState, Conversation } from "./conversation.ts";
-import { type Action, type Fate, Trap } from "./trap.ts";
+import { type Action, type AnyTrap, type Fate, Trap, trapForWrites } from "./trap.ts";
 
 export interface Hold {
   /** Settles with the held connection once all that it sent earlier is answered. Never, if the point is not reached. */
@@ -21,7 +21,7 @@ export interface SqlFault {
 
 export class SqlControl {
   readonly #conversations: ReadonlySet<Conversation>;
-  readonly #traps = new Map<string, Set<Trap>>();
+  readonly #traps = new Map<string, Set<AnyTrap>>();
   readonly #listeners = new Set<(event: SqlEvent) => void>();
   readonly #held = new Set<Work>();
 
@@ -49,6 +49,19 @@ export class SqlControl {
         remove();
         decide(chosen);
       },
+    };
+  }
+
+  /** Holds all that `process` would write, and tells of the first, until the returned function is called. */
+  holdWrites(process: string, onFirst: () => void): () => void {
+    let decide: (fate: Fate) => void = () => {};
+    let held = 0;
+    const fate = new Promise<Fate>((resolve) => (decide = resolve));
+    const trap = trapForWrites({ type: "hold", onHeld: () => void (held++ === 0 && onFirst()), fate });
+    const traps = this.trapsOf(process).add(trap);
+    return () => {
+      traps.delete(trap);
+      decide("send");
     };
   }
 
@@ -93,7 +106,7 @@ export class SqlControl {
   }
 
   /** The rest is for the proxy. */
-  trapsOf(process: string): Set<Trap> {
+  trapsOf(process: string): Set<AnyTrap> {
     const traps = this.#traps.get(process) ?? new Set();
     this.#traps.set(process, traps);
     return traps;

@@ -12,7 +12,7 @@ import { type Shard, sharesOf } from "./split.ts";
 export interface OpenShard {
   /** The journeys that fall to this shard. */
   journeys: string[];
-  sweep(options: SweepOptions): Promise<Result>;
+  sweep: typeof sweep;
 }
 
 export async function openShard(

@@ -101,6 +101,6 @@ class SecondClick implements ProxyHooks {
     browserSession.repeatGesture().catch(() => {});
     await poll(() => this.sent.length > 1, { timeoutMs: SECOND_REQUEST_MS, everyMs: 5, signal: rig.signal });
     // What the step expects after one click may never come after two.
-    browserSession.context.setDefaultTimeout(SECOND_REQUEST_MS);
+    browserSession.screen.setTimeout(SECOND_REQUEST_MS);
   }
 }

@@ -52,7 +52,7 @@ export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequ
 }
 
 function whyNotReplayable({ rig }: JourneyRun, steps: RecordedStep[], exchanges: Exchange[]): string | undefined {
-  if (rig.clients.hasSavedLogin) return "the journey begins with a saved login";
+  if (rig.clients.hasSavedLogin || rig.target.secondUser?.storageState) return "the journey begins with a saved login";
   const isOthers = (step: RecordedStep): boolean =>
     step.calls.some(
       ({ event }) =>

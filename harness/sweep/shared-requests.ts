@@ -1,0 +1,31 @@
+/** Most specs sign in, or fill a cart, on their way. Such a request is tried in the first test that sends it. */
+import type { Gap } from "../model/result.ts";
+import { isSpec, type Playable } from "../project/spec-test.ts";
+import { kindOf, type WriteRequest } from "../trials/requests/write-request.ts";
+import { whyUnjudged } from "../trials/results.ts";
+import type { Tried } from "../trials/runner.ts";
+import type { Plan } from "./options.ts";
+
+export function withoutShared(
+  requests: WriteRequest[],
+  journey: Playable,
+  { series }: Plan,
+): { own: WriteRequest[]; gaps: Gap[] } {
+  const triedIn = (request: WriteRequest): string | undefined =>
+    isSpec(journey) ? series?.tried.get(kindOf(request)) : undefined;
+  return {
+    own: requests.filter((request) => triedIn(request) === undefined),
+    gaps: requests.filter(triedIn).map((request) => ({
+      what: `Trials of "${request.step.title}"`,
+      why: `${request.route} was tried in "${triedIn(request)}".`,
+    })),
+  };
+}
+
+/** Trials that the budget cut short, or that judged nothing, are left for the next test to run. */
+export function noteTried(tried: Tried[], journey: Playable, { series, hasTime }: Plan): void {
+  if (!isSpec(journey) || !hasTime()) return;
+  for (const one of tried) {
+    if (!one.obstacle && !one.isBystander && !whyUnjudged(one)) series?.tried.set(kindOf(one.request), journey.name);
+  }
+}
