@@ -66,12 +66,17 @@ function reproducibleOf(finding: Finding, reproducibles: Reproducible[]): Reprod
 
 /** Names the trial that met each finding. A shard's finding may come with the path of a repro on another machine. */
 function withTrials(result: Result, reproducibles: Reproducible[]): Result {
-  const stepSending = (route: string | undefined): string | undefined =>
-    result.steps.find(({ events }) => events.some((event) => event.kind === "request" && event.route === route))?.title;
+  // A recipe keeps only the other request's route. Of several steps that send it, the finding quotes the one that was tried.
+  const otherStepOf = ({ step, reality }: Finding, route: string | undefined): string | undefined => {
+    const titles = result.steps
+      .filter(({ events }) => events.some((event) => event.kind === "request" && event.route === route))
+      .map(({ title }) => title);
+    return titles.find((title) => title !== step && reality.includes(`"${title}"`)) ?? titles[0];
+  };
   const findings = result.findings.map(({ repro: _, ...finding }): Finding => {
     const recipe = reproducibleOf(finding, reproducibles)?.recipe;
     return recipe?.how === "trial"
-      ? { ...finding, trial: { kind: recipe.trial, with: stepSending(recipe.with) } }
+      ? { ...finding, trial: { kind: recipe.trial, with: otherStepOf(finding, recipe.with) } }
       : finding;
   });
   return { ...result, findings };
