@@ -28,9 +28,9 @@ test("a cached session and app.reset need no restart, and a lost commit and a ki
 });
 
 test.each([
-  ["add-during-checkout", "buy", "Place the order", "pair", "row-lock"],
-  ["job-before-commit", "sell", "Start a sale", "early-job", "enqueue-after-commit"],
-])("the market's %s is confirmed, with its schedule and its remedy", async (flaw, journey, step, trial, remedy) => {
+  ["add-during-checkout", "buy", "Place the order", "pair", { remedy: "row-lock", table: "orders" }],
+  ["job-before-commit", "sell", "Start a sale", "early-job", { remedy: "enqueue-after-commit" }],
+])("the market's %s is confirmed, with its schedule and its remedy", async (flaw, journey, step, trial, window) => {
   const { folder, read } = scratchCopy(MARKET);
   const { findings } = await runSweep({
     app: MARKET,
@@ -40,6 +40,7 @@ test.each([
     flaws: [flaw],
     flags: ["--step", step],
   });
-  expect(findings).toMatchObject([{ class: "confirmed", kind: "race", step, window: { remedy } }]);
+  expect(findings).toMatchObject([{ class: "confirmed", kind: "race", step, window }]);
+  if (trial === "pair") expect(findings[0].trial.with).toBe("Add a teapot");
   expect(read(findings[0].repro)).toMatch(new RegExp(`trial: ${trial}.*schedule:`, "s"));
 });

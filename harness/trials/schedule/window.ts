@@ -54,6 +54,7 @@ function gapsOf(run: JudgedRun, side: Interleaved["side"], wrong: string[]): Gap
   const others = statementsOf(run, side === "first" ? "second" : "first");
   const committedAt = ({ transaction }: SqlEvent): number =>
     others.findLast((it) => it.transaction === transaction)?.at ?? 0;
+  // A write that waited for this side's lock begins just after its commit is sent, and made no read of it stale.
   const endedAt = own.at(-1)?.at ?? 0;
   const isJob = run.schedule.by === "statement" && run.schedule.job === "second" && side === "second";
 
@@ -63,7 +64,7 @@ function gapsOf(run: JudgedRun, side: Interleaved["side"], wrong: string[]): Gap
     const unguarded = writes.length > 0 && verb !== "insert" ? [] : reads.filter((table) => !locks.includes(table));
     return (isJob ? reads : unguarded).flatMap((table) => {
       const missed = others.find(
-        (other) => writeTo(table, other) && committedAt(other) > read.at && other.at < endedAt + 1,
+        (other) => writeTo(table, other) && committedAt(other) > read.at && other.at < endedAt,
       );
       const later = own.slice(index);
       const likeliest = [...wrong.filter((other) => other === table), ...wrong, table, undefined];
