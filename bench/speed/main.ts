@@ -1,4 +1,5 @@
 /** `npm run bench -- [--small] [row …]` runs Gauntlet and its peers on the same work, and prints a Markdown table. */
+
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { Argument, Command } from "commander";
 import { findBinaries } from "../../harness/stores/postgres/server/find-binaries.ts";
@@ -7,11 +8,14 @@ import { Lab, type Row } from "./lab.ts";
 import { check, checkShapes } from "./rows/check.ts";
 import { redaction, tap, writes } from "./rows/overhead.ts";
 import { journey, trials } from "./rows/playwright.ts";
+import { gitea, vendure } from "./rows/real-apps.ts";
 import { largeRewind, rewind, snapshot } from "./rows/rewind.ts";
 import { startUp } from "./rows/start-up.ts";
 import { WIDE_ROWS } from "./rows/wide.ts";
 
 const ROWS: Record<string, Row> = {
+  vendure,
+  gitea,
   rewind,
   "large-rewind": largeRewind,
   snapshot,

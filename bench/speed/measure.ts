@@ -33,7 +33,7 @@ export interface NodeOptions {
   cwd?: string;
   env?: Record<string, string | number>;
   /** Any other exit code stops the benchmark. Default: 0. */
-  exitCode?: number;
+  exitCode?: number | number[];
 }
 
 export interface Finished {
@@ -52,7 +52,7 @@ export async function runNode(args: string[], { cwd, env = {}, exitCode = 0 }: N
   });
   const said = `${ended.stderr}\n${ended.stdout}`.slice(0, 3_000);
   confirm(
-    ended.exitCode === exitCode,
+    [exitCode].flat().some((code) => code === ended.exitCode),
     `node ${args.join(" ")} exits with ${exitCode}, not ${ended.exitCode}:\n${said}`,
   );
   return { ms: ended.durationMs, peakMb: Number(ended.stdio[3]) / 1024, stdout: ended.stdout };

@@ -217,6 +217,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
   async function rewind(to: Checkpoint, restart: Restart): Promise<void> {
     const resets = restart === "if no reset" && app.canReset && app.isRunning();
     const restarts = !resets && app.pids().length > 0 && (restart !== false || !app.isRunning());
+    const endRestart = restarts ? opening.onRestart?.() : undefined;
     if (restarts) await app.stop();
     for (const store of stores) await store.rewind(to.snapshots.get(store));
     if (resets) await app.reset();
@@ -225,6 +226,7 @@ async function assemble({ database, app, watch, journal, rows }: Parts, opening:
       // An app may seed or migrate whenever it boots.
       await rows.rewind(to.journal);
     }
+    endRestart?.();
     start = await journal.position();
   }
 

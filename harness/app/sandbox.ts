@@ -33,6 +33,8 @@ export interface SandboxOptions {
   progress(message: string): void;
   /** Says what must stay on the screen. */
   announce(message: string): void;
+  /** Told when a restart begins. What it gives is called when the app is up again. */
+  onRestart?(): () => void;
   /** Stops the opening. Whatever was started is then put back. */
   signal: AbortSignal;
 }

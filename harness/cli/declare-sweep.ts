@@ -37,6 +37,7 @@ export function declareSweepCommands(program: Command): void {
     ])
     .option("--seed <number>", "makes the same actors and actions again (default: a new one)", parseSeed)
     .option("--budget <time>", "start no trial or crowd after this long, such as 90s (default: 10m)", parseDuration)
+    .option("--jobs <n>", "run the trials on n private copies of the app (default: 1)", parseJobs)
     .option("--shard <i/n>", "take one of n shares of the sweep, for `gauntlet merge`", parseShard)
     .addOption(failOn())
     .option("--no-audit", "leave AUDIT.md and repros/ as they are")
@@ -86,6 +87,11 @@ export function declareSweepCommands(program: Command): void {
 export async function exitWith(work: Promise<number>): Promise<void> {
   process.exitCode = await work;
   process.stdout.write("", () => setTimeout(() => process.exit(), 200).unref());
+}
+
+function parseJobs(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number, such as 2.");
 }
 
 function parseSeed(text: string): number {

@@ -38,7 +38,7 @@ function isFailure(event: HistoryEvent): boolean {
   return event.kind === "exit" || (event.kind === "sql" && event.error !== undefined);
 }
 
-function listenTo(rig: Rig): void {
+export function keepRecentEvents(rig: Rig): void {
   if (recentEvents.has(rig)) return;
   const events: HistoryEvent[] = [];
   recentEvents.set(rig, events);
@@ -52,7 +52,7 @@ function listenTo(rig: Rig): void {
 export async function learnFrom(walks: [Played, ...Played[]]): Promise<LearnedRule[]> {
   const [{ rig, start }] = walks;
   const { journal, pool } = rig.sandbox;
-  listenTo(rig);
+  keepRecentEvents(rig);
   const steps = walks.flatMap((journeyRun) => journeyRun.steps);
   const requests = writeRequestsIn(steps.flatMap(({ calls }) => calls.map(({ event }) => event)));
   const statements = steps.flatMap(({ events }) => events.filter((event) => event.kind === "sql"));

@@ -1,20 +1,29 @@
 import { isWriteRequest } from "../model/route.ts";
+import { lateCommitsOf } from "../record/attribution/causes.ts";
 import { attribute } from "./attribute.ts";
 import { JourneyRun, type JourneyRunOptions } from "./journey-run.ts";
 import { type PlayOptions, play } from "./play.ts";
 import type { Rig } from "./rig/rig.ts";
 
-/** Plays the journey, waits for its late writes, and ties everything to its step. */
-export async function playAndAttribute(journeyRun: JourneyRun, options: PlayOptions): Promise<void> {
+/**
+ * Plays the journey, waits for its late writes, and ties everything to its step. Where an `earlier` run of it sat out
+ * the whole wait and nothing came, this one does not wait.
+ */
+export async function playAndAttribute(
+  journeyRun: JourneyRun,
+  options: PlayOptions,
+  earlier?: JourneyRun,
+): Promise<void> {
   const { rig, steps } = journeyRun;
   const recording = rig.events.startRecording();
   try {
-    await play(journeyRun, options);
+    await rig.timesheet.during("browser", () => play(journeyRun, options));
     const lastWriting = steps.findLast(
       ({ changes, calls }) => changes.length > 0 || calls.some(({ event }) => isWriteRequest(event)),
     );
     rig.progress.say("Waiting for late writes");
-    await rig.quiet.drain(lastWriting?.endedAt ?? 0);
+    const mayWriteLate = earlier?.steps.some((step) => step.lateWrites.length + lateCommitsOf(step).length > 0) ?? true;
+    if (mayWriteLate) await rig.quiet.drain(lastWriting?.endedAt ?? 0);
   } finally {
     recording.stop();
     journeyRun.browserSession.proxy.hooks = {};
@@ -42,7 +51,7 @@ export async function revisit<T>(
   use: (journeyRun: JourneyRun) => Promise<T>,
 ): Promise<T | undefined> {
   try {
-    await play(journeyRun, options);
+    await journeyRun.rig.timesheet.during("browser", () => play(journeyRun, options));
     journeyRun.browserSession.proxy.hooks = {};
     await journeyRun.leave();
     return journeyRun.steps.at(-1)?.title === options.until ? await use(journeyRun) : undefined;

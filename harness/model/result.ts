@@ -3,6 +3,7 @@
 import type { HistoryEvent } from "./events.ts";
 import type { Guess } from "./name-hints.ts";
 import type { TableChange } from "./tables.ts";
+import type { RunTime } from "./time-spent.ts";
 import type { TrialKind, TrialReason } from "./trial-codes.ts";
 
 export const RESULT_FORMAT = 1;
@@ -25,6 +26,8 @@ export interface Result {
   /** ISO 8601, in UTC. */
   startedAt: string;
   durationMs: number;
+  /** Absent from a `check`, and from results of release 0.1.0. */
+  time?: RunTime;
   driver: "agent" | "person";
   actor: { name: string; email: string } | null;
   /** Set when this is one part of a sweep that was split with `--shard`. */

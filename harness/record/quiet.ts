@@ -2,12 +2,14 @@
  * The one place that says when the app is done. `settle` waits until nothing is in flight and nothing new happens.
  * `drain` also waits for what gives no sign before it writes: a timer, or a worker that has yet to poll.
  */
+
 import type { Sandbox } from "../app/sandbox.ts";
 import { now } from "../model/clock.ts";
 import type { Progress } from "../model/progress.ts";
 import { isWriteRequest } from "../model/route.ts";
 import { lateWriteMsOf, type Target } from "../project/target.ts";
 import { poll } from "../support/process/poll.ts";
+import type { Timesheet } from "../support/timesheet.ts";
 import type { Traffic } from "./http/traffic.ts";
 import type { Observers } from "./observers.ts";
 import type { EventStream } from "./recording.ts";
@@ -18,6 +20,7 @@ const DEFAULT_TIMEOUT_MS = 15_000;
 /** Where the SQL is not seen, only requests show that the app is busy. */
 const UNSEEN_QUIET_MS = 60;
 const POLL_MS = 40;
+const JOB_POLL_MS = 10;
 /** The same tables written more often than this, with nobody there, is a cron job. */
 const WRITES_TO_BE_BACKGROUND = 2;
 
@@ -29,6 +32,7 @@ export interface QuietOptions {
   events: EventStream;
   workers: WorkerWatch;
   progress: Progress;
+  timesheet: Timesheet;
   signal: AbortSignal;
 }
 
@@ -75,17 +79,27 @@ export class Quiet {
 
   /** Waits until the machinery has been quiet for `quietMs`. Says what was still going on if it never was. */
   async settle(quietMs: number, timeoutMs: number = this.timeoutMs): Promise<string | undefined> {
-    const { ownsApp } = this.#options.sandbox;
-    const stuck = await this.#settler.settle(ownsApp ? quietMs : Math.max(quietMs, UNSEEN_QUIET_MS), timeoutMs);
+    const { sandbox, timesheet } = this.#options;
+    const neededMs = sandbox.ownsApp ? quietMs : Math.max(quietMs, UNSEEN_QUIET_MS);
+    const stuck = await timesheet.during("waits", () => this.#settler.settle(neededMs, timeoutMs));
     if (stuck) this.#isStuck = true;
     return stuck;
   }
 
   /** Waits for the writes that may still follow from what happened at `since`. */
   async drain(since: number = now()): Promise<void> {
-    await this.#awaitWorkers(Math.min(since, this.#lastWriteRequestAt));
-    await this.#watchForLateWrites(since, this.#options.signal);
-    await this.settle(0);
+    await this.#options.timesheet.during("waits", async () => {
+      await this.#awaitWorkers(Math.min(since, this.#lastWriteRequestAt));
+      await this.#watchForLateWrites(since, this.#options.signal);
+      await this.settle(0);
+    });
+  }
+
+  /** Waits for a job that is due, which takes `tailMs` when all goes well. Says whether `isOver` came true. */
+  awaitJob(isOver: () => Promise<boolean>, tailMs: number): Promise<boolean | undefined> {
+    const { timesheet, signal } = this.#options;
+    const options = { timeoutMs: this.lateWriteMs + tailMs, everyMs: JOB_POLL_MS, signal };
+    return timesheet.during("waits", () => poll(isOver, options));
   }
 
   /** A worker has no `ready` path, and what it writes as it boots is not the first step's doing. */

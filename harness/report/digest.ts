@@ -16,6 +16,7 @@ import type { CheckResult, Result, StationResult } from "../model/result.ts";
 import { groupBy } from "../support/group.ts";
 import { count } from "../support/text/words.ts";
 import { claimingLines } from "./claims.ts";
+import { sayTimeSpent } from "./time-spent.ts";
 
 export interface CheckRow {
   station: StationResult;
@@ -63,6 +64,7 @@ export function factsOf(result: Result): Fact[] {
     { label: "Tolerance", text: sayTolerances(result) },
     { label: "Planted", text: isSweep ? sayPlanting(result) : NO_FAULTS_PLANTED, isWarning: isWeak(plantedIn(result)) },
     { label: "Tried", text: isSweep ? sayDeep(result) : "", brief: sayDeep(result).replace(/ at .*/s, "") },
+    { label: "Time", ...sayTimeSpent(result) },
     { label: "Coverage", text: sayCoverage(result) },
     { label: "Weakest", text: sayWeakest(result), brief: `${coverage.weakest} (${SAID_AS[coverage.weakest]})` },
     { label: "Gaps", text: sayGaps(result) },

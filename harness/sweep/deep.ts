@@ -4,12 +4,14 @@ import { type Ranked, whyNoCrowd } from "../checks/stations/rank.ts";
 import type { Registered } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { Candidate } from "../findings/candidate.ts";
+import { headlineOf } from "../findings/harm.ts";
 import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
+import { now } from "../model/clock.ts";
 import type { Gap, StationResult } from "../model/result.ts";
 import { isOnRoute, isWriteRequest } from "../model/route.ts";
+import type { RunTime } from "../model/time-spent.ts";
 import { groupBy } from "../support/group.ts";
 import { count } from "../support/text/words.ts";
-import { TRIALS } from "../trials/kinds/index.ts";
 import { providersIn } from "../trials/kinds/provider-fault.ts";
 import { kindOf, type WriteRequest, writeRequestsOf } from "../trials/requests/write-request.ts";
 import {
@@ -20,8 +22,9 @@ import {
   trialFactsAt,
   whyUnjudged,
 } from "../trials/results.ts";
-import { TrialRunner, type Tried } from "../trials/runner.ts";
+import type { Tried } from "../trials/runner.ts";
 import { Crowds } from "./crowds.ts";
+import { Lanes } from "./lanes.ts";
 import type { Plan } from "./options.ts";
 import { noteTried, withoutShared } from "./shared-requests.ts";
 
@@ -36,26 +39,26 @@ export class DeepPass {
   readonly crowds: Crowds;
   /** One for each writing step that was meant to be tried, and of which nothing was judged. */
   readonly doubts: string[] = [];
+  readonly time: Pick<RunTime, "deep"> & { foundAfterMs: Record<string, number> } = { foundAfterMs: {} };
   readonly #journeyRun: JourneyRun;
   readonly #board: Scoreboard;
   readonly #plan: Plan;
-  readonly #runner: TrialRunner;
-  readonly #requests: WriteRequest[] = [];
+  readonly #lanes: Lanes;
   readonly #gaps: Gap[] = [];
   #chosen: Registered[] = [];
 
-  constructor(journeyRun: JourneyRun, board: Scoreboard, plan: Plan) {
+  /** `journeyRuns` has one for each copy of the app. The crowds come to the first. */
+  constructor(journeyRuns: [JourneyRun, ...JourneyRun[]], board: Scoreboard, plan: Plan) {
+    const [journeyRun] = journeyRuns;
     this.#journeyRun = journeyRun;
     this.#board = board;
     this.#plan = plan;
     this.crowds = new Crowds(journeyRun, board, plan);
-    this.#runner = new TrialRunner({
-      journeyRun,
-      trials: TRIALS,
-      journey: this.#requests,
+    this.#lanes = new Lanes(journeyRuns, {
       checks: () => board.checks.filter((check) => !board.isBroken(check)),
       isThorough: plan.depth === "all",
       hasTime: plan.hasTime,
+      onFound: (candidate) => this.#announce(candidate),
     });
   }
 
@@ -64,14 +67,15 @@ export class DeepPass {
     if (chosen.length === 0) return;
     const { rig } = this.#journeyRun;
     this.#chosen = chosen.map(({ station }) => station);
-    const requests = this.#requests;
-    if (rig.state.canRewind) requests.push(...(await writeRequestsOf(this.#journeyRun)));
+    const spentBefore = rig.timesheet.read();
+    const requests = rig.state.canRewind ? await writeRequestsOf(this.#journeyRun) : [];
     if (!rig.state.canRewind)
       this.#gaps.push({ what: "Trials", why: "They need a rewind, which a shared database does not allow." });
 
-    await this.#runner.begin(this.#choose(requests));
-    for (const ranked of chosen) await this.crowds.run(ranked, requests, whyNoCrowd(ranked, ranking, this.#plan));
-    await this.#runner.finish();
+    await this.#lanes.run(requests, this.#choose(requests), async () => {
+      for (const ranked of chosen) await this.crowds.run(ranked, requests, whyNoCrowd(ranked, ranking, this.#plan));
+    });
+    this.time.deep = rig.timesheet.read(spentBefore);
 
     noteTried(this.#tried, this.#journeyRun.runOptions.journey, this.#plan);
     if (rig.state.canRewind) this.#noteUnjudged(chosen, requests);
@@ -84,7 +88,7 @@ export class DeepPass {
   }
 
   get gaps(): Gap[] {
-    return [...this.#gaps, ...this.crowds.gaps, ...this.#runner.gaps];
+    return [...this.#gaps, ...this.crowds.gaps, ...this.#lanes.gaps];
   }
 
   get candidates(): Candidate[] {
@@ -110,7 +114,7 @@ export class DeepPass {
   }
 
   sentWrongValuesTo(route: string): boolean {
-    const tried = this.#runner.tried.filter(({ request }) => isOnRoute(request.route, route));
+    const tried = this.#lanes.tried.filter(({ request }) => isOnRoute(request.route, route));
     return tried.some(({ reports }) =>
       reports.some(({ kind, verdict }) => kind === "wrong-values" && verdict !== "unverified"),
     );
@@ -123,14 +127,23 @@ export class DeepPass {
 
   /** The journey's requests, and the crowds'. */
   get #tried(): Tried[] {
-    return [...this.#runner.tried, ...this.crowds.raced];
+    return [...this.#lanes.tried, ...this.crowds.raced];
   }
 
   get #ofTrials(): Candidate[] {
     return onePerWindow([
-      ...this.#runner.tried.flatMap(candidatesOf),
+      ...this.#lanes.tried.flatMap(candidatesOf),
       ...this.crowds.raced.flatMap(({ candidates }) => candidates),
     ]);
+  }
+
+  #announce({ finding }: Candidate): void {
+    const { rig, steps } = this.#journeyRun;
+    const { foundAfterMs } = this.time;
+    if (finding.fingerprint in foundAfterMs || this.#plan.dismissed.has(finding.fingerprint)) return;
+    if (finding.class !== "confirmed" && finding.class !== "suspected") return;
+    foundAfterMs[finding.fingerprint] = Math.round(now() - (steps.at(-1) as RecordedStep).endedAt);
+    rig.progress.done(`✗ Found at "${finding.step}" (${finding.class}): ${headlineOf(finding)}`);
   }
 
   /** Those of the chosen stations: `once` steps first, and then by their riskiest station. */
@@ -161,15 +174,14 @@ export class DeepPass {
     const { steps, rig } = this.#journeyRun;
     const doubt = (title: string, why: string): number =>
       this.doubts.push(`The trials of "${title}" prove nothing. ${why} ${LEAVE_OUT}`);
-    const own = this.#runner.tried.filter(({ isBystander }) => !isBystander);
-    for (const [{ title }, tried] of groupBy(own, ({ request }) => request.step)) {
+    const own = this.#lanes.tried.filter(({ isBystander }) => !isBystander);
+    for (const [title, tried] of groupBy(own, ({ request }) => request.step.title)) {
       const whys = tried.map(whyUnjudged);
       const why = tried.find(({ obstacle }) => obstacle)?.obstacle ?? (whys.every(Boolean) ? whys[0] : undefined);
       if (why) doubt(title, why);
     }
 
-    const isBystander = (request: WriteRequest): boolean =>
-      this.#runner.tried.some((tried) => tried.isBystander && tried.request === request);
+    const isBystander = (request: WriteRequest): boolean => this.#lanes.triedOf(request)?.isBystander === true;
     for (const step of steps.filter((one) => chosen.some((ranked) => ranked.steps.includes(one)))) {
       const what = `Trials of "${step.title}"`;
       if (rig.scratch.without(step.changes.map(({ table }) => table)).length === 0) continue;

@@ -116,7 +116,7 @@ export async function rulesOf(journeyRun: JourneyRun, { bringsActors }: Learning
     const actorGroup = `${runOptions.actorGroup}, for evidence ${walks.length}`;
     const other = await JourneyRun.begin(rig, { ...runOptions, actorGroup }, await rig.state.save(), timeoutMs);
     walks.push(other);
-    await playAndAttribute(other, {}).finally(() => other.close());
+    await playAndAttribute(other, {}, journeyRun).finally(() => other.close());
   }
   const wanted = new Set(rules.filter(wantsRows).map(({ cases }) => cases[0].reading.topic));
   const isWanted = ({ cases }: LearnedRule): boolean => wanted.has(cases[0].reading.topic);

@@ -27,6 +27,8 @@ export interface SweepOptions extends CommonOptions {
   seed?: number;
   /** No deep work starts once the run has taken this long. Default: ten minutes, and no limit with `depth: "all"`. */
   budgetMs?: number;
+  /** How many private copies of the app run the trials. Default: 1. */
+  jobs?: number;
   failOn?: FailOn;
   /** False leaves AUDIT.md and repros/ as they are. */
   audit?: boolean;

@@ -14,10 +14,12 @@ import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
 import { beginAgain } from "../journey/play-run.ts";
 import type { Rig } from "../journey/rig/rig.ts";
 import type { Finding, Gap, Handoff } from "../model/result.ts";
+import type { RunTime } from "../model/time-spent.ts";
 import type { Project } from "../project/load-project.ts";
 import { isSpec, type Playable } from "../project/spec-test.ts";
 import { clip } from "../support/text/words.ts";
 import { describeEffect } from "../trials/effects/effect.ts";
+import type { Copies } from "./copies.ts";
 import { DeepPass } from "./deep.ts";
 import { confirmInJourney, whatWasMet } from "./journey-findings.ts";
 import { missingTableDoubts, refuseMisspeltTables, refuseUnknownStations, refuseUnknownSteps } from "./mistakes.ts";
@@ -41,6 +43,8 @@ export class Run {
   readonly #rigFaults: Finding[];
   /** What the journey met. */
   #met: Candidate[] = [];
+  /** The journey as the other copies of the app played it. */
+  #copies: JourneyRun[] = [];
 
   constructor(rig: Rig, project: Project, plan: Plan) {
     this.rig = rig;
@@ -63,7 +67,19 @@ export class Run {
     ];
   }
 
-  async sweep(journey: Playable, openRepros: Repro[]): Promise<void> {
+  get time(): RunTime {
+    const rigs = [this.rig, ...this.#copies.map(({ rig }) => rig)];
+    const total = (countOf: (rig: Rig) => number): number => rigs.reduce((sum, rig) => sum + countOf(rig), 0);
+    return {
+      whole: this.rig.timesheet.read(),
+      restarts: total(({ timesheet }) => timesheet.timesBegun("restarts")),
+      restartsForMemory: total(({ state }) => state.restartsForMemory),
+      rewinds: total(({ timesheet }) => timesheet.timesBegun("rewinds")),
+      ...this.deep?.time,
+    };
+  }
+
+  async sweep(journey: Playable, openRepros: Repro[], copies: Copies): Promise<void> {
     const { rig, plan, board } = this;
     this.lookAround();
     this.reruns = await runRepros(rig, journey, openRepros);
@@ -77,8 +93,10 @@ export class Run {
     );
     if (!isSpec(journey)) refuseUnknownSteps(this.#project, journeyRun.steps, plan.steps);
 
-    this.deep = new DeepPass(journeyRun, board, plan);
-    await this.deep.run(this.#chooseDeep(journeyRun), this.ranking);
+    const chosen = this.#chooseDeep(journeyRun);
+    this.#copies = chosen.length > 0 ? await copies.play(journeyRun) : [];
+    this.deep = new DeepPass([journeyRun, ...this.#copies], board, plan);
+    await this.deep.run(chosen, this.ranking);
     this.doubts.push(...this.deep.doubts);
     // A restart comes last, since an app that does not survive one would take the rest of the run with it.
     this.#met = await confirmInJourney(journeyRun, this.#met, { restart: false });

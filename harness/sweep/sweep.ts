@@ -13,6 +13,7 @@ import { IncompleteRestore } from "../stores/restores.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
 import { assemble, reproduciblesOf, screenshotName } from "./assemble.ts";
 import { journeyNamed } from "./choose-journeys.ts";
+import { Copies, refuseUncopyable } from "./copies.ts";
 import { planOf, type Series, type SweepOptions } from "./options.ts";
 import { Run } from "./phases.ts";
 import { publish } from "./publish.ts";
@@ -31,13 +32,16 @@ export async function sweep(
     series?.journeys.find(({ name }) => name === options.journey) ?? (await journeyNamed(project, options.journey));
 
   return inSetting(project, options, async (setting) => {
+    const { jobs = 1 } = options;
+    refuseUncopyable(setting.target, jobs);
     await requireRoomForReports(project.root);
     // Every shard would replay the same findings.
     const repros = (plan.shard?.index ?? 1) === 1 ? await openRepros(setting, journey.name) : [];
     let run: Run | undefined;
     const ending = await withRig({ ...setting, headed: options.headed }, (rig) => {
       run = new Run(rig, project, plan);
-      return run.sweep(journey, repros);
+      const copies = new Copies(setting, rig, plan.depth === "surface" && plan.stations.length === 0 ? 0 : jobs - 1);
+      return run.sweep(journey, repros, copies).finally(() => copies.close());
     });
     return conclude(setting, run, ending, { ...options, startedAt, driver: "agent" }, publishRun);
   });
@@ -67,6 +71,7 @@ export function conclude(
     seed: plan.seed,
     startedAt: startedAt.toISOString(),
     durationMs: Date.now() - startedAt.getTime(),
+    time: run.time,
     driver,
     shard: plan.shard,
     ...findings,

@@ -7,7 +7,7 @@ import { isNumberType } from "../model/values.ts";
 import { asSeen, commitsTo } from "../record/attribution/jobs.ts";
 import { describeEffect, type Effect } from "./effects/effect.ts";
 import { type Attempt, Replayer, type ReplayerOptions } from "./replayer.ts";
-import type { WriteRequest } from "./requests/write-request.ts";
+import { tablesOfOwnJobs, type WriteRequest } from "./requests/write-request.ts";
 import { toldBy } from "./told.ts";
 
 export interface Controlled {
@@ -48,10 +48,11 @@ export async function runControl(options: ReplayerOptions, checks: StationCheck[
   const again = await replayer.learnFrom(order);
   if (!request.promptTables.every((table) => commitsTo(table, again.commits) > 0)) return failure(request, again);
 
-  if (request.workload.late.length > 0 && replayer.pace.workload.late.length === 0) {
-    const tables = [...new Set(request.workload.late.flat())].join(", ");
-    return { status: "job-never-ran", why: `After a rewind, its job did not write ${tables}.`, ...controlled };
-  }
+  const due = tablesOfOwnJobs(request);
+  if (due.length > 0 && replayer.pace.workload.late.length === 0)
+    return { status: "job-never-ran", why: `After a rewind, its job did not write ${due.join(", ")}.`, ...controlled };
+  // Two clean runs have waited for them, and they were a page's.
+  if (replayer.pace.workload.late.length === 0) Object.assign(replayer.pace, { tailMs: 0, silenceMs: 0 });
   if (drifted.length === 0) return { status: "passed", ...controlled };
   return { status: "drifted", why: `After a rewind it wrote other values to ${drifted.join(", ")}.`, ...controlled };
 }

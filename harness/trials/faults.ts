@@ -1,14 +1,14 @@
 /** What the trials that inject a fault share: the case around the fault, and the user's retry after it. */
+
 import { exchangesOf } from "../journey/journey-run.ts";
+import { commitsTo } from "../record/attribution/jobs.ts";
 import type { Exchange } from "../record/http/exchange.ts";
 import { fieldsOf } from "../record/requests/fields.ts";
-import { poll } from "../support/process/poll.ts";
 import { type FaultCase, isMadeUpFor, type Strike } from "./judges/fault.ts";
 import type { Replayer } from "./replayer.ts";
 import { mayBeRepeated } from "./requests/write-request.ts";
 import type { CaseRunner, Report, Subject } from "./trial.ts";
 
-const RETRY_POLL_MS = 40;
 const MIN_TYPED_CHARS = 3;
 
 /** Something that can be made to go wrong for the length of one request and its jobs. */
@@ -64,7 +64,7 @@ function faultCase(subject: Subject, fault: Fault, isRetried: boolean): FaultCas
         stopHurrying?.();
         await fault.disarm();
       }
-      if (strike && player.hasJobs) await awaitRetries(player, subject);
+      if (strike && player.hasJobs) await awaitRetries(player, subject, strike);
       return isRetried ? [answer, await player.sendAndWait(await player.ready(raw))] : [answer];
     },
     ...fault.extras,
@@ -80,14 +80,22 @@ function watchWorkers({ rig }: Replayer): { hasFailed(): boolean; stop(): void }
   return { hasFailed: () => hasFailed, stop };
 }
 
-/** A job that failed may be tried again, and what counts is where that ends. */
-async function awaitRetries(player: Replayer, { once }: Subject): Promise<void> {
+/** A job that failed may be tried again, and what counts is where that ends. One that did not fail only has to finish. */
+async function awaitRetries(player: Replayer, { once }: Subject, strike: Strike): Promise<void> {
   const { rig, comparer, pace } = player;
+  const ofJobsAlone = pace.workload.late.flat().filter((table) => commitsTo(table, pace.workload.prompt) === 0);
   const isOver = async (): Promise<boolean> => {
-    const { effect } = await player.look();
-    return comparer.areAlike([], effect) || isMadeUpFor(effect, once.effect, comparer);
+    const { effect, commits } = await player.look();
+    const areJobsDone =
+      ofJobsAlone.length > 0 &&
+      ofJobsAlone.every((table) => commitsTo(table, commits) >= commitsTo(table, once.commits));
+    return (
+      comparer.areAlike([], effect) ||
+      isMadeUpFor(effect, once.effect, comparer) ||
+      (strike === "request" && areJobsDone)
+    );
   };
-  await poll(isOver, { timeoutMs: rig.quiet.lateWriteMs + pace.tailMs, everyMs: RETRY_POLL_MS, signal: rig.signal });
+  await rig.quiet.awaitJob(isOver, pace.tailMs);
 }
 
 /** A search term is typed too. What the app is meant to keep comes back in the answer to a request that did not carry it. */

@@ -13,14 +13,12 @@ import { type Commits, jobsAreDone, tellingTables } from "../record/attribution/
 import type { Exchange, RawRequest } from "../record/http/exchange.ts";
 import { skipIds } from "../stores/postgres/faults/nudge.ts";
 import type { Commit, Position } from "../stores/postgres/journal/journal.ts";
-import { poll } from "../support/process/poll.ts";
 import { EffectComparer } from "./effects/comparer.ts";
 import { type Effect, providerActs, providerTable } from "./effects/effect.ts";
 import { JOB_QUIET_MS, type Pace, paceOfBoth, quietMsAfter } from "./requests/pace.ts";
 import { ROWS_PER_TRIAL, type WriteRequest } from "./requests/write-request.ts";
 
 const MIN_ANSWER_WAIT_MS = 5_000;
-const JOB_POLL_MS = 10;
 
 /** What some requests left behind, and how. */
 export interface Attempt {
@@ -230,7 +228,7 @@ export class Replayer {
       this.#isWorkedOff = areDone && areCounted && (!moot || commits.length === 0);
       return areDone || moot || !rig.sandbox.appIsRunning();
     };
-    await poll(isOver, { timeoutMs: rig.quiet.lateWriteMs + pace.tailMs, everyMs: JOB_POLL_MS, signal: rig.signal });
+    await rig.quiet.awaitJob(isOver, pace.tailMs);
   }
 
   settle(): Promise<unknown> {

@@ -5,12 +5,12 @@
  */
 import type { StationCheck } from "../checks/stations/station-check.ts";
 import { type Candidate, confirm } from "../findings/candidate.ts";
-import { wasInFlight } from "../record/attribution/causes.ts";
 import type { RawRequest } from "../record/http/exchange.ts";
 import { poll } from "../support/process/poll.ts";
 import { areAlike, BROKEN_IN_TURN, controlOf, DUPLICATE, findingOf } from "./defects.ts";
 import { describeEffect, type Effect } from "./effects/effect.ts";
 import { judgeWithCommon } from "./judges/common.ts";
+import { patientVariant, tablesOfJobs } from "./patience.ts";
 import { sayReason } from "./reasons.ts";
 import { type Attempt, inTurn, type Replayer, type Serial } from "./replayer.ts";
 import { hear, toldIn } from "./told.ts";
@@ -184,10 +184,11 @@ async function ruleOutInnocence<Case extends TrialCase>(run: Run<Case>, first: J
   if (broken) return (await holdsUndisturbed(run, broken.check)) ? { attempt, judgement } : startOver();
   if (judgement.reason === "hidden-error") return { attempt, judgement };
 
+  const ofJobs = await tablesOfJobs(replayer, attempt);
   for (const order of [...orders, ...orders]) await replayer.learnFrom(order);
   const learned = withCause(await judgeRows(run, replayer, attempt, false), run.played, attempt);
   if (learned.verdict !== "broken") return { attempt, judgement: learned };
-  const patient = await patientVariant(replayer);
+  const patient = await patientVariant(replayer, { wrong: learned.symptom.tables, ofJobs });
   const withQueueDrained = patient && (await playAndJudge(run, patient));
   return withQueueDrained && withQueueDrained.judgement.verdict !== "broken"
     ? withQueueDrained
@@ -222,21 +223,6 @@ function noticeStrays({ request, rig, pace, comparer }: Replayer, early: Effect,
   pace.tailMs = Math.max(pace.tailMs, rig.quiet.lateWriteMs * 2);
   pace.silenceMs = Math.max(pace.silenceMs, rig.quiet.lateWriteMs * 2);
   return true;
-}
-
-/**
- * Two attempts may differ only in how far the queue had got, with the request's own jobs or with those that were waiting
- * at the start. This replayer starts once those are done, and drains the queue after every request.
- */
-async function patientVariant(replayer: Replayer): Promise<Replayer | undefined> {
-  const { rig, options } = replayer;
-  const writesLate = options.journeyRun.steps.some(({ commits, calls }) =>
-    commits.some(({ at, direct }) => !direct && !calls.some(({ event }) => wasInFlight(event, at))),
-  );
-  if (!writesLate && !replayer.hasJobs && !rig.target.app.workers) return undefined;
-  await replayer.rewind();
-  await rig.quiet.drain();
-  return replayer.variant({ from: await rig.state.save(), prepare: undefined, isPatient: true });
 }
 
 function defectOf<Case extends TrialCase>({ trial }: Run<Case>, symptom: Symptom): Defect {

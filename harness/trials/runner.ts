@@ -2,8 +2,10 @@
  * The one runner of trials, for a sweep, a crowd and a replay alike. Each request first has to pass its control. The
  * trials then go in rounds, so that every request has had the first of them before any has the last.
  */
+
 import pg from "pg";
 import type { StationCheck } from "../checks/stations/station-check.ts";
+import type { Candidate } from "../findings/candidate.ts";
 import type { TrialRecipe } from "../findings/repro/recipe.ts";
 import type { JourneyRun } from "../journey/journey-run.ts";
 import type { Gap } from "../model/result.ts";
@@ -14,7 +16,7 @@ import { sayReason } from "./reasons.ts";
 import type { Renewal, ReplayerOptions } from "./replayer.ts";
 import { renewalsFor } from "./requests/renewals.ts";
 import { untangle } from "./requests/untangle.ts";
-import { bearsOn, type WriteRequest } from "./requests/write-request.ts";
+import { bearsOn, tablesOfOwnJobs, type WriteRequest } from "./requests/write-request.ts";
 import { runCase } from "./run-case.ts";
 import { bringSecondActor, type SecondActor } from "./second-actor.ts";
 import { type CaseRunner, type Report, ROUNDS, type Round, type Subject, type Trial, type TrialCase } from "./trial.ts";
@@ -32,6 +34,8 @@ export interface RunnerOptions {
   checks(): StationCheck[];
   isThorough: boolean;
   hasTime(): boolean;
+  /** Told of each finding as soon as it has come back. */
+  onFound?(candidate: Candidate): void;
   /** Set when a repro is replayed. */
   recipe?: TrialRecipe;
   /** Set when the second actor is there already, as in a crowd. */
@@ -66,6 +70,7 @@ export class TrialRunner {
   async run(requests: WriteRequest[]): Promise<void> {
     await this.begin(requests);
     await this.finish();
+    this.conclude(this.tried);
   }
 
   /** Each request's control, and the first round. */
@@ -87,7 +92,11 @@ export class TrialRunner {
       for (const round of earlier) await this.#round(tried, round);
     }
     for (const round of last) for (const tried of this.tried) await this.#round(tried, round);
-    for (const tried of this.tried) this.#noteMissingJobs(tried);
+  }
+
+  /** `all` are the requests that any copy of the app tried. */
+  conclude(all: Tried[]): void {
+    for (const tried of this.tried) this.#noteMissingJobs(tried, all);
     for (const table of new Set(this.tried.flatMap(({ subject }) => subject?.replayer.pace.strays ?? []))) {
       const why = "They landed after a rewind, later than the journey waits. Raise `settle.lateWriteMs`.";
       this.gaps.push({ what: `Late writes to ${table}`, why });
@@ -135,7 +144,7 @@ export class TrialRunner {
       this.gaps.push({ what: `Trials of "${tried.request.step.title}"`, why: tried.obstacle, isNotReplayable: true });
       return;
     }
-    if (control.status === "job-never-ran") this.#missingJobs.set(tried, tried.request.workload.late.flat());
+    if (control.status === "job-never-ran") this.#missingJobs.set(tried, tablesOfOwnJobs(tried.request));
     await this.#accept(tried, control);
   }
 
@@ -180,7 +189,11 @@ export class TrialRunner {
   }
 
   #caseRunner(tried: Tried, subject: Subject, trial: Trial): CaseRunner<TrialCase> {
-    const note = ({ attempt: _attempt, ...report }: Report): void => void tried.reports.push(report);
+    const note = ({ attempt: _attempt, ...report }: Report): void => {
+      const { candidate } = report;
+      if (candidate && !tried.reports.some((one) => one.candidate === candidate)) this.#options.onFound?.(candidate);
+      tried.reports.push(report);
+    };
     const unverified = (what: string, reason: TrialReason, detail?: string): Report => {
       return { kind: trial.kind, what, verdict: "unverified", reason, outcome: sayReason(reason, detail) };
     };
@@ -197,10 +210,11 @@ export class TrialRunner {
   }
 
   /** Without its job, a case that held has seen only a part of what the request does. */
-  #noteMissingJobs(tried: Tried): void {
-    const ofOthers = this.tried.flatMap(({ request, subject }) => {
+  #noteMissingJobs(tried: Tried, all: Tried[]): void {
+    const ofOthers = all.flatMap(({ request, subject }) => {
       if (!subject || subject === tried.subject) return [];
-      return request.step === tried.request.step ? request.tables : subject.replayer.pace.workload.late.flat();
+      const isOfSameStep = request.step.title === tried.request.step.title;
+      return isOfSameStep ? request.tables : subject.replayer.pace.workload.late.flat();
     });
     const missing = new Set(this.#missingJobs.get(tried)?.filter((table) => !ofOthers.includes(table)));
     if (missing.size === 0) return;

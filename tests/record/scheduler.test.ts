@@ -173,6 +173,26 @@ describe("two requests", () => {
     expect(nameWindow(runs).window).toEqual({ read: count, write: clear, table: "names", remedy: "row-lock" });
   });
 
+  test("a relative update is blamed on the read that let it go ahead, not on a read of its own table", () => {
+    const [find, remove] = ["select from names where name = 'a'", "delete from names where name = 'a'"];
+    const lower = "update stock set n = n - 1 where id = 1";
+    const turns = [
+      ["first", find, 1],
+      ["first", "select n from stock where id = 1", 1],
+      ["first", "select n from stock where id = 404", 0],
+      ["second", remove, 1],
+      ["second", lower, 1],
+      ["first", remove, 0],
+      ["first", lower, 1],
+    ];
+    const interleaving = turns.map(([side, text, rows], at) => {
+      return { side, held: at === 5, event: { kind: "sql", at: at + 1, text, rows, params: [], transaction: at } };
+    });
+    const run = { schedule: { by: "statement" }, interleaving, failed: true };
+    const { window } = nameWindow([run], { wrong: ["stock"], isScratch: () => false });
+    expect(window).toEqual({ read: find, write: lower, table: "names", row: "name=a", remedy: "row-lock" });
+  });
+
   test("a statement that commits by itself is held before it does", async () => {
     const app = await setUp();
     const pool = await app.pool();

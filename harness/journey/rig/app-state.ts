@@ -1,4 +1,5 @@
 /** The app's state: its rows, state folders and mail. It can be read, saved and returned to. */
+
 import type { Checkpoint, Sandbox } from "../../app/sandbox.ts";
 import type { TableChange, TableShape } from "../../model/tables.ts";
 import type { Target } from "../../project/target.ts";
@@ -6,6 +7,7 @@ import type { Postbox, Sent } from "../../record/postbox.ts";
 import type { Quiet } from "../../record/quiet.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import type { ChangeQuery } from "../../stores/postgres/journal/journal.ts";
+import type { Timesheet } from "../../support/timesheet.ts";
 
 export interface SavedState {
   checkpoint: Checkpoint;
@@ -18,10 +20,13 @@ export interface AppStateOptions {
   postbox: Postbox;
   quiet: Quiet;
   secrets: Secrets;
+  timesheet: Timesheet;
   signal: AbortSignal;
 }
 
 export class AppState {
+  /** Restarts that `app.reset` would have spared. */
+  restartsForMemory = 0;
   readonly #options: AppStateOptions;
   #start: SavedState | undefined;
 
@@ -49,9 +54,11 @@ export class AppState {
 
   /** `restart` also empties the app's memory. */
   async rewind(to: SavedState, options: { restart?: boolean } = {}): Promise<void> {
-    const { sandbox, postbox, quiet, signal } = this.#options;
+    const { target, sandbox, postbox, quiet, timesheet, signal } = this.#options;
     signal.throwIfAborted();
-    await sandbox.rewind(to.checkpoint, { restart: quiet.isStuck || (options.restart ? "if no reset" : false) });
+    if (options.restart && sandbox.ownsApp && target.app.reset === undefined) this.restartsForMemory++;
+    const restart = quiet.isStuck || (options.restart ? "if no reset" : false);
+    await timesheet.during("rewinds", () => sandbox.rewind(to.checkpoint, { restart }));
     quiet.startOver();
     postbox.rewind(to.sent);
   }

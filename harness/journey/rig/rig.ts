@@ -1,4 +1,5 @@
 /** The rig is everything that stands around the app during a run. It only holds the parts, which `withRig` puts up. */
+
 import type { Sandbox } from "../../app/sandbox.ts";
 import type { Registry } from "../../checks/stations/registry.ts";
 import type { NameHints } from "../../model/name-hints.ts";
@@ -11,6 +12,7 @@ import type { Postbox } from "../../record/postbox.ts";
 import type { Quiet } from "../../record/quiet.ts";
 import type { EventStream } from "../../record/recording.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
+import type { Timesheet } from "../../support/timesheet.ts";
 import type { Actors } from "../actors.ts";
 import type { AppState } from "./app-state.ts";
 import type { Clients } from "./clients.ts";
@@ -19,6 +21,7 @@ export interface Rig {
   readonly target: Target;
   readonly progress: Progress;
   readonly signal: AbortSignal;
+  readonly timesheet: Timesheet;
 
   // The app, and the ways to move and to wait for it
   readonly sandbox: Sandbox;

@@ -19,6 +19,7 @@ import { WorkerWatch } from "../../record/worker-watch.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import { learnStoredRows } from "../../secrets/stored-rows.ts";
 import { Teardown } from "../../support/process/teardown.ts";
+import { Timesheet } from "../../support/timesheet.ts";
 import { Actors } from "../actors.ts";
 import { contextOptionsOf, launchBrowser, launchingOf } from "../browser/launch.ts";
 import { storageStateFor } from "../browser/storage-state.ts";
@@ -33,6 +34,8 @@ export interface RigOptions {
   progress: Progress;
   signal: AbortSignal;
   headed?: boolean;
+  /** Another rig of the same run, whose stations this one has too. */
+  sharesWith?: Pick<Rig, "registry" | "hints">;
 }
 
 export type Ending<T> = { restore: Restore } & ({ finished: true; value: T } | { finished: false; error: unknown });
@@ -42,6 +45,8 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
   const { project, target, secrets, progress, signal } = options;
   const browserConfig = project.config.browser ?? {};
   const teardown = new Teardown();
+  const timesheet = new Timesheet();
+  const endStartUp = timesheet.begin("startUp");
   const events = new EventStream();
   // It starts before the app, since a worker sends its LISTEN as it boots.
   const workers = new WorkerWatch(Object.keys(target.app.workers ?? {}));
@@ -57,6 +62,7 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
       record: events.record,
       progress: progress.say,
       announce: progress.done,
+      onRestart: () => timesheet.begin("restarts"),
       signal,
     });
     const launching = contextOptionsOf(browserConfig).then(
@@ -75,6 +81,7 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
       const origins = new Origins(sandbox.appUrl, target.allow?.origins ?? [], { ownsPort: sandbox.ownsApp });
       const traffic = new Traffic({
         origins,
+        onWork: () => timesheet.begin("app"),
         actors,
         secrets,
         record: events.record,
@@ -86,16 +93,17 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
       teardown.add(() => traffic.close());
       const storageState = await storageStateFor(given.storageState, { root: project.root, appUrl: sandbox.appUrl });
       const contextOptions = { ...given, storageState, baseURL: sandbox.appUrl };
-      const hints = new NameHints(project.config.hints);
-      const registry = new Registry(project.stations, hints);
+      const hints = options.sharesWith?.hints ?? new NameHints(project.config.hints);
+      const registry = options.sharesWith?.registry ?? new Registry(project.stations, hints);
       const postbox = new Postbox();
       events.listen((event) => postbox.notice(event));
-      const quiet = new Quiet({ target, sandbox, observers, traffic, events, workers, progress, signal });
+      const quiet = new Quiet({ target, sandbox, observers, traffic, events, workers, progress, timesheet, signal });
       rig = {
         ...{
           target,
           progress,
           signal,
+          timesheet,
           sandbox,
           quiet,
           traffic,
@@ -107,7 +115,6 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
           secrets,
           actors,
         },
-        state: new AppState({ target, sandbox, postbox, quiet, secrets, signal }),
         clients: new Clients({
           browser,
           launching: launchingOf(browserConfig, options.headed ?? false),
@@ -116,8 +123,10 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
           quiet,
           ownsApp: sandbox.ownsApp,
         }),
+        state: new AppState({ target, sandbox, postbox, quiet, secrets, timesheet, signal }),
         scratch: new ScratchTables(target.database.scratch?.map(tableName)),
       };
+      endStartUp();
       return use(rig);
     });
 

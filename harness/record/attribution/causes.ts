@@ -126,6 +126,11 @@ export class Causes {
   }
 }
 
+/** What the app wrote for a step while none of its requests was in flight. */
+export function lateCommitsOf({ commits, calls }: PlayedStep): Transaction[] {
+  return commits.filter(({ at, direct }) => !direct && !calls.some(({ event }) => wasInFlight(event, at)));
+}
+
 /** Tells whether the write at some moment was a worker's: one was writing then, and the app was not. */
 export function workersWritesIn(events: HistoryEvent[]): (at: number) => boolean {
   const statements = events.filter((event) => event.kind === "sql");

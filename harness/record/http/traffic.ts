@@ -33,6 +33,8 @@ export interface TrafficOptions {
   secrets: Secrets;
   record: Recorder;
   verifyCertificates: boolean;
+  /** Told when the app begins a write or a replayed request. What it gives is called when that has been answered. */
+  onWork?(): () => void;
   /** Told before a request goes to the target. What it resolves with is called when the app is done with it. */
   announce?: ((note: RequestNote) => Promise<(answer?: AnswerNote) => unknown>) | undefined;
 }
@@ -45,6 +47,7 @@ export class Traffic {
   alias: Alias | undefined;
   readonly #plainAgent = new http.Agent({ ...LIKE_A_BROWSER, keepAlive: true, timeout: IDLE_SOCKET_MS });
   readonly #tlsAgent: https.Agent;
+  readonly #endOfWork = new WeakMap<Exchange, (() => void) | undefined>();
   readonly #notes = new RequestNotes();
 
   constructor(options: TrafficOptions) {
@@ -106,6 +109,7 @@ export class Traffic {
     const writes = isWriteRequest(exchange.event);
     const answered = exchange.event.asset ? undefined : await this.options.announce?.(this.#notes.of(exchange));
     exchange.event.at = now();
+    if (writes && !exchange.event.asset) this.#endOfWork.set(exchange, this.options.onWork?.());
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         (secure ? https : http).request(url, options, resolve).on("error", reject).end(body);
@@ -162,6 +166,7 @@ export class Traffic {
 
   end(exchange: Exchange): void {
     this.inFlight.delete(exchange);
+    this.#endOfWork.get(exchange)?.();
     exchange.event.durationMs = now() - exchange.event.at;
     this.options.record(exchange.event);
   }
@@ -169,8 +174,10 @@ export class Traffic {
   /** Sends a recorded request again. */
   async replay(request: RawRequest, signal: AbortSignal): Promise<Exchange> {
     const exchange = this.begin(request);
+    const endWork = this.options.onWork?.();
     const response = await this.forward(exchange, signal);
     if (response) await this.read(exchange, response);
+    endWork?.();
     return exchange;
   }
 

@@ -41,6 +41,7 @@ export function combine(parts: [Part, ...Part[]]): Part {
       .sort()
       .at(-1) as string,
     durationMs: Math.max(...results.map(({ durationMs }) => durationMs)),
+    time: results.reduce((slowest, one) => (one.durationMs > slowest.durationMs ? one : slowest)).time,
     stations,
     handoffs,
     findings,

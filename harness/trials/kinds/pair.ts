@@ -77,6 +77,8 @@ async function whereBothAreAccepted(
 }
 
 /** The request that began the session was sent with no credentials at all. */
-function signedLike({ headers: { authorization } }: RawRequest, request: RawRequest): RawRequest {
-  return withHeaders(request, { authorization: request.headers.authorization ?? authorization });
+function signedLike({ headers: { authorization, cookie } }: RawRequest, request: RawRequest): RawRequest {
+  if (request.headers.authorization) return request;
+  // A page that works with a bearer token may leave its cookies out on purpose.
+  return withHeaders(request, { authorization, cookie: authorization && !cookie ? undefined : request.headers.cookie });
 }

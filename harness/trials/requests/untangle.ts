@@ -5,7 +5,7 @@ import { wasRefused } from "../../record/http/exchange.ts";
 import { inTurn, Replayer, type ReplayerOptions } from "../replayer.ts";
 import { soundsLike } from "../told.ts";
 import { quietMsAfter } from "./pace.ts";
-import { ROWS_PER_TRIAL, type WriteRequest } from "./write-request.ts";
+import { ROWS_PER_TRIAL, tablesOfOwnJobs, type WriteRequest } from "./write-request.ts";
 
 export interface Untangled {
   /** With no job waiting before it, and only its own writes. Absent when the app takes it and writes nothing. */
@@ -57,7 +57,8 @@ export async function untangle(options: ReplayerOptions): Promise<Untangled> {
     stations: rig.registry.touchedBy(work.tables, [answer.event]),
     isEntangled: false,
   };
-  return { request: alone, missing: request.workload.late.flat().filter((table) => !explained.includes(table)) };
+  const missing = tablesOfOwnJobs(request).filter((table) => !explained.includes(table) && !rig.scratch.isNoisy(table));
+  return { request: alone, missing };
 }
 
 /** Its step sent another request that may have written. */

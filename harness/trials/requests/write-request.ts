@@ -5,7 +5,7 @@ import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
 import type { SavedState } from "../../journey/rig/app-state.ts";
 import { isWriteRequest, namesIn, withoutOwnNames } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
-import { wasInFlight } from "../../record/attribution/causes.ts";
+import { wasInFlight, workersWritesIn } from "../../record/attribution/causes.ts";
 import { promptOf, type Work, workOf } from "../../record/attribution/work.ts";
 import type { Exchange } from "../../record/http/exchange.ts";
 
@@ -81,6 +81,20 @@ export async function writeRequestsOf(journeyRun: JourneyRun): Promise<WriteRequ
     }
   }
   return requests;
+}
+
+/** What was written after its answer, but for what the app wrote while it served the step's next page, such as an avatar. */
+export function tablesOfOwnJobs({ step, exchange, workload }: WriteRequest): string[] {
+  const isWorkersWrite = workersWritesIn(step.events);
+  const isPages = (at: number): boolean =>
+    !isWorkersWrite(at) &&
+    step.calls.some(({ event }) => !event.background && !event.asset && wasInFlight(event, at, 0));
+  const after = step.commits.filter(({ at }) => at > exchange.event.at && !wasInFlight(exchange.event, at));
+  const isOnlyPages = (table: string): boolean => {
+    const writes = after.filter(({ tables }) => tables.includes(table));
+    return writes.length > 0 && writes.every(({ at }) => isPages(at));
+  };
+  return [...new Set(workload.late.flat())].filter((table) => !isOnlyPages(table));
 }
 
 /** The checks of its stations judge its trials. So does a learned limit on its rows, which belongs to their parent's station. */

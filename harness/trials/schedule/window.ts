@@ -49,6 +49,27 @@ function writeTo(table: string | undefined, { text, rows }: SqlEvent): Write | u
   return rows === 0 ? undefined : factsOf(text).writes.find((write) => table === undefined || write.table === table);
 }
 
+/** A read that found nothing can have missed only a new row, or a change to a column that it asks about. */
+function mayChangeAnswer({ rows, text }: SqlEvent, write: Write | undefined): boolean {
+  if (!write || rows !== 0 || !["update", "delete"].includes(write.verb)) return write !== undefined;
+  const conditions = text.slice(text.search(/\b(?:where|join)\b/i));
+  const mayAskForAbsence = /\bnot\s+(?:exists|in)\b|\bis\s+null\b/i.test(conditions);
+  return mayAskForAbsence || write.columns.some((column) => conditions.includes(column));
+}
+
+/** The reader went on to change the rows that it had found, and they were no longer there. */
+function foundThemGone({ run, isHeld, read, table }: Gap): boolean {
+  const isInVain = ({ at, rows, text }: SqlEvent): boolean =>
+    at > read.at && rows === 0 && factsOf(text).writes.some((write) => write.table === table);
+  return Boolean(read.rows) && statementsOf(run, isHeld ? "first" : "second").some(isInVain);
+}
+
+/** `n = n - 1` owes nothing to what was read of `n`. */
+function writesWhatItRead({ table, write }: Gap): boolean {
+  const own = writeTo(table, write);
+  return own !== undefined && (own.relative.length === 0 || own.relative.length < own.columns.length);
+}
+
 function gapsOf(run: JudgedRun, side: Interleaved["side"], wrong: string[]): Gap[] {
   const own = statementsOf(run, side);
   const others = statementsOf(run, side === "first" ? "second" : "first");
@@ -64,7 +85,7 @@ function gapsOf(run: JudgedRun, side: Interleaved["side"], wrong: string[]): Gap
     const unguarded = writes.length > 0 && verb !== "insert" ? [] : reads.filter((table) => !locks.includes(table));
     return (isJob ? reads : unguarded).flatMap((table) => {
       const missed = others.find(
-        (other) => writeTo(table, other) && committedAt(other) > read.at && other.at < endedAt,
+        (other) => mayChangeAnswer(read, writeTo(table, other)) && committedAt(other) > read.at && other.at < endedAt,
       );
       const later = own.slice(index);
       const likeliest = [...wrong.filter((other) => other === table), ...wrong, table, undefined];
@@ -123,7 +144,8 @@ export function nameWindow(
     (gap) => isJobs(gap) && gap.read.rows === 0,
     (gap) => tables.wrong.some((table) => writeTo(table, gap.write) !== undefined),
     (gap) => gap.isHeld,
-    (gap) => writeTo(gap.table, gap.write) !== undefined,
+    foundThemGone,
+    writesWhatItRead,
     (gap) => -heldAfter(gap),
     (gap) => gap.read.at,
   ];

@@ -1,0 +1,1 @@
+export const INSTALLERS: Record<"gitea" | "vendure", (folder: string) => Record<string, string>>;
