@@ -49,13 +49,13 @@ async function attributeWrites(journeyRun: JourneyRun, causes: Causes): Promise<
   const changesOf = (some: Transaction[]): Promise<TableChange[]> =>
     rig.state.changes({ from, transactions: some.map(({ transaction }) => transaction), rowLimit: ROWS_PER_TABLE });
 
-  const noise = noiseCommits(commits, steps, (at) => causes.promptStep(at) !== undefined);
+  const noise = noiseCommits(commits, steps, (commit) => causes.promptStep(commit) !== undefined);
   const caused = commits.filter((commit) => !noise.has(commit));
   const written = new Set(caused.flatMap(({ tables }) => tables));
   for (const table of [...noise].flatMap(({ tables }) => tables))
     if (!written.has(table)) rig.scratch.learnNoise(table);
 
-  const prompt = groupBy(caused, ({ at }) => causes.promptStep(at));
+  const prompt = groupBy(caused, (commit) => causes.promptStep(commit));
   for (const step of steps) {
     step.commits = prompt.get(step) ?? [];
     step.changes = step.commits.length > 0 ? await changesOf(step.commits) : [];

@@ -108,7 +108,8 @@ export class Quiet {
     if (!target.app.workers) return;
     // A rewind would take away what a worker sets up in Redis, and it does that only once.
     const timeoutMs = sandbox.redis ? this.timeoutMs : this.lateWriteMs;
-    await poll(() => this.#workersBehind(1).length === 0, { timeoutMs, everyMs: POLL_MS, signal });
+    const isUp = (): boolean => this.#workersBehind(1).length === 0 || !sandbox.appIsRunning();
+    await poll(isUp, { timeoutMs, everyMs: POLL_MS, signal });
     await this.#settler.settle(UNSEEN_QUIET_MS, this.lateWriteMs);
   }
 

@@ -15,6 +15,10 @@ import { bypassedRoads, routeCoverage, weakestReached } from "./coverage.ts";
 import type { Run } from "./phases.ts";
 import { withoutUntriedFloors } from "./untried-floors.ts";
 
+const KEYS_NOT_COMPARED = {
+  what: "The values of keys in Redis",
+  why: "They are rewound and shown, but trials and checks judge only rows.",
+};
 const OUTSIDE_REDIS = {
   what: "Redis",
   why: "`allow.outsideRedis` is set, so its keys were not rewound or put back, and its jobs were not watched.",
@@ -157,6 +161,7 @@ function coverageOf(run: Run, stations: StationResult[], handoffs: Handoff[], re
         why: "It did not ask the database for any within `settle.timeoutMs`.",
       })),
       ...(rig.sandbox.redis?.jobs.gaps() ?? []),
+      ...(steps.some(({ keys }) => keys) ? [KEYS_NOT_COMPARED] : []),
       ...(rig.target.allow?.outsideRedis ? [OUTSIDE_REDIS] : []),
       ...(deep?.gaps ?? []),
     ],

@@ -5,7 +5,7 @@
 import type { HistoryEvent, SqlEvent } from "../../model/events.ts";
 import { isWriteRequest } from "../../model/route.ts";
 import { groupBy } from "../../support/group.ts";
-import { mayWrite } from "../sql/statement-facts.ts";
+import { mayWrite, tablesWrittenBy } from "../sql/statement-facts.ts";
 import { type Interval, Intervals } from "./intervals.ts";
 import type { PlayedStep, Transaction } from "./played-step.ts";
 
@@ -13,6 +13,11 @@ import type { PlayedStep, Transaction } from "./played-step.ts";
 const SLACK_MS = 3;
 /** Work that follows other work this closely carries it on. */
 const CARRIES_ON_MS = 120;
+
+/** A statement is taken to be behind a write to its table that is this close, even if the clocks have drifted. */
+const NEAR_MS = 25;
+
+type Write = Pick<Transaction, "at" | "tables">;
 
 export interface Cause {
   step: PlayedStep;
@@ -24,7 +29,7 @@ export class Causes {
   readonly #traces = new Map<string, PlayedStep>();
   readonly #flights: Intervals<PlayedStep>;
   readonly #tracedSpans: Intervals<PlayedStep>;
-  readonly #isWorkersWrite: (at: number) => boolean;
+  readonly #isWorkersWrite: (write: Write) => boolean;
   readonly #windows: Intervals<PlayedStep>;
   readonly #statements: SqlEvent[];
   /** The steps that put a job into a Redis queue. */
@@ -53,8 +58,8 @@ export class Causes {
   }
 
   /** The step that had a request in flight when a transaction first wrote, unless a worker made that write. */
-  promptStep(at: number): PlayedStep | undefined {
-    return this.#isWorkersWrite(at) ? undefined : this.#flights.at(at);
+  promptStep(write: Write): PlayedStep | undefined {
+    return this.#isWorkersWrite(write) ? undefined : this.#flights.at(write.at);
   }
 
   /**
@@ -62,7 +67,8 @@ export class Causes {
    * `rewritten` is the latest of them whose own row it changes.
    */
   ofBurst(burst: Transaction[], links: PlayedStep[], lateWriteMs: number, rewritten?: PlayedStep): Cause | undefined {
-    const { at } = burst[0] as Transaction;
+    const first = burst[0] as Transaction;
+    const { at } = first;
     const traced = burst.map((commit) => this.#tracedSpans.at(commit.at)).find(Boolean);
     if (traced) return { step: traced, certain: true };
 
@@ -81,7 +87,7 @@ export class Causes {
     // Two steps in a row may write one row, and a queue may still be working for the earlier one.
     if (linked === latest) return { step: latest, certain: carriesOn || !isRecent(links.at(-2)) };
     // A worker finds its job in a row and marks it done, however long ago that row was written.
-    if (rewritten && this.#isWorkersWrite(at)) return { step: rewritten, certain: false };
+    if (rewritten && this.#isWorkersWrite(first)) return { step: rewritten, certain: false };
     if (linked && isRecent(linked) && !carriesOn && (linked === previous || at <= latest.endedAt)) {
       return { step: linked, certain: false };
     }
@@ -131,15 +137,35 @@ export function lateCommitsOf({ commits, calls }: PlayedStep): Transaction[] {
   return commits.filter(({ at, direct }) => !direct && !calls.some(({ event }) => wasInFlight(event, at)));
 }
 
-/** Tells whether the write at some moment was a worker's: one was writing then, and the app was not. */
-export function workersWritesIn(events: HistoryEvent[]): (at: number) => boolean {
+/**
+ * Tells whether a write was a worker's: one was writing then, and the app was not. A worker that is woken by its job may
+ * write within a millisecond of the app, so it is enough that only a worker was writing those tables.
+ */
+export function workersWritesIn(events: HistoryEvent[]): (write: Write) => boolean {
   const statements = events.filter((event) => event.kind === "sql");
   const byWorkers = [...groupBy(statements.filter(isWorkers), ({ transaction }) => transaction).values()];
   const workerTransactions = new Intervals(byWorkers.filter((all) => all.some(wroteRows)).map(extentOf));
   // A SELECT may write too, through a function or a WITH.
   const byApp = statements.filter((event) => !isWorkers(event) && (wroteRows(event) || mayWrite(event.text)));
   const appWrites = new Intervals(byApp.map((event) => during(event, true)));
-  return (at) => workerTransactions.at(at) !== undefined && appWrites.at(at) === undefined;
+  const [workerWrote, appWrote] = [writersOf(statements.filter(isWorkers).filter(wroteRows)), writersOf(byApp)];
+  return (write) =>
+    (workerTransactions.at(write.at) !== undefined && appWrites.at(write.at) === undefined) ||
+    (workerWrote(write) && !appWrote(write));
+}
+
+/** Tells whether one of the statements named a table of a write, at about its time. One that names none may write any. */
+function writersOf(statements: SqlEvent[]): (write: Write) => boolean {
+  const named = statements.flatMap(({ at, durationMs, text }) => {
+    const tables = tablesWrittenBy(text);
+    return (tables.length > 0 ? tables : [""]).map((value) => ({
+      from: at - NEAR_MS,
+      to: at + durationMs + NEAR_MS,
+      value,
+    }));
+  });
+  const byTable = new Map([...groupBy(named, ({ value }) => value)].map(([table, all]) => [table, new Intervals(all)]));
+  return ({ at, tables }) => [...tables, ""].some((table) => byTable.get(table)?.at(at) !== undefined);
 }
 
 /** Statements that one connection ran in one transaction, or without a pause. */

@@ -37,13 +37,13 @@ export function markPolls(requests: RequestEvent[], steps: PlayedStep[]): void {
 export function noiseCommits(
   commits: Transaction[],
   steps: PlayedStep[],
-  isPrompt: (at: number) => boolean,
+  isPrompt: (commit: Transaction) => boolean,
 ): Set<Transaction> {
   const noise = new Set<Transaction>();
   const startedAt = steps[0]?.startedAt ?? 0;
   const endedAt = steps.at(-1)?.endedAt ?? 0;
   for (const alike of groupBy(commits, ({ tables }) => tables.join()).values()) {
-    const loose = alike.filter(({ at }) => !isPrompt(at));
+    const loose = alike.filter((commit) => !isPrompt(commit));
     const period = periodOf(loose.map(({ at }) => at));
     const beganAlone = loose.some(({ at }) => at < startedAt);
     const wentOnAlone = period !== undefined && loose.filter(({ at }) => at > endedAt).length >= 2;
@@ -53,7 +53,7 @@ export function noiseCommits(
     let lastBeatAt = Number.NEGATIVE_INFINITY;
     for (const commit of alike) {
       const onBeat = period !== undefined && Math.abs(commit.at - lastBeatAt - period) <= period * BEAT_TOLERANCE;
-      if (isPrompt(commit.at) && !onBeat) continue;
+      if (isPrompt(commit) && !onBeat) continue;
       noise.add(commit);
       lastBeatAt = commit.at;
     }

@@ -20,7 +20,7 @@ export interface Work {
 /** The transactions that a request made itself. A worker may get to its job before the answer is out. */
 export function promptOf(request: RequestEvent, commits: Transaction[], events: HistoryEvent[]): Transaction[] {
   const isWorkersWrite = workersWritesIn(events);
-  return commits.filter(({ at }) => wasInFlight(request, at) && !isWorkersWrite(at));
+  return commits.filter((commit) => wasInFlight(request, commit.at) && !isWorkersWrite(commit));
 }
 
 /** `commits` are all that the request caused, in order. */

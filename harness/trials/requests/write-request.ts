@@ -86,13 +86,13 @@ export async function writeRequestsOf(journeyRun: JourneyRun): Promise<WriteRequ
 /** What was written after its answer, but for what the app wrote while it served the step's next page, such as an avatar. */
 export function tablesOfOwnJobs({ step, exchange, workload }: WriteRequest): string[] {
   const isWorkersWrite = workersWritesIn(step.events);
-  const isPages = (at: number): boolean =>
-    !isWorkersWrite(at) &&
-    step.calls.some(({ event }) => !event.background && !event.asset && wasInFlight(event, at, 0));
+  const isPages = (commit: RecordedStep["commits"][number]): boolean =>
+    !isWorkersWrite(commit) &&
+    step.calls.some(({ event }) => !event.background && !event.asset && wasInFlight(event, commit.at, 0));
   const after = step.commits.filter(({ at }) => at > exchange.event.at && !wasInFlight(exchange.event, at));
   const isOnlyPages = (table: string): boolean => {
     const writes = after.filter(({ tables }) => tables.includes(table));
-    return writes.length > 0 && writes.every(({ at }) => isPages(at));
+    return writes.length > 0 && writes.every(isPages);
   };
   return [...new Set(workload.late.flat())].filter((table) => !isOnlyPages(table));
 }
