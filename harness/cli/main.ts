@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 /** The command line. Commands are declared up front and imported only when they run, so `--help` stays quick. */
 import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { EXIT, GauntletError } from "../support/errors.ts";
 import { terminalText } from "../support/text/escape.ts";
@@ -20,6 +21,9 @@ function exitCodeOf(error: unknown): number {
   console.error(`gauntlet crashed, so nothing can be concluded.\n${terminalText(detail)}`);
   return EXIT.inconclusive;
 }
+
+// On a large machine, V8 lets the heap grow to four times what is in use before it collects.
+setFlagsFromString("--heap-growing-percent=30");
 
 const manifest: { version: string; description: string } = JSON.parse(
   readFileSync(new URL("../../package.json", import.meta.url), "utf8"),

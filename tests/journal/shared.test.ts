@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { LOCK_KEY, lockDatabase } from "../../harness/app/guard/lock.ts";
 import { claimingLines } from "../../harness/report/claims.ts";
 import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
+import { MAX_ROWS } from "../../harness/stores/postgres/ownership/capacity.ts";
 import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
 import { describeLeftovers, mergeRestores } from "../../harness/stores/restores.ts";
 import { UsageError } from "../../harness/support/errors.ts";
@@ -245,4 +246,31 @@ test("other people's traffic sees no error and loses no write, through install, 
   const bought = orders - 1000;
   expect(await world.lines("select count(*), min(user_id), max(user_id) from orders")).toEqual([`${bought} 1 1`]);
   expect(await world.lines("select stock from products where id = 1")).toEqual([`${50 - bought}`]);
+});
+
+describe("a transaction that is too large to judge", () => {
+  const flood = `insert into notes (team_id) select 100 from generate_series(0, ${MAX_ROWS})`;
+
+  test("stops the run if it came during a request, and stays with what it points at", async () => {
+    const { journal, serve, lines } = await openShared(createDatabase);
+    const from = await journal.position();
+    await serve(SIGN_UP, buy(100, 100, 2), TEAM, flood);
+    await expect(journal.changes({ from, rowLimit: 1 })).rejects.toMatchObject({ exitCode: 2 });
+    const { status, left } = await journal.restore();
+    expect([status, ...left.map(({ table }) => table).sort()]).toEqual(["incomplete", "notes", "teams", "users"]);
+    expect(await lines(`select count(*), (${STOCK}) from notes`)).toEqual([`${MAX_ROWS + 1} 50`]);
+  });
+
+  test("loses none of its edits, though later writes hide them", async () => {
+    const world = await openShared(createDatabase, { schema: "create table logs (line text)" });
+    const from = await world.journal.position();
+    await world.serve(SIGN_UP, buy(100, 100, 2), TEAM);
+    await world.outsider.query(`insert into logs select repeat('x', 2000000) from generate_series(0, ${MAX_ROWS / 1000});
+      update teams set name = 'theirs'; update products set stock = stock + 10`);
+    await world.outsider.query("update products set sold = 1");
+    await world.serve("insert into orders values (101, 100); update teams set name = 'theirs!' where id = 100");
+    expect(await world.journal.changes({ from, rowLimit: 1 })).not.toEqual([]);
+    expect(await world.restore()).toEqual(expect.arrayContaining(["logs", "teams id=100"]));
+    expect(await world.lines(STOCK)).toEqual(["60"]);
+  });
 });

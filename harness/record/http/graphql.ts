@@ -1,4 +1,13 @@
-import { type DocumentNode, getOperationAST, Kind, parse, type SelectionSetNode, type ValueNode, visit } from "graphql";
+// The package's root also loads its executor and validator, which slows the start of every command.
+import {
+  type DocumentNode,
+  Kind,
+  parse,
+  type SelectionSetNode,
+  type ValueNode,
+  visit,
+} from "graphql/language/index.js";
+import { getOperationAST } from "graphql/utilities/getOperationAST.js";
 
 const MAX_TOKENS = 50_000;
 

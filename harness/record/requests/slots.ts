@@ -3,7 +3,7 @@
  * slots of one format, in the order of the text. Replacing a slot leaves every other character as it was.
  */
 import querystring from "node:querystring";
-import { type ASTNode, Kind, visit } from "graphql";
+import { type ASTNode, Kind, visit } from "graphql/language/index.js";
 import { visit as visitJson } from "jsonc-parser";
 import { jsonIn, partsOf } from "../http/body.ts";
 import type { RawRequest } from "../http/exchange.ts";

@@ -148,7 +148,7 @@ async function assemble(
     rewind: (to) => timeline.rewind(to),
     restore: async () => {
       if (line) await closePool(line);
-      await ownership?.evidence.requests.stored();
+      await ownership?.release();
       const restore = await (exclusive ? exclusive.finish(() => restoreRun(pool)) : restoreRun(pool));
       return restore ?? { status: "exact", left: [] };
     },

@@ -58,6 +58,12 @@ export class Ownership {
     for (const { value, kind } of identities) this.evidence.identities.set(value, kind);
   }
 
+  /** The restore reads the journal afresh, and needs the memory. */
+  async release(): Promise<void> {
+    await this.evidence.requests.stored();
+    this.#last = null;
+  }
+
   /** Takes the text out of rows that are shown although they may be somebody else's. */
   hideOthersText(changes: TableChange[]): TableChange[] {
     return this.#view?.hideText(changes) ?? changes;
@@ -67,7 +73,8 @@ export class Ownership {
   entriesSince(from: Position): Promise<string[]> {
     return this.#inTurn(async () => {
       const options = { purpose: "read its journal", shared: true };
-      const { view } = await transaction(this.#watcher.pool, options, (client) => this.catchUp(client));
+      const { view, capacity } = await transaction(this.#watcher.pool, options, (client) => this.catchUp(client));
+      capacity.refuseIfExceeded();
       this.#view = view;
       const oldest = BigInt(from.snapshot.split(":")[0] ?? 0);
       return view.entriesFrom(oldest);
@@ -83,8 +90,11 @@ export class Ownership {
     this.#last = null;
     for (;;) {
       const reading = resumed?.reading ?? new Reading(tables, settings, this.evidence);
-      for await (const committed of readTransactions(client, relations, [resumed?.upTo ?? this.#start, snapshot])) {
-        reading.add(committed);
+      const range: [string, string] = [resumed?.upTo ?? this.#start, snapshot];
+      const { requests } = this.evidence;
+      const oversized = await reading.capacity.leaveOutOversized(client, range, { relations, requests });
+      for await (const committed of readTransactions(client, relations, range, oversized)) {
+        if (reading.capacity.admits(committed)) reading.add(committed);
       }
       resumed = null;
       if (this.evidence.outdated()) continue;

@@ -3,6 +3,7 @@ import type { Settings } from "../journal/store.ts";
 import type { Table } from "../journal/tables.ts";
 import { toClaim } from "./advice.ts";
 import { keepTransfersWhole } from "./amounts.ts";
+import { Capacity } from "./capacity.ts";
 import { judgeEdit } from "./edits.ts";
 import type { Evidence } from "./evidence.ts";
 import { claimProven, holdsIdentity, isRunsTransaction } from "./proof.ts";
@@ -20,6 +21,7 @@ export class Reading {
   readonly tracked: TrackedRows;
   readonly unrelated: UnrelatedWrites;
   readonly view: RowView = new RowView();
+  readonly capacity: Capacity = new Capacity();
   readonly #evidence: Evidence;
   readonly #uniqueValues = new UniqueValues();
   /** New people who have no email yet. */
@@ -48,6 +50,7 @@ export class Reading {
     }
     this.unrelated.add(state, this.view.add(state));
     state.close();
+    this.capacity.hold(state.rows.keys());
   }
 
   /** A guest who signs up later was the actor all along. */

@@ -54,14 +54,15 @@ export async function* readTransactions(
   client: Queryable,
   relations: Map<number, Relation>,
   range: [from: string, to: string],
+  leftOut: string[],
 ): AsyncGenerator<Transaction> {
   const trace = (await recordsTraces(client)) ? "trace" : "null as trace";
   await client.query(
     `declare unread no scroll cursor for
      select ctid::text as address, xid::text, ${trace}, statement, source, relation, before, after,
        (extract(epoch from max(at) over (partition by xid)) * 1000)::float8 as "atMs"
-     from gauntlet.entries where ${BETWEEN} order by "atMs", entries.xid, at, ctid`,
-    range,
+     from gauntlet.entries where ${BETWEEN} and entries.xid <> all ($3::xid8[]) order by "atMs", entries.xid, at, ctid`,
+    [...range, leftOut],
   );
   let entries: Entry[] = [];
   for (let more = true; more; ) {

@@ -34,8 +34,9 @@ export async function restoreOwned(watcher: Watcher, baseline: Baseline): Promis
   return transaction(watcher.pool, { purpose: "take the run's rows back", shared: true }, async (client) => {
     const overflowed = await hasOverflowed(client);
     const missedWrites = overflowed || (await hasEnded(client));
-    const { left } = await new Attempt(client, watcher, ownership, missedWrites).run();
-    const restore: Restore = { status: overflowed ? "incomplete" : "owned", left: [...left, ...schemaChanges] };
+    const { left, isComplete } = await new Attempt(client, watcher, ownership, missedWrites).run();
+    const status = isComplete && !overflowed ? "owned" : "incomplete";
+    const restore: Restore = { status, left: [...left, ...schemaChanges] };
     if (overflowed) {
       restore.left.push({
         table: "the database",
@@ -46,6 +47,11 @@ export async function restoreOwned(watcher: Watcher, baseline: Baseline): Promis
     await saveOutcome(client, restore);
     return restore;
   });
+}
+
+interface Outcome {
+  left: Leftover[];
+  isComplete: boolean;
 }
 
 class Attempt {
@@ -68,7 +74,7 @@ class Attempt {
     });
   }
 
-  async run(): Promise<OwnedPlan> {
+  async run(): Promise<Outcome> {
     const reading = await this.#ownership.catchUp(this.#client);
     const relations = this.#relationsOf(this.#plan(reading, new Map()).undos);
     await this.#lockTables(relations);
@@ -76,7 +82,7 @@ class Attempt {
   }
 
   /** Each round either ends, or locks more rows, or gives some up, so there are only so many. */
-  async #converge(first: Reading): Promise<OwnedPlan> {
+  async #converge(first: Reading): Promise<Outcome> {
     let reading = first;
     let pinned = new Map<TrackedRow, string>();
     for (;;) {
@@ -86,12 +92,14 @@ class Attempt {
       const latest = await this.#ownership.catchUp(this.#client);
       if (latest !== reading) pinned = new Map();
       reading = latest;
-      if (this.#missedWrites) addMissedEdits(reading, undos, seen);
+      const { capacity } = reading;
+      if (this.#missedWrites || capacity.unreadTables.size > 0) addMissedEdits(reading, undos, seen);
       const plan = this.#plan(reading, pinned);
       if (!plan.undos.every(({ row }) => held.has(row))) continue;
 
       const obstacles = await this.#carryOut(reading, plan.undos, seen);
-      if (obstacles.size === 0) return plan;
+      if (obstacles.size === 0)
+        return { left: [...capacity.leftovers(), ...plan.left], isComplete: !capacity.isExceeded };
       for (const [row, reason] of obstacles) pinned.set(row, reason);
     }
   }
@@ -123,8 +131,14 @@ class Attempt {
   }
 
   /** Writes the plan, unless some rows stand in its way. Returns those. */
-  async #carryOut({ tracked }: Reading, undos: Undo[], seen: Map<string, RowImage>): Promise<Map<TrackedRow, string>> {
-    const obstacles = await findUnseenChildren(this.#client, tracked, undos, this.#unseen);
+  async #carryOut(
+    { tracked, capacity }: Reading,
+    undos: Undo[],
+    seen: Map<string, RowImage>,
+  ): Promise<Map<TrackedRow, string>> {
+    const unread = this.#watcher.tables.filter(({ kind, name }) => kind === "r" && capacity.unreadTables.has(name));
+    const unseen = [...new Set([...this.#unseen, ...unread])];
+    const obstacles = await findUnseenChildren(this.#client, tracked, undos, unseen);
     const planned = new Map<Undo, PlanRow[]>();
     for (const undo of undos) {
       const relation = this.#live.get(undo.row.relation.oid);

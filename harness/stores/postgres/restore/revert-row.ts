@@ -22,7 +22,7 @@ export function revertRow(graph: SchemaGraph, row: TrackedRow, undone: (entry: T
       const counter = graph.counters(table).includes(column);
       if (!undone(entry)) overwritten.add(column);
       else if (!before && !counter) continue;
-      else if (!overwritten.has(column)) image[column] = was ?? null;
+      else if (!overwritten.has(column) && is === became) image[column] = was ?? null;
       else if (counter && was && became && is) image[column] = moveBack(is, was, became);
       else if (!isSuperseded(graph, row, column, was === is)) return { obstacle: conflict(graph, row, column) };
     }
