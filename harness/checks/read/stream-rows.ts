@@ -73,8 +73,20 @@ function divertRows(socket: Duplex, onRow: (bytes: Buffer, at: number) => void):
   const [driver] = socket.listeners("data") as [(bytes: Buffer) => void];
   let pending: Buffer[] = [];
   let missingBytes = 0;
+  let isReady = false;
 
+  // A message that was cut in two is finished first, so that only it is copied, and not the whole chunk.
   const onData = (chunk: Buffer): void => {
+    let rest = chunk;
+    while (!isReady && pending.length > 0 && rest.length > missingBytes) {
+      const cut = missingBytes;
+      take(rest.subarray(0, cut));
+      rest = rest.subarray(cut);
+    }
+    if (isReady) driver(rest);
+    else take(rest);
+  };
+  const take = (chunk: Buffer): void => {
     pending.push(chunk);
     missingBytes -= chunk.length;
     if (missingBytes > 0) return;
@@ -86,6 +98,7 @@ function divertRows(socket: Duplex, onRow: (bytes: Buffer, at: number) => void):
       missingBytes = end - bytes.length;
       if (missingBytes > 0) break;
       if (bytes[at] === READY_FOR_QUERY) {
+        isReady = true;
         socket.on("data", driver).off("data", onData);
         driver(bytes.subarray(at));
         return;

@@ -11,7 +11,7 @@ import type { Cells } from "../compare/cell.ts";
 import { Records } from "../compare/record.ts";
 import { Unverifiable } from "../compare/unverifiable.ts";
 
-const RUN_BYTES = 3 * 1024 * 1024;
+const RUN_BYTES = 2 * 1024 * 1024;
 const PARTITION_BITS = 9;
 const PARTITIONS = 2 ** PARTITION_BITS;
 /** Keys spread evenly, so only a great many rows with one key make a partition this big. */
