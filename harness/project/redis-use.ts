@@ -2,7 +2,10 @@
 import type { SourceTree } from "./source-tree.ts";
 
 const LIBRARIES: [manifest: RegExp, library: RegExp][] = [
-  [/^package\.json$/, /"(ioredis|iovalkey|redis|@redis\/client|bullmq|bull|bee-queue|@nestjs\/bull(?:mq)?)" *:/],
+  [
+    /^package\.json$/,
+    /"dependencies"\s*:\s*\{[^}]*"(ioredis|iovalkey|redis|bullmq|bull|bee-queue|@nestjs\/bull(?:mq)?)" *:/,
+  ],
   [/^Gemfile$/, /^ *gem ["'](sidekiq|resque|redis)["']/m],
   [
     /^(?:requirements[\w./-]*\.txt|pyproject\.toml|Pipfile)$/,

@@ -44,6 +44,7 @@ async function handle(request, response) {
 }
 
 if (process.argv[2] === "worker") {
+  setInterval(() => connection.set("worker:seen", Date.now(), "EX", 5), 100);
   new Worker("points", (job) => jobs[job.name](job), { connection });
 } else {
   await pool.query(`

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { Queue, Worker } from "bullmq";
 import fc from "fast-check";
 import { Redis } from "ioredis";
 import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
@@ -14,7 +14,9 @@ const store = await RedisStore.open({
 });
 const clients = [];
 const connect = async (process = "app") => {
-  clients.push(new Redis((await store.variablesFor(process)).REDIS_URL).on("error", () => {}));
+  clients.push(
+    new Redis((await store.variablesFor(process)).REDIS_URL, { maxRetriesPerRequest: null }).on("error", () => {}),
+  );
   return clients.at(-1);
 };
 const redis = await connect();
@@ -84,7 +86,7 @@ describe("a rewind", () => {
   });
 
   test("gives a key the time that it had left, even once it has expired", async () => {
-    await redis.set("brief", "1", "PX", 600);
+    await redis.set("brief", "1", "PX", 2000);
     await redis.set("long", "1", "EX", 500);
     const snapshot = await store.snapshot();
     await redis.persist("long");
@@ -155,7 +157,7 @@ describe("a list that a worker waits on", () => {
     const [queued] = await store.jobs.queued();
     expect(queued).toMatchObject(job);
     expect(events.at(-1)).toMatchObject({ kind: "job", queue: job.queue });
-    await sleep(20);
+    await vi.waitUntil(() => store.jobs.isWaitingIn(job.queue), 10_000);
     expect(store.jobs.underWay()).toHaveLength(1);
     await redis.rpop(list);
     await vi.waitUntil(() => store.jobs.underWay().length === 0, 10_000);
@@ -169,6 +171,54 @@ describe("a list that a worker waits on", () => {
     expect(store.jobs.underWay()).toEqual([]);
     expect(store.jobs.gaps().map(({ what }) => what)).toContain("Jobs in the queue forgotten");
   });
+});
+
+describe("BullMQ", () => {
+  const waiting = (description) => () => store.jobs.underWay().some((work) => work.description.includes(description));
+
+  test("a sleeping worker gets a job that the rewind brings back, and a delayed job waits as long again", async () => {
+    const connection = await connect();
+    const queue = new Queue("mail", { connection });
+    await queue.add("now", {}, { jobId: "once" });
+    await queue.add("later", {}, { delay: 60_000 });
+    const dueAt = async () => Number((await redis.zrange("bull:mail:delayed", 0, 0, "WITHSCORES"))[1]) / 0x1000;
+    const [snapshot, dueAtFirst] = [await store.snapshot(), await dueAt()];
+    const done = [];
+    const worker = new Worker("mail", async ({ name }) => void done.push(name), { connection, drainDelay: 600 });
+    for (const runs of [1, 2]) {
+      await vi.waitUntil(async () => done.length === runs && (await queue.getCompletedCount()) === 1, 10_000);
+      if (runs === 1) await store.rewind(snapshot);
+    }
+    await worker.close();
+    expect(done).toEqual(["now", "now"]);
+    expect(await dueAt()).toBeGreaterThan(dueAtFirst);
+    expect(store.jobs.gaps().map(({ what }) => what)).toContain("Jobs in the queue mail");
+  });
+
+  test("a retry that is due soon is work under way, and a queue that allows no stall never delivers twice", async () => {
+    const connection = await connect();
+    const worker = new Worker("flaky", () => Promise.reject(new Error("no")), { connection, maxStalledCount: 0 });
+    await vi.waitUntil(() => redis.exists("bull:flaky:stalled-check"), 10_000);
+    await new Queue("flaky", { connection }).add("try", {}, { attempts: 50, backoff: 1500 });
+    await vi.waitUntil(waiting("retrying"), 10_000);
+    expect(await store.jobs.queued()).toMatchObject([{ name: "try", comesTwice: "no" }]);
+    await worker.close();
+  });
+});
+
+test("a consumer that is blocked on a stream outlives a rewind, and gets the next entry", async () => {
+  await redis.xgroup("CREATE", "orders", "packers", "$", "MKSTREAM");
+  const snapshot = await store.snapshot();
+  const consumer = await connect();
+  const read = () => consumer.xreadgroup("GROUP", "packers", "one", "BLOCK", 0, "STREAMS", "orders", ">");
+  await Promise.all([read(), redis.xadd("orders", "*", "id", "1")]);
+  await vi.waitUntil(() => store.jobs.underWay().some(({ description }) => description.includes("running")), 10_000);
+  const next = read();
+  await vi.waitUntil(async () => /blocked_clients:1/.test(await redis.info("clients")), 10_000);
+  await store.rewind(snapshot);
+  expect(store.jobs.underWay()).toEqual([]);
+  await redis.xadd("orders", "*", "id", "2");
+  expect(await next).toMatchObject([["orders", [[expect.any(String), ["id", "2"]]]]]);
 });
 
 test("any bytes are read back from a MONITOR line", () => {

@@ -19,7 +19,7 @@ const KEYS_PER_READ = 5000;
 /** A busy app may write while its keys are read. After this many readings, the last one has to do. */
 const MAX_READINGS = 4;
 /** An untouched key keeps its expiry while that is wrong by less than this share of the time that it has left. */
-const EXPIRY_TOLERANCE = 0.001;
+const EXPIRY_TOLERANCE = 0.01;
 
 type Overlay = Map<KeyId, Entry | undefined>;
 

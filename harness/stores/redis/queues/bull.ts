@@ -107,6 +107,10 @@ export class BullQueue implements Queue {
     return [["DEL", this.#key("active")], ...shifts, ...(holdsJobs ? this.#wake() : [])];
   }
 
+  limit(): string | undefined {
+    return this.#allowsStalls ? undefined : "Its `maxStalledCount` is 0, so none is delivered twice.";
+  }
+
   recover(running: Pending[]): Command[] {
     return running.flatMap(({ id }) => [
       ["DEL", this.#key(`${id}:lock`)],
