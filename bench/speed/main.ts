@@ -6,6 +6,7 @@ import { findBinaries } from "../../harness/stores/postgres/server/find-binaries
 import { HEADING, lineOf } from "./figure.ts";
 import { Lab, type Row } from "./lab.ts";
 import { check, checkShapes } from "./rows/check.ts";
+import { copy } from "./rows/copy.ts";
 import { redaction, tap, writes } from "./rows/overhead.ts";
 import { journey, trials } from "./rows/playwright.ts";
 import { gitea, vendure } from "./rows/real-apps.ts";
@@ -19,6 +20,7 @@ const ROWS: Record<string, Row> = {
   rewind,
   "large-rewind": largeRewind,
   snapshot,
+  copy,
   trials,
   journey,
   "start-up": startUp,

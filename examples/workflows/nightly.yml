@@ -1,4 +1,5 @@
-# Sweeps a develop server every night, and commits what it found. Copy it to .github/workflows/.
+# Every night, plays the journeys on a develop server, runs the trials on a private copy of its database, and commits
+# what both found. Copy it to .github/workflows/. It needs the targets `develop` and `copy` in the config.
 name: Gauntlet
 
 on:
@@ -17,7 +18,7 @@ concurrency:
 jobs:
   sweep:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -26,14 +27,14 @@ jobs:
           cache: npm
       - run: npm ci
 
-      - name: Sweep
+      - name: Sweep the live server
         id: sweep
-        timeout-minutes: 45
+        timeout-minutes: 20
         env:
           DEVELOP_URL: ${{ vars.DEVELOP_URL }}
           DEVELOP_DATABASE_URL: ${{ secrets.DEVELOP_DATABASE_URL }}
         # A cancelled job signals only the step's own process, so the sweep takes the shell's place.
-        run: exec node_modules/.bin/gauntlet sweep --target develop --budget 30m --fail-on new
+        run: exec node_modules/.bin/gauntlet sweep --target develop --budget 10m --fail-on new
 
       - name: Finish the clean-up of a sweep that was cut short
         if: always() && contains(fromJSON('["failure", "cancelled"]'), steps.sweep.outcome)
@@ -41,6 +42,23 @@ jobs:
           DEVELOP_URL: ${{ vars.DEVELOP_URL }}
           DEVELOP_DATABASE_URL: ${{ secrets.DEVELOP_DATABASE_URL }}
         run: exec node_modules/.bin/gauntlet restore --target develop
+
+      - name: Install Postgres for the copy
+        id: postgres
+        if: ${{ !cancelled() }}
+        env:
+          POSTGRES_VERSION: 17 # The develop server's, or a later one.
+        run: |
+          sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
+          sudo apt-get install --yes "postgresql-$POSTGRES_VERSION"
+
+      # It runs whatever the first sweep found, and adds to the same AUDIT.md.
+      - name: Sweep a copy
+        if: ${{ !cancelled() && steps.postgres.outcome == 'success' }}
+        timeout-minutes: 55
+        env:
+          DEVELOP_DATABASE_URL: ${{ secrets.DEVELOP_DATABASE_URL }}
+        run: exec node_modules/.bin/gauntlet sweep --target copy --budget 30m --fail-on new
 
       - name: Keep the reports
         if: always()

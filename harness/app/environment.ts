@@ -1,7 +1,8 @@
 import { appVariables } from "../project/app-variables.ts";
-import type { Target } from "../project/target.ts";
+import { isCopy, type Target } from "../project/target.ts";
 import { connectionVariables } from "../stores/postgres/server/database-url.ts";
 import { withoutDemands } from "../stores/postgres/server/plain-connection.ts";
+import { closedNetworkVariables } from "./guard/closed-network.ts";
 import { confine } from "./guard/outside/confine.ts";
 import { NOWHERE } from "./guard/outside/postgres.ts";
 import { type Environment, visibleVariables } from "./guard/visible-variables.ts";
@@ -24,6 +25,7 @@ export async function appEnvironment(
     ...appVariables(target.app, appUrl),
     ...(target.isolation === "throwaway" && { PGSSLMODE: "disable" }),
     ...(isPlain && withoutDemands(visibleVariables(target).map(({ name }) => name))),
+    ...(isCopy(target) && closedNetworkVariables(target, sandbox.PGHOST ?? "")),
     ...instrumented,
     ...sandbox,
   };

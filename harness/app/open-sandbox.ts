@@ -155,7 +155,11 @@ function instrumentOf(opening: Opening): Instrument {
 }
 
 async function prepareApp(opening: Opening, database: Database): Promise<Pick<Parts, "app" | "watch">> {
-  const app = await App.prepare({ ...opening, instrument: instrumentOf(opening) }, database.url, opening.appUrl);
+  const app = await App.prepare(
+    { ...opening, instrument: instrumentOf(opening) },
+    database.logins?.app ?? database.url,
+    opening.appUrl,
+  );
   return { app, watch: new DatabaseWatch(opening.target, database, app) };
 }
 

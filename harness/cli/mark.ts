@@ -1,9 +1,9 @@
 /** `gauntlet mark`: shows a database and asks whether it is a sandbox. If it is not, it offers a throwaway copy. */
 import { createInterface } from "node:readline";
-import { appOriginOf, readMarking, writeMark } from "../app/guard/mark.ts";
+import { appOriginOf, appsOf, readMarking, writeMark } from "../app/guard/mark.ts";
 import { openDatabase } from "../app/open-database.ts";
 import { loadProject } from "../project/load-project.ts";
-import { chooseTarget, type Target } from "../project/target.ts";
+import { chooseTarget, isCopy, sourceOf, type Target } from "../project/target.ts";
 import { describeDatabase } from "../stores/postgres/server/database-url.ts";
 import type { Database } from "../stores/postgres/server/open-database.ts";
 import { readOverview } from "../stores/postgres/server/overview.ts";
@@ -18,7 +18,8 @@ If other people use this app, remove \`exclusive: true\`.
 `;
 
 export async function mark(options: { config?: string; target?: string; yes?: boolean }): Promise<number> {
-  const target = chooseTarget(await loadProject(options.config), options.target);
+  const chosen = chooseTarget(await loadProject(options.config), options.target);
+  const target = isCopy(chosen) ? sourceOf(chosen) : chosen;
   if (target.isolation === "throwaway") {
     say(`The target "${target.name}" gets a new database for each run, so it needs no mark. --target chooses another.`);
     return EXIT.clean;
@@ -28,13 +29,15 @@ export async function mark(options: { config?: string; target?: string; yes?: bo
     const marking = await readMarking(database);
     say(await describe(database, target));
     if (target.isolation === "exclusive") say(EXCLUSIVE);
-    if (marking.state === "marked" && marking.apps.includes(appOriginOf(target))) {
+    if (marking.state === "marked" && appsOf(target).every((app) => marking.apps.includes(app))) {
       say("It is already marked as a sandbox for this app.");
       return EXIT.clean;
     }
     if (!options.yes && !(await askOrOfferCopy(database, target))) return EXIT.refused;
     await writeMark(database, target);
-    say(`Marked as a sandbox. \`gauntlet sweep --target ${target.name}\` may now write to it.`);
+    say(
+      `Marked as a sandbox. \`gauntlet sweep --target ${target.name}\` may now ${isCopy(target) ? "copy" : "write to"} it.`,
+    );
     return EXIT.clean;
   } finally {
     await database.close();
@@ -54,7 +57,7 @@ async function describe({ pool, url }: Database, target: Target): Promise<string
     Largest: sizes.join(", ") || "none",
     "In use by": count(connections, "other connection"),
     App: `on ${appOriginOf(target)}`,
-    "A sweep": effect,
+    "A sweep": isCopy(target) ? "only reads it, to make a private copy" : effect,
   };
   const lines = Object.entries(facts).map(([label, fact]) => `  ${label.padEnd(10)} ${oneLine(fact)}`);
   return `Target "${target.name}"\n${lines.join("\n")}\n`;

@@ -13,6 +13,7 @@ import { uniqueBy } from "../support/group.ts";
 import { oneLine } from "../support/text/escape.ts";
 import { clip } from "../support/text/words.ts";
 import { type Control, draftFinding } from "./finding.ts";
+import { refusedHostsIn } from "./refused-calls.ts";
 
 export const OWN_CONTROL: Control = {
   verdict: "cleared",
@@ -43,8 +44,9 @@ export function appErrorsIn(episode: Episode): Finding[] {
   const failures = episode.events.filter(
     (event): event is FailedEvent => (event.kind === "sql" || event.kind === "log") && !!event.error,
   );
-  const broken = serverErrors(episode.calls, failures);
-  const exit = episode.events.find((event) => event.kind === "exit");
+  const wasCutOff = refusedHostsIn(episode.events).length > 0;
+  const broken = wasCutOff ? [] : serverErrors(episode.calls, failures);
+  const exit = wasCutOff ? undefined : episode.events.find((event) => event.kind === "exit");
   const faults = uniqueBy(failures, ({ error }) => error.message).filter((failure) =>
     isFault(failure, episode, broken.length > 0),
   );

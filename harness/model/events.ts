@@ -134,6 +134,9 @@ export interface LogEvent extends BaseEvent {
   error?: SqlError;
 }
 
+/** How a log line starts when, on a copy, a call to another machine was stopped. The host follows. */
+export const REFUSED_CALL = "Gauntlet refused the app's call to";
+
 export interface ExitEvent extends BaseEvent {
   kind: "exit";
   process: string;

@@ -5,3 +5,19 @@ export interface SqlWitness {
   /** A statement succeeded. */
   ran(statement: string, completion: { command: string | null; rows: number | null }): void;
 }
+
+export interface SentStatement {
+  text: string;
+  params: (string | null)[];
+}
+
+/** A column of a result, as the server describes it. `table` is an oid, and 0 for a computed column. */
+export interface ResultColumn {
+  name: string;
+  table: number;
+  place: number;
+  type: number;
+}
+
+/** Is given each row that the app reads. */
+export type RowReader = (statement: SentStatement, columns: ResultColumn[], cells: (Buffer | null)[]) => void;

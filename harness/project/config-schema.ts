@@ -36,6 +36,8 @@ const app = exactly({
 const database = exactly({
   setup: text.optional(),
   dump: text.optional(),
+  copyOf: z.string().optional(),
+  role: text.optional(),
   image: text.optional(),
   url: z.string().optional(),
   exclusive: z.boolean().optional(),
@@ -45,10 +47,16 @@ const database = exactly({
   counters: z.array(column).optional(),
   links: z.record(column, column).optional(),
   parts: z.array(text).optional(),
-}).refine(
-  (given) => !("url" in given && (given.setup ?? given.dump ?? given.image)),
-  "`setup`, `dump` and `image` make a throwaway database, and `url` names an existing one. Keep one or the other.",
-);
+})
+  .refine(
+    (given) => !("url" in given && (given.setup ?? given.dump ?? given.image)),
+    "`setup`, `dump` and `image` make a throwaway database, and `url` names an existing one. Keep one or the other.",
+  )
+  .refine(
+    (given) => !("copyOf" in given && ("url" in given || given.dump !== undefined)),
+    "`copyOf`, `dump` and `url` each say where the rows come from. Keep one of them.",
+  )
+  .refine((given) => given.role === undefined || "copyOf" in given, "`role` is for a copy, so it needs `copyOf`.");
 
 const provider = exactly({ env: variable, url: z.string().optional(), command: text.optional() }).refine(
   (given) => "url" in given !== (given.command !== undefined),
@@ -79,6 +87,9 @@ const target = exactly({
     origins: z.array(origin).optional(),
     global: z.boolean().optional(),
     addressesIn: z.array(text).optional(),
+    hosts: z
+      .array(z.string().regex(/^[\w-]+(\.[\w-]+)*$/, 'Give a host name alone, such as "fonts.example.com".'))
+      .optional(),
     outsideRedis: z.boolean().optional(),
   }).optional(),
   settle: exactly({

@@ -41,6 +41,8 @@ export interface TargetConfig {
     global?: boolean;
     /** Files that name a database outside the sandbox, which none of the target's commands uses. */
     addressesIn?: string[];
+    /** Hosts that the app may still call on a copy. */
+    hosts?: string[];
     /** Lets the app use a Redis outside the sandbox. Its keys are neither rewound nor put back. */
     outsideRedis?: boolean;
   };
@@ -80,6 +82,10 @@ export interface DatabaseConfig {
   setup?: string;
   /** A pg_dump file that a throwaway database starts from, before `setup`. */
   dump?: string;
+  /** A marked database, of which a throwaway starts as a copy, before `setup`. It is only read. */
+  copyOf?: string | undefined;
+  /** On a copy, the role that the app signs in as. Default: the one in `copyOf` if it may write, or else the tables' owner. */
+  role?: string;
   /** Runs the throwaway database in this container image. */
   image?: string;
   /** An existing database. If this key is present at all, the target is never a throwaway. */

@@ -25,6 +25,16 @@ export function isolationOf({ database }: TargetConfig): Isolation {
   return database.exclusive ? "exclusive" : "shared";
 }
 
+export function isCopy({ database }: TargetConfig): boolean {
+  return "copyOf" in database;
+}
+
+/** The database that a copy is made from, as a target of its own. */
+export function sourceOf(target: Target): Target {
+  const { copyOf } = target.database;
+  return { ...target, isolation: "shared", database: { url: copyOf, copyOf } };
+}
+
 /** The named target, or the first. Its URLs are checked only now, because they often come from the environment. */
 export function chooseTarget(project: Project, name?: string, options: { needsApp?: boolean } = {}): Target {
   const names = Object.keys(project.config.targets);
@@ -39,6 +49,7 @@ export function chooseTarget(project: Project, name?: string, options: { needsAp
 
   const place = (key: string): string => `${project.configFile}: \`targets.${chosen}.${key}\``;
   if ("url" in config.database) requireDatabaseUrl(config.database.url, place("database.url"));
+  if (isCopy(config)) requireDatabaseUrl(config.database.copyOf, place("database.copyOf"));
   if (options.needsApp ?? true) {
     if (config.app.command === undefined || config.app.url !== undefined)
       requireWebUrl(config.app.url, place("app.url"));

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { UsageError } from "../support/errors.ts";
 import { clip, suggest } from "../support/text/words.ts";
 
-const SECRET_KEYS = new Set<PropertyKey>(["url", "endpoint", "env", "secrets"]);
+const SECRET_KEYS = new Set<PropertyKey>(["url", "copyOf", "endpoint", "env", "secrets"]);
 
 /** An object that takes no unknown keys, and names the nearest known one. */
 export function exactly<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {

@@ -3,6 +3,7 @@
  * shown only by its key and by the numbers that changed or are disputed. Its texts are hidden wherever else they turn
  * up, and so is anything with the form of an email address, a phone number or a bank account.
  */
+import type { MailEvent } from "../model/events.ts";
 import type { Sample } from "../model/result.ts";
 import type { RowChange, RowImage, TableChange, TableShape } from "../model/tables.ts";
 import { isOrdinary } from "./names.ts";
@@ -11,7 +12,12 @@ import { MIN_VALUE_LENGTH, type Occurrence, ValueIndex } from "./value-index.ts"
 export const PRIVATE = "[private]";
 const PRIVATE_CHANGED = "[private, changed]";
 const MAX_VALUES = 50_000;
+const MAX_READ_VALUES = 200_000;
 const MAX_VALUE_LENGTH = 300;
+const MIN_NAME_LENGTH = 3;
+const PIECE = new RegExp(`.{1,${MAX_VALUE_LENGTH}}`, "g");
+const SHORT_WORD = /(?<![\p{L}\p{N}])\p{Lu}\p{Ll}{2,4}(?![\p{L}\p{N}])/gu;
+const NAME_COLUMN = /(?:first|last|full|sur|family|given|nick|user|display)_?name$|^(?:login|handle)$/i;
 
 /** Longer runs of digits, and those with a leading zero, are more likely phone or account numbers than amounts. */
 const AMOUNT = /^(?:-?(?:0|[1-9]\d{0,8})(?:\.\d+)?|[tf]|true|false)$/;
@@ -32,9 +38,24 @@ export function isPersonalColumn(column: string): boolean {
   return PERSONAL_COLUMN.test(column);
 }
 
+/** Whether hiding the value everywhere protects somebody, more than it wrecks a report. */
+function isTelling(column: string, value: string): boolean {
+  if (value.length < MIN_VALUE_LENGTH || ID_COLUMN.test(column) || ACTORS_EMAIL.test(value)) return false;
+  if (KEYWORD.test(value)) return false;
+  return (
+    isPersonalColumn(column) ||
+    NAME_COLUMN.test(column) ||
+    !isOrdinary(value) ||
+    (NAME_OR_NUMBER.test(value) && !AMOUNT.test(value))
+  );
+}
+
 export class OtherPeople {
   readonly #values = new ValueIndex();
   #valueCount = 0;
+  readonly #read = new Set<string>();
+  /** Too short for the index, so they are hidden as whole words. */
+  readonly #shortNames = new Set<string>();
   readonly #keys = new Map<string, string[]>();
   /** The rows that the run inserted, by table and key. */
   readonly #ownRows = new Set<string>();
@@ -56,12 +77,28 @@ export class OtherPeople {
   learnRow(table: string, row: RowImage): void {
     const key = this.#keys.get(table) ?? [];
     for (const [column, value] of Object.entries(row)) {
-      if (!value || value.length < MIN_VALUE_LENGTH || key.includes(column) || ID_COLUMN.test(column)) continue;
-      const isTelling =
-        isPersonalColumn(column) || !isOrdinary(value) || (NAME_OR_NUMBER.test(value) && !AMOUNT.test(value));
-      if (!isTelling || KEYWORD.test(value) || ACTORS_EMAIL.test(value) || this.#valueCount++ >= MAX_VALUES) continue;
-      this.#values.add(value.slice(0, MAX_VALUE_LENGTH));
+      if (value && !key.includes(column) && isTelling(column, value) && this.#valueCount++ < MAX_VALUES)
+        this.#values.add(value.slice(0, MAX_VALUE_LENGTH));
     }
+  }
+
+  /** Takes a text that the app read from somebody's row. A page may show any line of it alone. */
+  learnRead(column: string, text: string): void {
+    if (NAME_COLUMN.test(column) && text.length >= MIN_NAME_LENGTH && text.length < MIN_VALUE_LENGTH) {
+      if (this.#shortNames.size < MAX_VALUES && /^\p{Lu}\p{Ll}+$/u.test(text)) this.#shortNames.add(text);
+    }
+    for (const piece of text.match(PIECE) ?? []) {
+      const value = piece.trim();
+      if (this.#read.size >= MAX_READ_VALUES || this.#read.has(value) || !isTelling(column, value)) continue;
+      this.#read.add(value);
+      this.#values.add(value);
+    }
+  }
+
+  /** Mail that goes to no actor was written for somebody else. */
+  maskMail(mail: MailEvent): MailEvent {
+    if (mail.to.some((address) => ACTORS_EMAIL.test(address))) return mail;
+    return { ...mail, to: mail.to.map(() => PRIVATE), subject: PRIVATE, text: PRIVATE, html: "", links: [] };
   }
 
   findIn(text: string): Occurrence[] {
@@ -70,7 +107,11 @@ export class OtherPeople {
     const byForm = [...text.matchAll(PERSONAL_FORMS)]
       .filter(({ 0: value }) => !ACTORS_EMAIL.test(value))
       .map(({ index, 0: value }) => ({ start: index, end: index + value.length, value }));
-    return [...this.#values.find(text).filter(isWhole), ...byForm];
+    const words = this.#shortNames.size > 0 ? [...text.matchAll(SHORT_WORD)] : [];
+    const byName = words
+      .filter(({ 0: word }) => this.#shortNames.has(word))
+      .map(({ index, 0: value }) => ({ start: index, end: index + value.length, value }));
+    return [...this.#values.find(text).filter(isWhole), ...byForm, ...byName];
   }
 
   maskChange(table: string, { before, after }: RowChange): RowChange {

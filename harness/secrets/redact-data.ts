@@ -2,7 +2,7 @@
  * A result mixes Gauntlet's own fields with the app's data, and both may have a `status` or a `key`. So the walk knows
  * which side it is on: Gauntlet's vocabulary is never touched, and in the app's data every field is judged.
  */
-import type { SqlEvent } from "../model/events.ts";
+import type { MailEvent, SqlEvent } from "../model/events.ts";
 import type { Sample } from "../model/result.ts";
 import type { RowChange, RowImage } from "../model/tables.ts";
 import { namedSecretsIn } from "./named-values.ts";
@@ -75,12 +75,17 @@ function isSample(fields: Fields): fields is Fields & Sample {
   return typeof fields.problem === "string" && isFields(fields.key);
 }
 
+function isMail(fields: Fields): fields is Fields & MailEvent {
+  return fields.kind === "mail" && Array.isArray(fields.to);
+}
+
 function isRowChange(fields: Fields): fields is Fields & RowChange {
   return [fields.before, fields.after].every((image) => image === null || isFields(image));
 }
 
 function withoutOtherPeople(fields: Fields, { table, inAppData }: Place, { others }: Redactor): Fields {
   if (inAppData) return fields;
+  if (others && isMail(fields)) return { ...others.maskMail(fields) };
   if (isSample(fields)) {
     const { disputed: _, ...sample } = others?.maskSample(fields) ?? fields;
     return sample;

@@ -14,6 +14,7 @@ import { type ColumnJudge, columnJudge, isOrdinary, isSecret, suspicionOf } from
 import { OtherPeople, PRIVATE } from "./other-people.ts";
 import { findByPattern } from "./patterns.ts";
 import { leavesRowOpen, unquoteData } from "./quoted-rows.ts";
+import { ReadValues } from "./read-values.ts";
 import { REDACTED, redactData, shownTexts } from "./redact-data.ts";
 import { ShownOnce } from "./shown-once.ts";
 import { StatementReader } from "./statements.ts";
@@ -45,6 +46,8 @@ function wholeValue(value: string): RegExp {
 }
 
 export class Secrets {
+  /** Takes the rows that the app reads, where they may be other people's. */
+  readonly read: ReadValues | undefined;
   readonly #values = new ValueIndex();
   /** Values from the config that are too short to hide inside other words. */
   readonly #declaredWords: RegExp[] = [];
@@ -61,6 +64,7 @@ export class Secrets {
 
   constructor(config: SecretsConfig = {}, { hidesOtherPeople = false } = {}) {
     this.#others = hidesOtherPeople ? new OtherPeople() : undefined;
+    this.read = this.#others && new ReadValues(this.#others);
     this.#judge = columnJudge(config.columns ?? []);
     this.#statements = new StatementReader(this.#judge);
     for (const value of config.values ?? []) {
@@ -114,6 +118,7 @@ export class Secrets {
         this.learnBody("", event.response);
         break;
       case "sql":
+        this.read?.learnSent(event);
         for (const { value } of this.#statements.secretsIn(event.text, event.params)) this.add(value);
         break;
       case "log":
@@ -186,7 +191,7 @@ export class Secrets {
       judge: this.#judge,
       others: this.#others,
       text,
-      label: (label) => hide(label, this.#findKnown(label)),
+      label: (label) => this.#redactLabel(label),
       statement: (event) => this.#redactStatement(event, text),
     }) as T;
   }
@@ -206,6 +211,12 @@ export class Secrets {
         return secretParams.has(index) || this.#weakPasswords.has(param) ? REDACTED : redactText(param);
       }),
     };
+  }
+
+  /** A learned rule's name quotes the values by which it picks its rows. */
+  #redactLabel(label: string): string {
+    const known = hide(label, this.#findKnown(label));
+    return known.replace(/(?<= is (?:not )?')[^']+(?=')/g, (value) => this.#hideOthers(value));
   }
 
   #hideOthers(text: string): string {

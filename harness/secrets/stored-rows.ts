@@ -6,6 +6,7 @@ import pg from "pg";
 import type { RowImage, TableShape } from "../model/tables.ts";
 import { isNameColumn, isValueColumn } from "./named-values.ts";
 import { isPersonalColumn } from "./other-people.ts";
+import type { KnownTable } from "./read-values.ts";
 import type { Secrets } from "./secrets.ts";
 
 const ROWS_PER_TABLE = 2000;
@@ -16,6 +17,7 @@ const TIMEOUT = "2s";
 export async function learnStoredRows(secrets: Secrets, pool: pg.Pool, tables: readonly TableShape[]): Promise<void> {
   secrets.learnTables(tables);
   const personal = secrets.hidesOtherPeople ? listPersonal(tables) : new Set<TableShape>();
+  secrets.read?.learnTables(await describeTables(pool, tables, personal));
   for (const table of [...new Set([...tables.filter(holdsSettings), ...personal])].slice(0, MAX_TABLES)) {
     const { name, sqlName, columns } = table;
     const cells = columns
@@ -26,6 +28,20 @@ export async function learnStoredRows(secrets: Secrets, pool: pg.Pool, tables: r
     const results = await pool.query<RowImage>(query).catch(() => []);
     secrets.learnStored(name, [results].flat().at(-1)?.rows ?? [], personal.has(table));
   }
+}
+
+async function describeTables(
+  pool: pg.Pool,
+  tables: readonly TableShape[],
+  personal: Set<TableShape>,
+): Promise<KnownTable[]> {
+  const { rows } = await pool.query<KnownTable>(
+    `select oid, relname as name, given.personal as "isPersonal",
+       (select coalesce(jsonb_object_agg(attnum, attname), '{}') from pg_attribute where attrelid = c.oid) as columns
+     from unnest($1::text[], $2::bool[]) as given(name, personal) join pg_class c on c.oid = to_regclass(given.name)`,
+    [tables.map(({ sqlName }) => sqlName), tables.map((table) => personal.has(table))],
+  );
+  return rows;
 }
 
 function holdsSettings({ columns }: TableShape): boolean {

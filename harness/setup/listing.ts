@@ -4,7 +4,7 @@ import type { Isolation, Stakes } from "../model/result.ts";
 import { appVariables } from "../project/app-variables.ts";
 import type { TargetConfig } from "../project/config.ts";
 import type { Project } from "../project/load-project.ts";
-import { isolationOf } from "../project/target.ts";
+import { isCopy, isolationOf } from "../project/target.ts";
 import { Secrets } from "../secrets/secrets.ts";
 
 export interface Listing {
@@ -19,7 +19,7 @@ export interface Listing {
     checks: { name: string; kind: string }[];
     actions: string[];
   }[];
-  /** `app` is a command or an address. `database` is null for a throwaway. */
+  /** `app` is a command or an address. `database` is null for a throwaway, and for a copy it is the source. */
   targets: { name: string; default: boolean; isolation: Isolation; app: string; database: string | null }[];
 }
 
@@ -39,7 +39,8 @@ export function listingOf({ config, journeys, stations }: Project): Listing {
       default: index === 0,
       isolation: isolationOf(target),
       app: appOf(target, secrets),
-      database: "url" in target.database ? addressOf(target.database.url) : null,
+      database:
+        "url" in target.database || isCopy(target) ? addressOf(target.database.url ?? target.database.copyOf) : null,
     })),
   };
 }

@@ -7,6 +7,7 @@ import { failedWrites } from "../checks/stations/registry.ts";
 import type { Scoreboard } from "../checks/stations/scoreboard.ts";
 import type { Candidate } from "../findings/candidate.ts";
 import { foldIntoCauses } from "../findings/one-cause.ts";
+import { refusedCallDoubts } from "../findings/refused-calls.ts";
 import type { Reproducible } from "../findings/repro/recipe.ts";
 import type { Repro } from "../findings/repro/repro-file.ts";
 import { unseenWriteDoubts } from "../journey/confirm-database.ts";
@@ -110,7 +111,7 @@ export class Run {
     const learns = { dismissed: this.plan.dismissed, bringsActors };
     this.gaps.push(...(await surfacePass(journeyRun, this.board, { plants: true, photographs: true, onStep, learns })));
     this.doubts.push(...missingTableDoubts(this.#project, [...this.rig.state.shapes().keys()]));
-    this.doubts.push(...unseenWriteDoubts(journeyRun));
+    this.doubts.push(...unseenWriteDoubts(journeyRun), ...refusedCallDoubts(journeyRun.steps));
 
     this.#discoverStations(journeyRun);
     this.#met = await whatWasMet(journeyRun, this.board);

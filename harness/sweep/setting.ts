@@ -36,7 +36,7 @@ export async function inSetting<T>(
   const target = chooseTarget(project, options.target, options);
   const secrets = new Secrets(project.config.secrets, { hidesOtherPeople: !isSeeded(target) });
   secrets.learnEnvironment({ ...process.env, ...appVariables(target.app) });
-  for (const url of [target.database.url, target.app.url]) if (url) secrets.learnUrl(url);
+  for (const url of [target.database.url, target.database.copyOf, target.app.url]) if (url) secrets.learnUrl(url);
   for (const { password } of [project.config.browser?.context?.httpCredentials ?? []].flat()) secrets.add(password);
 
   const shown = options.progress ?? SILENT;

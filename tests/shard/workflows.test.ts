@@ -37,7 +37,7 @@ test.each(["nightly.yml", "sharded.yml"])("in %s, a signal to a step's process r
   const { jobs } = parse(readFileSync(join(REPO, "examples/workflows", file), "utf8"));
   const scripts = Object.values(jobs).flatMap(({ steps }) => steps.map(({ run }) => run ?? ""));
   const commands = scripts.filter((script) => /gauntlet (sweep|restore|merge)/.test(script));
-  expect(commands).toHaveLength(2);
+  expect(commands).toHaveLength(file === "nightly.yml" ? 3 : 2);
   const root = scratchFolder();
   mkdirSync(join(root, "node_modules/.bin"), { recursive: true });
   writeFileSync(join(root, "node_modules/.bin/gauntlet"), "#!/bin/sh\necho $$\n", { mode: 0o755 });

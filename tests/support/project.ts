@@ -1,4 +1,13 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
@@ -12,9 +21,10 @@ afterAll(() => {
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true });
 });
 
-/** An empty folder outside the repository, removed when the test file ends. */
-export function scratchFolder() {
+/** An empty folder outside the repository, removed when the test file ends. Postgres's own user can enter an open one. */
+export function scratchFolder({ isOpen = false } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "gauntlet-test-")));
+  if (isOpen) chmodSync(folder, 0o755);
   folders.push(folder);
   return folder;
 }

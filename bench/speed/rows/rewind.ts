@@ -121,7 +121,7 @@ async function makeTrial(app: pg.Client | pg.Pool, rows: number): Promise<void> 
 }
 
 /** Both at their fastest: no compression, and two jobs. */
-async function dumpAndRestore(lab: Lab, url: string): Promise<{ dumpMs: number; restoreMs: number }> {
+export async function dumpAndRestore(lab: Lab, url: string): Promise<{ dumpMs: number; restoreMs: number }> {
   const dump = join(await lab.folder(), "dump");
   const dumpMs = await timeMs(() => lab.client("pg_dump", "-Fd", "-Z0", "-j2", "--no-sync", "-f", dump, url));
   await runSql(lab.postgres.url, "create database restored");

@@ -4,7 +4,7 @@
  */
 import pg from "pg";
 import { z } from "zod";
-import type { Target } from "../../project/target.ts";
+import { isCopy, type Target } from "../../project/target.ts";
 import { describeDatabase } from "../../stores/postgres/server/database-url.ts";
 import type { Database } from "../../stores/postgres/server/open-database.ts";
 import { messageOf, Refusal, RigFault } from "../../support/errors.ts";
@@ -29,6 +29,11 @@ export function appOriginOf({ app }: Target): string {
   return isLoopback(hostname) ? THIS_MACHINE : origin;
 }
 
+/** A copy only reads its source, so marking that lets no app write to it. */
+export function appsOf(target: Target): string[] {
+  return isCopy(target) ? [] : [appOriginOf(target)];
+}
+
 export async function readMarking({ pool, url }: Database): Promise<Marking> {
   const { onDatabase, onSchema } = await readComments(pool);
   const lines = `${onDatabase}\n${onSchema}`.split("\n").filter((line) => line.startsWith(PREFIX));
@@ -47,8 +52,15 @@ export async function requireMarkedDatabase(database: Database, target: Target):
     marking.state === "copied" ? " It carries a mark, but one that was made on another database or server." : "";
   throw new Refusal({
     seen: `The database ${describeDatabase(database.url)} is not marked as a sandbox.${copied}`,
-    why: "A sweep writes to it on purpose, at volume, and even a local address may be a tunnel to production.",
-    fix: `If it is a sandbox, run \`gauntlet mark --target ${target.name}\`. That can also make a throwaway copy instead.`,
+    ...(isCopy(target)
+      ? {
+          why: "The app would run on its rows and its queued jobs, and even a local address may be a tunnel to production.",
+          fix: `If it is a sandbox, run \`gauntlet mark --target ${target.name}\`.`,
+        }
+      : {
+          why: "A sweep writes to it on purpose, at volume, and even a local address may be a tunnel to production.",
+          fix: `If it is a sandbox, run \`gauntlet mark --target ${target.name}\`. That can also make a throwaway copy instead.`,
+        }),
   });
 }
 
@@ -56,8 +68,9 @@ export async function requireMarkedApp(database: Database, target: Target): Prom
   const apps = await requireMarkedDatabase(database, target);
   const origin = appOriginOf(target);
   if (apps.includes(origin)) return;
+  const purpose = apps.length > 0 ? `an app on ${apps.join(" or ")}, not` : "copying, and not for an app";
   throw new Refusal({
-    seen: `The database ${describeDatabase(database.url)} is marked for an app on ${apps.join(" or ")}, not on ${origin}.`,
+    seen: `The database ${describeDatabase(database.url)} is marked for ${purpose} on ${origin}.`,
     why: "That app may write to another database, which Gauntlet could not restore.",
     fix: `Correct app.url, or run \`gauntlet mark --target ${target.name}\` if this app is a sandbox too.`,
   });
@@ -66,7 +79,7 @@ export async function requireMarkedApp(database: Database, target: Target): Prom
 export async function writeMark(database: Database, target: Target): Promise<void> {
   const { pool, url } = database;
   const marking = await readMarking(database);
-  const apps = new Set([...(marking.state === "marked" ? marking.apps : []), appOriginOf(target)]);
+  const apps = new Set([...(marking.state === "marked" ? marking.apps : []), ...appsOf(target)]);
   const mark: Mark = { format: FORMAT, database: await readIdentity(pool, url), apps: [...apps] };
   const line = PREFIX + JSON.stringify(mark);
 

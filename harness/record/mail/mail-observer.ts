@@ -1,7 +1,9 @@
 /** An SMTP server that takes any mail, with or without a sign-in, and delivers none. */
 import { finished } from "node:stream/promises";
 import type { SMTPServerDataStream, SMTPServerSession } from "smtp-server";
+import { redirectedMail } from "../../app/guard/closed-network.ts";
 import { now } from "../../model/clock.ts";
+import { isCopy } from "../../project/target.ts";
 import { keepStart } from "../http-body.ts";
 import { LOOPBACK, listenOnLoopback } from "../listen.ts";
 import { absentObserver, type Observer, type ObserverContext, type Variables } from "../observer.ts";
@@ -21,10 +23,10 @@ function variablesFor(names: Partial<typeof USUAL_NAMES>, port: number): Variabl
 
 export async function observeMail(context: ObserverContext): Promise<Observer> {
   const { target, record, secrets, teardown } = context;
-  if (!target.mail) return absentObserver("mail", "The target does not set `mail`.");
+  if (!target.mail && !isCopy(target)) return absentObserver("mail", "The target does not set `mail`.");
   const [{ SMTPServer }, { readMail }] = await Promise.all([import("smtp-server"), import("./read-mail.ts")]);
   const workBySession = new Map<string, Work>();
-  const { starttls = true, ...given } = target.mail === true ? {} : target.mail;
+  const { starttls = true, ...given } = typeof target.mail === "object" ? target.mail : {};
   const { key, cert, variables: trust } = await makeTrustedCertificate(context);
   let received = false;
 
@@ -68,10 +70,11 @@ export async function observeMail(context: ObserverContext): Promise<Observer> {
   });
   // A client that hangs up is its own affair.
   smtp.on("error", () => {});
-  const variables = variablesFor(
-    Object.keys(given).length === 0 ? USUAL_NAMES : given,
-    await listenOnLoopback(smtp.server, teardown),
-  );
+  const port = await listenOnLoopback(smtp.server, teardown);
+  const variables = {
+    ...(isCopy(target) && redirectedMail(target, port)),
+    ...variablesFor(Object.keys(given).length === 0 ? USUAL_NAMES : given, port),
+  };
 
   return {
     name: "mail",

@@ -46,7 +46,7 @@ function keepText(message: IncomingMessage): () => string {
 }
 
 /** A client library that cannot find the fields of its provider's errors may crash, and the app would be blamed. */
-function answerInstead(response: ServerResponse, status: number, message: string): void {
+export function answerInstead(response: ServerResponse, status: number, message: string): void {
   const error = { type: "api_error", message };
   const errors = [{ ...error, category: "API_ERROR", code: "SERVICE_UNAVAILABLE", detail: message }];
   const body = { error, errors, message, status, title: message, detail: message };

@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { now } from "../../model/clock.ts";
 import type { OutboundEvent, ProviderFault } from "../../model/events.ts";
+import { isCopy } from "../../project/target.ts";
 import { UsageError } from "../../support/errors.ts";
 import { suggest } from "../../support/text/words.ts";
 import { LOOPBACK, listenOnLoopback } from "../listen.ts";
@@ -11,6 +12,7 @@ import type { Observers, Work } from "../observers.ts";
 import { traceIdOf } from "../traces/traceparent.ts";
 import { findProvider, type Provider } from "./find-provider.ts";
 import { endToEnd, forwardCall } from "./forward-call.ts";
+import { openRefusingProxy } from "./refusing-proxy.ts";
 
 export type OutboundObserver = Observer & Pick<Observers, "injectProviderFault">;
 
@@ -66,11 +68,12 @@ export async function observeOutbound(context: ObserverContext): Promise<Outboun
     variables[config.env] = throughRecorder(provider.url, await listenOnLoopback(server, teardown));
     providers.set(name, provider);
   }
+  const proxy = isCopy(target) ? await openRefusingProxy(context, Object.values(variables), closing.signal) : {};
   teardown.add(() => closing.abort());
 
   return {
     name: "outbound",
-    variables: () => variables,
+    variables: () => ({ ...variables, ...proxy }),
     inFlight: () => [...calls],
     injectProviderFault(name, fault) {
       if (!providers.has(name)) {

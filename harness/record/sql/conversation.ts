@@ -5,6 +5,7 @@
 
 import { now } from "../../model/clock.ts";
 import type { SqlError, SqlEvent } from "../../model/events.ts";
+import type { RowReader } from "../../model/sql-witness.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
 import type { Work } from "../in-flight.ts";
@@ -12,6 +13,7 @@ import { Framer, type Wanted } from "./framer.ts";
 import { BodyReader, readCommandTag } from "./messages.ts";
 import { bareStatement, Prepared, type Statement } from "./prepared.ts";
 import { type Request, readRequest, WANTED_FROM_CLIENT } from "./requests.ts";
+import { ResultRows, WANTED_FOR_ROWS } from "./result-rows.ts";
 import { factsOf } from "./statement-facts.ts";
 
 const WANTED_FROM_SERVER: Wanted = {
@@ -41,6 +43,8 @@ export interface ConversationOptions {
   connection: number;
   nextTransaction(): number;
   record(event: SqlEvent): void;
+  /** Without it, result rows pass unread. */
+  readRow?: RowReader | undefined;
 }
 
 export interface ConnectionState {
@@ -63,10 +67,8 @@ interface Transaction {
 
 export class Conversation {
   readonly fromClient = new Framer(WANTED_FROM_CLIENT, (type, body) => this.#onRequest(type, body));
-  readonly fromServer = new Framer(WANTED_FROM_SERVER, (type, body) => {
-    this.#onAnswer(type, body);
-    this.#wake();
-  });
+  readonly fromServer: Framer;
+  readonly #rows: ResultRows | undefined;
   readonly #options: ConversationOptions;
   readonly #prepared = new Prepared();
   #unanswered: Request[] = [];
@@ -87,6 +89,11 @@ export class Conversation {
 
   constructor(options: ConversationOptions) {
     this.#options = options;
+    this.#rows = options.readRow && new ResultRows(options.readRow);
+    this.fromServer = new Framer({ ...WANTED_FROM_SERVER, ...(this.#rows && WANTED_FOR_ROWS) }, (type, body) => {
+      this.#onAnswer(type, body);
+      this.#wake();
+    });
   }
 
   get connection(): number {
@@ -158,10 +165,12 @@ export class Conversation {
 
   #onAnswer(type: string, body: Buffer): void {
     const [request] = this.#unanswered;
+    if (type === "T" && request) this.#rows?.describe(this.#prepared.statementOf(request), body);
     if (type === "E") this.#onError(new BodyReader(body).error());
     else if (type === "Z") this.#onReady(body.toString() === "I");
     else if (type === "K") this.#pid = body.length === 4 ? body.readInt32BE() : undefined;
     else if (!request) return;
+    else if (type === "D") this.#rows?.read(this.#prepared.statementOf(request), body);
     else if (type === "C") this.#onResult(request, readCommandTag(new BodyReader(body).name()));
     else if (type === "s") this.#onSuspended(request);
     else if (type === "G") this.#onCopyIn(request);

@@ -1,10 +1,13 @@
 /** Reads the bodies of the messages that the proxy cares about. A body may be cut short, so reading past its end is safe. */
 import type { SqlError } from "../../model/events.ts";
+import type { ResultColumn } from "../../model/sql-witness.ts";
 import { traceIdOf } from "../traces/traceparent.ts";
 
 const MAX_TEXT_BYTES = 16_000;
 const MAX_PARAMS = 500;
 export const MAX_PARAM_BYTES = 2_000;
+/** A column's size, type modifier and format. */
+const REST_OF_COLUMN_BYTES = 8;
 const TRACE_COMMENT = "traceparent='";
 const TRACEPARENT_BYTES = 55;
 
@@ -61,6 +64,27 @@ export class BodyReader {
       params.push({ bytes: this.#paramBytes(), binary: formats[formats.length === 1 ? 0 : index] === 1 });
     }
     return params;
+  }
+
+  columns(): ResultColumn[] {
+    const columns: ResultColumn[] = [];
+    for (let left = this.#count(); left > 0 && this.#at < this.#body.length; left--) {
+      const name = this.name();
+      const [table = 0, place = 0, type = 0] = [this.#integer(4), this.#integer(2), this.#integer(4)];
+      columns.push({ name, table: table >>> 0, place, type: type >>> 0 });
+      this.#at += REST_OF_COLUMN_BYTES;
+    }
+    return columns;
+  }
+
+  cells(): (Buffer | null)[] {
+    const cells: (Buffer | null)[] = [];
+    for (let left = this.#count(); left > 0 && this.#at < this.#body.length; left--) {
+      const length = this.#integer(4) ?? -1;
+      cells.push(length < 0 ? null : this.#body.subarray(this.#at, this.#at + length));
+      this.#at += Math.max(0, length);
+    }
+    return cells;
   }
 
   error(): SqlError {

@@ -12,7 +12,7 @@ export interface Statement extends Sql {
   recorded?: boolean;
 }
 
-function remember<Value>(map: Map<string, Value>, name: string, value: Value): void {
+export function remember<Value>(map: Map<string, Value>, name: string, value: Value): void {
   map.set(name, value);
   if (map.size > MAX_NAMES) map.delete(map.keys().next().value ?? "");
 }

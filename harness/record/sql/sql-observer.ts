@@ -23,6 +23,7 @@ export function observeSql({ target, record, secrets, teardown }: ObserverContex
       process,
       connection: ++connections,
       nextTransaction: () => ++transactions,
+      readRow: secrets.read && ((...row) => secrets.read?.learnRow(...row)),
       record(event) {
         silence = undefined;
         if (event.kind === "sql" && event.command !== null) witness?.ran(event.text, event);

@@ -1,13 +1,15 @@
-// Loaded through NODE_OPTIONS into every Node process that a target's command starts. It does two things:
+// Loaded through NODE_OPTIONS into every Node process that a target's command starts. It does three things:
 // - A redirected variable keeps its value, whatever a loader of .env files assigns to it.
 // - A connection to a store outside the sandbox fails: before it is made where the address is known, and otherwise
 //   before its first byte is sent.
-// GAUNTLET_FENCE holds its settings, as fence.ts writes them.
+// - On a copy, a connection to another machine fails, unless its host is open.
+// GAUNTLET_FENCE holds its settings, as fence.ts writes them, and GAUNTLET_NETWORK those of closed-network.ts.
 const { writeSync } = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
 const { Socket } = require("node:net");
 
 const { pinned = [], stores = [], notice = "" } = JSON.parse(process.env.GAUNTLET_FENCE ?? "{}");
+const network = JSON.parse(process.env.GAUNTLET_NETWORK ?? "null");
 const LOOPBACK = /^((.+\.)?localhost|(::ffff:)?127(\.\d+){3}|::1?|0\.0\.0\.0)$/i;
 const GREETING_BYTES = 256;
 
@@ -31,12 +33,18 @@ function addressOf(args) {
   const [first, second] = Array.isArray(args[0]) ? args[0] : args;
   const isPath = typeof first === "string" && Number.isNaN(Number(first));
   const options = typeof first === "object" ? first : isPath ? { path: first } : { port: first, host: second };
-  if (options?.path) return { host: String(options.path), port: Number(/\d+$/.exec(options.path)?.[0] ?? 0) };
+  if (options?.path)
+    return { host: String(options.path), port: Number(/\d+$/.exec(options.path)?.[0] ?? 0), isFile: true };
   return { host: typeof options?.host === "string" ? options.host : "localhost", port: Number(options?.port) };
 }
 
+function isClosed({ host, isFile }) {
+  const isHere = isFile || host === "" || LOOPBACK.test(host);
+  return network !== null && !isHere && !network.open.includes(host.toLowerCase());
+}
+
 function block(socket, store, { host, port }) {
-  const message = `${notice} ${store.name} at ${host}:${port}`;
+  const message = store ? `${notice} ${store.name} at ${host}:${port}` : `${network.notice} ${host}:${port}`;
   try {
     writeSync(2, `${message}\n`);
   } catch {
@@ -55,7 +63,7 @@ function fenceSockets() {
     const strangers = stores.filter(({ inside }) => !isAmong(inside, address));
     const store = strangers.find(({ outside, usualPort }) => address.port === usualPort || isAmong(outside, address));
     blocked.delete(this);
-    if (!store) {
+    if (!store && !isClosed(address)) {
       silent.set(this, { address, strangers });
       return connect.apply(this, args);
     }

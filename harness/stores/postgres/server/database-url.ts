@@ -1,7 +1,9 @@
 /** Database URLs mean here what they mean to psql. They hold passwords, so no message repeats one. */
 import { type ConnectionOptions, parse } from "pg-connection-string";
-import type { Target } from "../../../project/target.ts";
+import { isCopy, type Target } from "../../../project/target.ts";
 import { Refusal, UsageError } from "../../../support/errors.ts";
+import { isLoopback } from "../../../support/process/ports.ts";
+import { withoutDemands } from "./plain-connection.ts";
 
 const EXAMPLE = "postgres://user:password@host:5432/database";
 
@@ -14,7 +16,7 @@ export function parseDatabaseUrl(url: string): ConnectionOptions {
 /** The URL of an existing database. Drivers fill its gaps from PG* variables, so it may have none that matter. */
 export function existingDatabaseUrl(target: Target): string {
   const url = target.database.url?.trim() ?? "";
-  const key = `\`targets.${target.name}.database.url\``;
+  const key = `\`targets.${target.name}.database.${isCopy(target) ? "copyOf" : "url"}\``;
   const { host, database } = url ? parseOrExplain(url, key) : { host: "", database: "" };
   if (host && database) return url;
   throw new Refusal({
@@ -59,5 +61,21 @@ export function connectionVariables(url: string): Record<string, string | undefi
     ...(typeof sslmode === "string" && { PGSSLMODE: sslmode }),
     PGHOSTADDR: undefined,
     PGSERVICE: undefined,
+  };
+}
+
+/** What makes pg_dump or psql connect as Gauntlet itself does. Arguments show in `ps`, so the URL is never one. */
+export function clientVariables(url: string): Record<string, string | undefined> {
+  const parsed = parseDatabaseUrl(url);
+  const passedOn = Object.entries(parsed).filter(([key]) =>
+    /^(?:ssl(?:rootcert|cert|key|password)|options)$/.test(key),
+  );
+  // Only Node's driver knows these two spellings.
+  const needsTls = parsed.sslmode === "no-verify" || (parsed.sslmode === undefined && Boolean(parsed.ssl));
+  return {
+    ...(isLoopback(parsed.host ?? "") && withoutDemands(Object.keys(process.env))),
+    ...connectionVariables(url),
+    ...Object.fromEntries(passedOn.map(([key, value]) => [`PG${key.toUpperCase()}`, String(value)])),
+    ...(needsTls && { PGSSLMODE: "require" }),
   };
 }

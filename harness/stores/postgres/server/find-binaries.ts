@@ -32,6 +32,20 @@ export function findBinaries(): Binaries | undefined {
   return undefined;
 }
 
+/** The installation that is nearest to a server of this version without being older. With `pg_dump`, clients will do. */
+export function findBinariesFor(major: number, program: "postgres" | "pg_dump"): Binaries | undefined {
+  const chosen = process.env.GAUNTLET_POSTGRES_BIN;
+  const found = [...new Set(chosen ? [chosen] : candidateFolders())].flatMap(
+    (folder) => inspect(folder, program) ?? [],
+  );
+  const usable = found.filter((binaries) => majorOf(binaries) >= major && existsSync(join(binaries.folder, "pg_dump")));
+  return usable.sort((left, right) => majorOf(left) - majorOf(right))[0];
+}
+
+function majorOf({ version }: Binaries): number {
+  return Number(/\d+/.exec(version)?.[0]);
+}
+
 function* candidateFolders(): Generator<string> {
   yield* (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   const configured = firstOutput("pg_config", "--bindir");
@@ -43,13 +57,13 @@ function* candidateFolders(): Generator<string> {
   }
 }
 
-function inspect(candidate: string): Binaries | undefined {
-  if (!existsSync(join(candidate, "postgres"))) return undefined;
+function inspect(candidate: string, program: "postgres" | "pg_dump" = "postgres"): Binaries | undefined {
+  if (!existsSync(join(candidate, program))) return undefined;
   // A link on the PATH often leads to the folder that has the other programs too.
-  const folder = dirname(realpathSync(join(candidate, "postgres")));
-  if (!existsSync(join(folder, "initdb"))) return undefined;
-  const version = firstOutput(join(folder, "postgres"), "--version");
-  return Number(/\d+/.exec(version)?.[0]) >= OLDEST_MAJOR ? { folder, version } : undefined;
+  const folder = dirname(realpathSync(join(candidate, program)));
+  if (!existsSync(join(folder, program === "postgres" ? "initdb" : "pg_restore"))) return undefined;
+  const binaries = { folder, version: firstOutput(join(folder, program), "--version") };
+  return majorOf(binaries) >= OLDEST_MAJOR ? binaries : undefined;
 }
 
 function firstOutput(program: string, argument: string): string {

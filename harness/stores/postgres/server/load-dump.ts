@@ -7,7 +7,7 @@ import { clip, count } from "../../../support/text/words.ts";
 import type { Cluster } from "./cluster.ts";
 import { runSql } from "./db.ts";
 
-const DATABASE = "app";
+export const DATABASE = "app";
 /** A statement reports only the first role that it lacks, so one round may not find them all. */
 const LOAD_ATTEMPTS = 4;
 const ERRORS_SHOWN = 5;

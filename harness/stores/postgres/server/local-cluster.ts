@@ -11,9 +11,8 @@ import { makeTempFolder } from "../../../support/process/temp-folder.ts";
 import { waitUntilReady } from "../../../support/process/wait-until-ready.ts";
 import { type Cluster, THROWAWAY_SETTINGS } from "./cluster.ts";
 import { type Installation, makeDataFolder, SUPERUSER, serverUser } from "./data-folder.ts";
-import { connectionVariables } from "./database-url.ts";
+import { clientVariables } from "./database-url.ts";
 import type { Binaries } from "./find-binaries.ts";
-import { withoutDemands } from "./plain-connection.ts";
 
 const START_TIMEOUT_MS = 60_000;
 const LOAD_TIMEOUT_MS = 60 * 60_000;
@@ -57,8 +56,7 @@ export function startLocalCluster(binaries: Binaries, signal?: AbortSignal): Pro
           command: ["/bin/sh", "-c", script, "gauntlet", path],
           cwd: "/",
           env: {
-            ...withoutDemands(Object.keys(process.env)),
-            ...connectionVariables(`${url}?sslmode=disable`),
+            ...clientVariables(`${url}?sslmode=disable`),
             PGDATABASE: database,
             PATH: [postgres.folder, process.env.PATH].join(delimiter),
             LC_ALL: "C",

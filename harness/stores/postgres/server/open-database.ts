@@ -1,9 +1,12 @@
-/** A target's database: a throwaway with its dump loaded, or an existing one, to which this never writes. */
+/** A target's database: a throwaway that is empty, loaded or copied, or an existing one, to which this never writes. */
 import { resolve } from "node:path";
 import type pg from "pg";
 import type { Target } from "../../../project/target.ts";
 import { messageOf, RigFault } from "../../../support/errors.ts";
 import { openOrUndo, type Teardown } from "../../../support/process/teardown.ts";
+import { type CopyOptions, makeCopy } from "../copy/make-copy.ts";
+import type { Source } from "../copy/read-source.ts";
+import type { Logins } from "../copy/roles.ts";
 import type { Cluster } from "./cluster.ts";
 import { startContainerCluster } from "./container-cluster.ts";
 import { describeDatabase, existingDatabaseUrl } from "./database-url.ts";
@@ -16,23 +19,24 @@ import { acceptThrowawayOnly } from "./throwaway-only.ts";
 export interface Database {
   readonly url: string;
   readonly pool: pg.Pool;
+  /** Only on a copy. Elsewhere the app and `database.setup` use `url`. */
+  readonly logins?: Logins;
   close(): Promise<void>;
 }
 
-export interface OpenOptions {
-  progress?(message: string): void;
-  signal?: AbortSignal | undefined;
-}
+export type OpenOptions = CopyOptions;
 
-export function reachDatabase(target: Target, options: OpenOptions = {}): Promise<Database> {
+/** With `source`, the throwaway is a copy of it. */
+export function reachDatabase(target: Target, options: OpenOptions = {}, source?: Source): Promise<Database> {
   return openOrUndo(async (teardown) => {
-    const isThrowaway = target.isolation === "throwaway";
-    const url = isThrowaway ? await makeThrowaway(target, options, teardown) : await reachExisting(target, options);
+    const reach = target.isolation === "throwaway" ? makeThrowaway : reachExisting;
+    const copy = source && (await makeCopy(target, source, options, teardown));
+    const url = copy?.url ?? (await reach(target, options, teardown));
     const pool = openPool(url);
     teardown.add(() => closePool(pool));
     await requireSupportedServer(pool, url);
     options.signal?.throwIfAborted();
-    return { url, pool, close: () => teardown.close() };
+    return { url, pool, logins: copy?.logins, close: () => teardown.close() };
   });
 }
 
@@ -71,7 +75,7 @@ async function requireSupportedServer(pool: pg.Pool, url: string): Promise<void>
     .query<{ major: number }>("select current_setting('server_version_num')::int / 10000 as major")
     .catch((cause: unknown) => {
       const seen = `Could not connect to ${describeDatabase(url)}: ${messageOf(cause)}.`;
-      const fix = "Check that the server is up, and that database.url has the right user, password and sslmode.";
+      const fix = "Check that the server is up, and that its URL has the right user, password and sslmode.";
       throw new RigFault({ seen, fix }, { cause });
     });
   const major = rows[0]?.major ?? 0;

@@ -3,7 +3,7 @@ import { rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Target } from "../../../project/target.ts";
 import { runToEnd } from "../../../support/process/run-to-end.ts";
-import { connectionVariables, parseDatabaseUrl } from "./database-url.ts";
+import { clientVariables } from "./database-url.ts";
 import { findBinaries } from "./find-binaries.ts";
 
 const DUMP_TIMEOUT_MS = 6 * 60 * 60_000;
@@ -21,8 +21,7 @@ export async function saveDump(url: string, { name, root }: Target): Promise<str
       name: "pg_dump",
       command: [join(findBinaries()?.folder ?? "", "pg_dump"), "--format=custom", "--no-password", `--file=${draft}`],
       cwd: root,
-      // Arguments show in `ps`, so the password goes through the environment.
-      env: { ...connectionVariables(url), ...certificateVariables(url) },
+      env: clientVariables(url),
       timeoutMs: DUMP_TIMEOUT_MS,
       fix: "Use a pg_dump at least as new as the server. GAUNTLET_POSTGRES_BIN chooses its folder.",
     });
@@ -31,9 +30,4 @@ export async function saveDump(url: string, { name, root }: Target): Promise<str
   } finally {
     await rm(draft, { force: true });
   }
-}
-
-function certificateVariables(url: string): Record<string, string> {
-  const files = Object.entries(parseDatabaseUrl(url)).filter(([key]) => /^ssl(rootcert|cert|key)$/.test(key));
-  return Object.fromEntries(files.map(([key, file]) => [`PG${key.toUpperCase()}`, String(file)]));
 }

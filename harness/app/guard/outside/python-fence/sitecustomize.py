@@ -10,6 +10,7 @@ import weakref
 
 SETTINGS = json.loads(os.environ.get("GAUNTLET_FENCE", "{}"))
 STORES = SETTINGS.get("stores", [])
+NETWORK = json.loads(os.environ.get("GAUNTLET_NETWORK", "null"))
 LOOPBACK = re.compile(r"^((.+\.)?localhost|(::ffff:)?127(\.\d+){3}|::1?|0\.0\.0\.0)$", re.I)
 GREETING_BYTES = 256
 
@@ -76,6 +77,42 @@ def fence_sockets():
         guard(name, check_greeting)
 
 
+def close_network():
+    """Python looks a name up and then connects by address, so the addresses of open hosts are remembered."""
+    open_hosts = set(NETWORK["open"])
+    look_up = socket.getaddrinfo
+
+    def check(host, port):
+        host = os.fsdecode(host or "localhost").lower()
+        if host not in open_hosts and not LOOPBACK.match(host):
+            message = "%s %s:%s" % (NETWORK["notice"], host, port)
+            print(message, file=sys.stderr, flush=True)
+            raise PermissionError(message)
+
+    def look_up_if_open(host, port, *rest, **options):
+        # A program may ask for its own name, with no port, and mean to connect nowhere.
+        if not port and host == socket.gethostname():
+            return look_up(host, port, *rest, **options)
+        check(host, port)
+        found = look_up(host, port, *rest, **options)
+        open_hosts.update(address[4][0] for address in found)
+        return found
+
+    def guard(name):
+        original = getattr(socket.socket, name)
+
+        def guarded(connection, address):
+            if isinstance(address, tuple) and connection.type == socket.SOCK_STREAM:
+                check(address[0], address[1])
+            return original(connection, address)
+
+        setattr(socket.socket, name, guarded)
+
+    socket.getaddrinfo = look_up_if_open
+    guard("connect")
+    guard("connect_ex")
+
+
 def load_hidden_sitecustomize():
     """This file comes first on the path, so it runs the one that Python would have found."""
     here = os.path.dirname(os.path.abspath(__file__))
@@ -86,6 +123,8 @@ def load_hidden_sitecustomize():
 
 if SETTINGS.get("pinned"):
     pin_variables()
+if NETWORK:
+    close_network()
 if STORES:
     fence_sockets()
 load_hidden_sitecustomize()
