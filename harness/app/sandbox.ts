@@ -8,7 +8,6 @@ import type { Target } from "../project/target.ts";
 import type { Journal, JournalCheckpoint } from "../stores/postgres/journal/journal.ts";
 import type { RedisStore } from "../stores/redis/redis-store.ts";
 import type { Store } from "../stores/store.ts";
-import type { WriteOutcome } from "./guard/database-watch.ts";
 
 /** Every store at one moment. */
 export interface Checkpoint {
@@ -41,6 +40,13 @@ export interface SandboxOptions {
 
 /** `if no reset` asks only for an empty memory, which `app.reset` gives where there is one. */
 export type Restart = boolean | "if no reset";
+
+export interface WriteOutcome {
+  /** The request must have written, so it gets no benefit of the doubt. */
+  signedUp?: boolean;
+  /** The app said no, so that nothing was written says nothing about its database. */
+  turnedDown?: boolean;
+}
 
 export interface Sandbox {
   readonly appUrl: string;

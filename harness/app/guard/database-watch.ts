@@ -13,6 +13,7 @@ import { outgoingPorts } from "../../support/process/outgoing-ports.ts";
 import { poll } from "../../support/process/poll.ts";
 import type { App } from "../app.ts";
 import { statusOf } from "../http-get.ts";
+import type { WriteOutcome } from "../sandbox.ts";
 import { type Activity, type ActivitySample, activityBetween, activitySampler } from "./activity.ts";
 
 const PROBE_ROUNDS = 3;
@@ -25,13 +26,6 @@ const EXCUSED_WRITES = 2;
 
 /** Who has written so far, by the journal. A journey may write through Gauntlet's own pool. */
 export type Writers = "app" | "journey" | "nobody";
-
-export interface WriteOutcome {
-  /** The request must have written, so it gets no benefit of the doubt. */
-  signedUp?: boolean;
-  /** The app said no, so that nothing was written says nothing about its database. */
-  turnedDown?: boolean;
-}
 
 interface Rounds {
   asked: Activity[];
