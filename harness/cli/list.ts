@@ -3,13 +3,15 @@ import { type Listing, listingOf } from "../setup/listing.ts";
 import { EXIT } from "../support/errors.ts";
 import { oneLine } from "../support/text/escape.ts";
 import { clip, count } from "../support/text/words.ts";
+import { usualTests } from "../sweep/choose-journeys.ts";
 
 const MAX_CELL_LENGTH = 60;
 
 export async function list(options: { config?: string; json?: boolean }): Promise<number> {
   // What the project's files log as they load must not spoil the JSON.
   globalThis.console = new console.Console(process.stderr);
-  const listing = listingOf(await loadProject(options.config));
+  const project = await loadProject(options.config);
+  const listing = listingOf(project, await usualTests(project));
   process.stdout.write(`${options.json ? JSON.stringify(listing, null, 2) : textOf(listing)}\n`);
   return EXIT.clean;
 }

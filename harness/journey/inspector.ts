@@ -130,11 +130,14 @@ export class Inspector {
         return usePage();
       },
     };
+    const wasReader = this.#pageReaders.has(check);
     this.isBusy = true;
     try {
       // A page that does not load leaves the check with nothing to read, which makes it unverified.
-      if (this.pageUrl && this.#pageReaders.has(check)) await this.#page.goto(this.pageUrl).catch(() => null);
-      return await abortable(use({ pool: sandbox.pool, root: target.root, context, signal }), signal);
+      if (this.pageUrl && wasReader) await this.#page.goto(this.pageUrl).catch(() => null);
+      const outcome = await abortable(use({ pool: sandbox.pool, root: target.root, context, signal }), signal);
+      // It turned out to read a page that was not open here, as a spec's never is.
+      return this.pageUrl && !wasReader && this.#pageReaders.has(check) ? await this.#lend(check, use) : outcome;
     } finally {
       this.isBusy = false;
       if (!signal.aborted) await this.#page.closeSideTab();

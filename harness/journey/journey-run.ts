@@ -118,7 +118,8 @@ export class JourneyRun {
   }
 }
 
-/** The actor's own requests, in order. */
-export function exchangesOf({ steps }: Pick<JourneyRun, "steps">): Exchange[] {
-  return steps.flatMap(({ sends }) => sends.map(({ exchange }) => exchange));
+/** The actor's own requests, in order. Where a spec has several people, `beside` leaves out all but its sender's. */
+export function exchangesOf({ steps }: Pick<JourneyRun, "steps">, beside?: Exchange): Exchange[] {
+  const all = steps.flatMap(({ sends }) => sends.map(({ exchange }) => exchange));
+  return beside?.sender === undefined ? all : all.filter(({ sender = beside.sender }) => sender === beside.sender);
 }

@@ -11,13 +11,20 @@ export type Importer = (file: string) => Promise<Record<string, unknown>>;
 
 export function createImporter(root: string): Importer {
   // `expect` has to be of the same Playwright as the page, and Playwright refuses to load two copies of it.
-  const playwrightTest = createRequire(import.meta.url).resolve("playwright/test");
+  const playwrightTest = (): object => ({ ...createRequire(import.meta.url)("playwright/test"), default: undefined });
   const jiti = createJiti(join(root, "gauntlet.config.ts"), {
     tsconfigPaths: true,
     interopDefault: true,
-    alias: { "@playwright/test": playwrightTest, "playwright/test": playwrightTest },
-    // The user's files get the copy of Gauntlet that is running, even when the project has none installed.
-    virtualModules: { "gauntlet-harness": authoring },
+    virtualModules: {
+      // The user's files get the copy of Gauntlet that is running, even when the project has none installed.
+      "gauntlet-harness": authoring,
+      get "@playwright/test"() {
+        return playwrightTest();
+      },
+      get "playwright/test"() {
+        return playwrightTest();
+      },
+    },
   });
   return async (file) => {
     try {

@@ -15,6 +15,15 @@ export interface SpecRunner {
   strayFile?: string;
 }
 
+/** The app as the Playwright config knows it. */
+export interface UsualServer {
+  url?: string;
+  /** What its `webServer` would be given, beyond what it inherits. */
+  env: Record<string, string>;
+  /** The commands of any further `webServer`. */
+  others: string[];
+}
+
 export interface SpecTest {
   kind: "journey";
   /** `e2e/cart.spec.ts › Cart › adds a mug` */
@@ -28,9 +37,8 @@ export interface SpecTest {
   otherProjects: string[];
   /** Its groups and title, after those of the earlier tests of its serial group, which it needs. */
   titlePaths: string[][];
-  /** Where the Playwright config expects the app. */
-  usualUrl?: string;
-  /** The spec or its saved login names that address, so the browser has to stay on it. */
+  server: UsualServer;
+  /** The spec or its saved login names the server's address, so the browser has to stay on it. */
   keepsUrl: boolean;
 }
 

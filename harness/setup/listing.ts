@@ -4,6 +4,7 @@ import type { Isolation, Stakes } from "../model/result.ts";
 import { appVariables } from "../project/app-variables.ts";
 import type { TargetConfig } from "../project/config.ts";
 import type { Project } from "../project/load-project.ts";
+import type { SpecTest } from "../project/spec-test.ts";
 import { isCopy, isolationOf } from "../project/target.ts";
 import { Secrets } from "../secrets/secrets.ts";
 
@@ -23,12 +24,12 @@ export interface Listing {
   targets: { name: string; default: boolean; isolation: Isolation; app: string; database: string | null }[];
 }
 
-export function listingOf({ config, journeys, stations }: Project): Listing {
+export function listingOf({ config, journeys, stations }: Project, tests: SpecTest[] = []): Listing {
   const secrets = new Secrets(config.secrets);
   secrets.learnEnvironment(process.env);
   return {
     format: 1,
-    journeys: journeys.map(({ name, file }) => ({ name, file })),
+    journeys: [...journeys, ...tests].map(({ name, file }) => ({ name, file })),
     stations: stations.map(({ name, file, stakes = "medium", tables = [], routes = [], checks = [], deep }) => ({
       ...{ name, file, stakes, tables, routes },
       checks: checks.map((check) => ({ name: check.name, kind: check.kind })),

@@ -42,6 +42,11 @@ export async function chooseJourneys(project: Project, choice: Choice, progress?
   });
 }
 
+/** The specs' tests that a plain sweep plays. */
+export async function usualTests(project: Project): Promise<SpecTest[]> {
+  return (await findTests(project.root, usualSpecs(project))).tests;
+}
+
 export async function journeyNamed(project: Project, name: string): Promise<Playable> {
   const found = await findJourney(project, name);
   if (found) return found;

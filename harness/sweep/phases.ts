@@ -14,6 +14,7 @@ import { unseenWriteDoubts } from "../journey/confirm-database.ts";
 import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
 import { beginAgain } from "../journey/play-run.ts";
 import type { Rig } from "../journey/rig/rig.ts";
+import { gapsOfSpec } from "../journey/spec/gaps.ts";
 import type { Finding, Gap, Handoff } from "../model/result.ts";
 import type { RunTime } from "../model/time-spent.ts";
 import type { Project } from "../project/load-project.ts";
@@ -83,6 +84,7 @@ export class Run {
   async sweep(journey: Playable, openRepros: Repro[], copies: Copies): Promise<void> {
     const { rig, plan, board } = this;
     this.lookAround();
+    this.gaps.push(...gapsOfSpec(journey));
     this.reruns = await runRepros(rig, journey, openRepros);
     for (const { id, outcome } of this.reruns) rig.progress.done(`Replayed ${id}: ${outcome.replace("-", " ")}`);
 

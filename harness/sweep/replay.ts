@@ -1,6 +1,7 @@
 import { reproNamed } from "../findings/audit/named-entry.ts";
 import { withRig } from "../journey/rig/with-rig.ts";
 import type { Finding, Replay, Restore } from "../model/result.ts";
+import { withServerVariables } from "../project/server-variables.ts";
 import { finishedRuns } from "../report/run-folders.ts";
 import { EXIT, type ExitCode } from "../support/errors.ts";
 import { findJourney } from "./choose-journeys.ts";
@@ -54,7 +55,7 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
     };
   }
 
-  return inSetting(project, { ...options, target }, async (setting) => {
+  return inSetting(withServerVariables(project, journey), { ...options, target }, async (setting) => {
     const ending = await withRig({ ...setting, headed: options.headed }, (rig) => runRepros(rig, journey, [repro]));
     if (!ending.finished) throw failureOf(ending);
     const { outcome, reason, reproducible } = ending.value[0] as Rerun;

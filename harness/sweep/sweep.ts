@@ -8,6 +8,7 @@ import { doubtsAboutRestore } from "../findings/exit-code.ts";
 import { type Repro, readReproFile } from "../findings/repro/repro-file.ts";
 import { type Ending, withRig } from "../journey/rig/with-rig.ts";
 import { RESULT_FORMAT, type Result } from "../model/result.ts";
+import { withServerVariables } from "../project/server-variables.ts";
 import { requireRoomForReports } from "../report/run-folders.ts";
 import { IncompleteRestore } from "../stores/restores.ts";
 import { GauntletError, messageOf, RigFault } from "../support/errors.ts";
@@ -31,7 +32,7 @@ export async function sweep(
   const journey =
     series?.journeys.find(({ name }) => name === options.journey) ?? (await journeyNamed(project, options.journey));
 
-  return inSetting(project, options, async (setting) => {
+  return inSetting(withServerVariables(project, journey), options, async (setting) => {
     const { jobs = 1 } = options;
     refuseUncopyable(setting.target, jobs);
     await requireRoomForReports(project.root);

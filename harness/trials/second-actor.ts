@@ -142,7 +142,7 @@ async function byBrowser(replayer: Replayer, { journeyRun: theirs, exchange, bef
     played,
     (recorded) => translator.translate(recorded).request,
   );
-  return { ...second, exchanges: exchangesOf(theirs).filter(({ event }) => event.at <= exchange.event.at) };
+  return { ...second, exchanges: exchangesOf(theirs, exchange).filter(({ event }) => event.at <= exchange.event.at) };
 }
 
 function arrived(

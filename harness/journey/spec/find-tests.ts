@@ -25,16 +25,23 @@ export async function findTests(root: string, paths: string[], grep?: string): P
   const missing = paths.find((path) => !existsSync(path));
   if (missing)
     throw new UsageError({ seen: `There is no spec at ${missing}.`, fix: "Name a spec file, or a folder of them." });
+  // A test that matches still needs those before it in its serial group, which only the whole list has.
+  const matching = async (whole: Outcome, runner: SpecRunner, where: string[]): Promise<FoundTests> => {
+    const all = testsIn(whole, runner, root);
+    if (grep === undefined) return all;
+    const { tests, skipped } = testsIn(await list(runner, where, grep), runner, root);
+    return { tests: all.tests.filter(({ name }) => tests.some((test) => test.name === name)), skipped };
+  };
   const found: FoundTests[] = [];
   const real = paths.map((path) => realpathSync(path));
   for (const alike of groupBy(real, (path) => configFor(root, path)).values()) {
     const runner = runnerFor(root, alike[0] as string);
-    const outcome = await list(runner, alike, grep);
-    found.push(testsIn(outcome, runner, root));
+    const outcome = await list(runner, alike);
+    found.push(await matching(outcome, runner, alike));
     const isListed = (path: string): boolean => outcome.tests.some(({ file }) => file === path);
     for (const strayFile of alike.filter((path) => statSync(path).isFile() && !isListed(path))) {
       const stray = { ...runner, strayFile };
-      found.push(testsIn(await list(stray, [strayFile], grep), stray, root));
+      found.push(await matching(await list(stray, [strayFile]), stray, [strayFile]));
     }
   }
   const tests = found.flatMap((some) => some.tests);
@@ -70,7 +77,7 @@ function runnerFor(root: string, path: string): SpecRunner {
   });
 }
 
-async function list(runner: SpecRunner, paths: string[], grep: string | undefined): Promise<Outcome> {
+async function list(runner: SpecRunner, paths: string[], grep?: string): Promise<Outcome> {
   const folder = await makeTempFolder("spec");
   const args = ["--list", "--pass-with-no-tests", ...(grep ? [`--grep=${grep}`] : []), ...paths.map(patternForPath)];
   const { process, outcome } = startPlaywright({ runner, folder: folder.path, args });
@@ -98,7 +105,7 @@ function testsIn({ tests, projects }: Outcome, runner: SpecRunner, root: string)
   const runnable = own.filter(({ isSkipped }) => !isSkipped);
   const found = [...groupBy(runnable, nameOf)].map(([name, twins]): SpecTest => {
     const test = twins.find((twin) => projectOf(twin).browser === "chromium") ?? (twins[0] as ListedTest);
-    const { usualUrl, storageFile } = projectOf(test);
+    const { server, storageFile } = projectOf(test);
     const earlier = runnable
       .slice(0, runnable.indexOf(test))
       .filter(({ serialGroup }) => serialGroup !== undefined && serialGroup === test.serialGroup);
@@ -111,8 +118,8 @@ function testsIn({ tests, projects }: Outcome, runner: SpecRunner, root: string)
       project: test.project,
       otherProjects: twins.filter((twin) => twin !== test).map(({ project }) => project),
       titlePaths: [...earlier, test].map(({ titlePath }) => titlePath),
-      usualUrl,
-      keepsUrl: usualUrl !== undefined && written.some((file) => names(file, new URL(usualUrl).host)),
+      server,
+      keepsUrl: written.some((file) => server.url !== undefined && names(file, new URL(server.url).host)),
     };
   });
   const skipped = new Set(own.map(nameOf).filter((name) => !found.some((test) => test.name === name)));

@@ -3,6 +3,7 @@
  * the database did not hold, sent in a write request. From then on they are treated like any actor, so a second actor
  * can go the same way under another name. A spec that only signs in has a fixed user, as a journey may.
  */
+
 import pg from "pg";
 import { isWriteRequest } from "../../model/route.ts";
 import type { Actor } from "../../project/journey.ts";
@@ -11,6 +12,7 @@ import { controlOf } from "../../record/requests/classify.ts";
 import { type Field, fieldsOf, mapFields } from "../../record/requests/fields.ts";
 import { tokenHeadersOf } from "../../record/requests/headers.ts";
 import { exchangesOf, type JourneyRun } from "../journey-run.ts";
+import { markSenders } from "./senders.ts";
 
 const ADDRESS = /^[^\s@]+@[^\s@]+\.[^\s@]+$/;
 const LOGIN_FIELD = /^(user_?name|login|handle|nick_?name)$/i;
@@ -71,6 +73,8 @@ export class SpecPeople {
     );
     if (signedUp) journeyRun.actor = signedUp;
     if (signedUp) journeyRun.rig.actors.firstOfSpec ??= { actor: signedUp, group: journeyRun.runOptions.actorGroup };
+
+    markSenders(exchangesOf(journeyRun));
 
     // Beside a signed-in page, a request from nobody is a webhook, a cron trigger or a way to seed data.
     if (!exchangesOf(journeyRun).some((exchange) => isFromPage(exchange.request) && hasCredentials(exchange))) return;

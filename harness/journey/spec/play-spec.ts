@@ -37,7 +37,7 @@ export class SpecSource implements Source {
     this.#journeyRun = journeyRun;
     this.#test = test;
     this.#steps = steps;
-    this.#screen = new SpecScreen(journeyRun.browserSession);
+    this.#screen = new SpecScreen(journeyRun);
     this.#people = new SpecPeople(journeyRun);
   }
 

@@ -8,7 +8,7 @@ import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { type BirpcReturn, createBirpc } from "birpc";
 import type { BrowserContextOptions, Cookie, ViewportSize } from "playwright";
-import type { SpecRunner } from "../../project/spec-test.ts";
+import type { SpecRunner, UsualServer } from "../../project/spec-test.ts";
 import type { FindHidden, Glance } from "../browser/glance.ts";
 import type { Launching } from "../browser/launch.ts";
 import type { Gesture } from "../browser/page-scripts.ts";
@@ -61,7 +61,7 @@ export interface ListedProject {
   browser: string;
   /** Another project names it as a dependency or a teardown. */
   isSupport: boolean;
-  usualUrl?: string;
+  server: UsualServer;
   storageFile?: string;
 }
 

@@ -64,7 +64,7 @@ export async function startSpec(journeyRun: JourneyRun, test: SpecTest, teardown
     for (const open of sockets) open.destroy();
   });
 
-  rig.traffic.alias ??= new Alias(appUrl, test.usualUrl, rig.traffic.options.origins);
+  rig.traffic.alias ??= new Alias(appUrl, test.server.url, rig.traffic.options.origins);
   const file = join(rig.target.root, test.file);
   const playwright = startPlaywright({
     runner: test.runner,
@@ -74,7 +74,7 @@ export async function startSpec(journeyRun: JourneyRun, test: SpecTest, teardown
     play: {
       socket,
       proxyUrl: browserSession.proxy.url,
-      origin: new URL((test.keepsUrl && test.usualUrl) || appUrl).origin,
+      origin: new URL((test.keepsUrl && test.server.url) || appUrl).origin,
       ...rig.clients.launching,
       actionTimeoutMs: journeyRun.timeoutMs,
       context: { storageState: runOptions.storageState, timezoneId: runOptions.timezoneId },

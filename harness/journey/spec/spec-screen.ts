@@ -2,11 +2,14 @@
  * The actor's screen while a spec plays. Checks and trials later use Gauntlet's own browser in the actor's name, so at
  * each look that browser is given the spec's cookies, and in the end its storage and its size.
  */
+
 import type { Cookie } from "playwright";
 import { within } from "../../support/process/within.ts";
 import type { BrowserSession, Screen } from "../browser/browser-session.ts";
 import { BLANK_GLANCE, type Glance } from "../browser/glance.ts";
 import type { Gesture } from "../browser/page-scripts.ts";
+import type { Inspector } from "../inspector.ts";
+import type { JourneyRun } from "../journey-run.ts";
 import type { PageState, SpecSide } from "./protocol.ts";
 
 const LOOK_TIMEOUT_MS = 15_000;
@@ -15,15 +18,19 @@ export class SpecScreen implements Screen {
   /** The process whose action was the last. */
   peer: SpecSide | undefined;
   readonly #browserSession: BrowserSession;
+  readonly #inspector: Inspector;
   #cookies: Cookie[] = [];
   #page: PageState | undefined;
 
-  constructor(browserSession: BrowserSession) {
+  constructor({ browserSession, inspector }: JourneyRun) {
+    this.#inspector = inspector;
     this.#browserSession = browserSession;
   }
 
   async glance(): Promise<Glance> {
-    return (await this.#ask((peer) => peer.glance())) ?? BLANK_GLANCE;
+    const glance = await this.#ask((peer) => peer.glance());
+    this.#inspector.pageUrl = glance?.url ?? this.#inspector.pageUrl;
+    return glance ?? BLANK_GLANCE;
   }
 
   async photograph(glance: Glance): Promise<Buffer | undefined> {

@@ -21,6 +21,8 @@ export interface Exchange {
   cookies?: string[];
   /** The answer's headers, once it has come. */
   answerHeaders?: IncomingHttpHeaders;
+  /** Which of a spec's people sent it, where it has more than one. */
+  sender?: number;
   /** For a write from a page: its form controls as the actor left them, those nearest to the click first. */
   controls?: FormControl[];
 }

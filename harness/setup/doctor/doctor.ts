@@ -1,9 +1,11 @@
 /** Tries each thing that a sweep needs, by the code that a sweep uses, and goes on past whatever is wrong. */
+
 import { contextOptionsOf, launchBrowser } from "../../journey/browser/launch.ts";
 import type { BrowserConfig } from "../../project/config.ts";
 import { loadProject, type Project } from "../../project/load-project.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import { count } from "../../support/text/words.ts";
+import { usualTests } from "../../sweep/choose-journeys.ts";
 import type { CommonOptions } from "../../sweep/options.ts";
 import { inSetting } from "../../sweep/setting.ts";
 import { type Diagnosis, examine, PARTS, wrong } from "./diagnosis.ts";
@@ -48,7 +50,8 @@ export function examineNode(version: string): Diagnosis {
 
 function examineTarget(project: Project, options: CommonOptions): Promise<Diagnosis[]> {
   return inSetting(project, options, async (setting) => {
-    const { journeys, stations, configFile } = project;
+    const { stations, configFile } = project;
+    const journeys = [...project.journeys, ...(await usualTests(project))];
     const { target, secrets } = setting;
     const seen = `${configFile}, target "${target.name}": ${count(journeys.length, "journey")}, ${count(stations.length, "station")}.`;
     const contents: Diagnosis =

@@ -35,6 +35,7 @@ export function configSource(found: Survey): string {
     ...block("local", [...local, ...settings({ redis: found.redis })]),
   ];
   const config = [
+    ...settings({ specs: found.specs }),
     ...block("targets", targets),
     ...(context.length > 0 ? block("browser", block("context", context)) : []),
   ];

@@ -1,10 +1,12 @@
 /** What package.json says: the package manager, the scripts, and Prisma, Drizzle or Knex. */
+
 import { z } from "zod";
 import type { SourceTree } from "../../project/source-tree.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
 import { shellWord } from "../../support/text/escape.ts";
 import { borrowCommand } from "./borrowed-command.ts";
 import { type Guess, guess, type Stack } from "./guess.ts";
+import { PORT_FLAG, playwrightStack } from "./other-stacks.ts";
 
 const LOCKFILES = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 const RUNS_PROGRAM: Record<string, string> = { npm: "npx --no", pnpm: "pnpm exec", yarn: "yarn", bun: "bunx" };
@@ -26,6 +28,7 @@ const INTERACTIVE = /prisma migrate (dev|reset)/;
 const NEEDS_BUILD = /\b(next start|vite preview|remix-serve|react-router-serve)\b|\b(dist|build|\.output)\b/;
 const ENTRY_FILE = /^((src|app|server)\/)?(server|app|index|main)\.[cm]?js$/;
 const IGNORES_PORT = /^(vite|astro)( dev)?$|^react-router dev$/;
+const RUNS_ONE_SCRIPT = /^(?:npm|pnpm|yarn|bun)(?: run)? ([\w:.-]+)$/;
 
 const names = z.record(z.string(), z.string()).catch({});
 const manifestSchema = z.object({
@@ -69,6 +72,8 @@ function readManifest(tree: SourceTree): Manifest {
 function startCommand(project: NodeProject): Guess | undefined {
   const { tree, manifest, manager } = project;
   const { start = "", dev = "" } = manifest.scripts;
+  const ofSpecs = webServerCommand(project);
+  if (ofSpecs) return ofSpecs;
   // There may be no build to start, or a stale one.
   const prefersDev = NEEDS_BUILD.test(start) && dev !== "";
   const script = firstScript(project, prefersDev ? ["dev"] : ["start", "dev", "serve"]);
@@ -80,6 +85,20 @@ function startCommand(project: NodeProject): Guess | undefined {
     /\.listen\(|\bserve\(/.test(tree.read(file)),
   );
   return entry === undefined ? undefined : guess(`node ${shellWord(entry)}`, entry);
+}
+
+/** The specs pass against this one. It is taken only where it can be moved to another port, and needs no earlier build. */
+function webServerCommand(project: NodeProject): Guess | undefined {
+  const { tree, manifest, manager } = project;
+  const given = playwrightStack(tree).command;
+  if (!given) return undefined;
+  const name = RUNS_ONE_SCRIPT.exec(given.value)?.[1];
+  if (name === undefined) return given;
+  const body = manifest.scripts[name] ?? "";
+  const script = firstScript(project, [name]);
+  if (!script || (NEEDS_BUILD.test(body) && !/ build *&&/.test(body))) return undefined;
+  const port = IGNORES_PORT.test(body) || PORT_FLAG.test(body) ? `${manager === "npm" ? " --" : ""} --port $PORT` : "";
+  return guess(`${script.value}${port}`, given.from);
 }
 
 function firstScript({ manifest: { scripts }, manager }: NodeProject, wanted: string[]): Guess | undefined {

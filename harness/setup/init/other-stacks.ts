@@ -81,10 +81,14 @@ export function playwrightSetting(tree: SourceTree, section: string, key: string
   return file && value ? guess(value, file) : undefined;
 }
 
+export const PORT_FLAG: RegExp = /((?:--port|-p)[ =])\d+(?=[^&;|]*$)/;
+
 export function playwrightStack(tree: SourceTree): Stack {
   const command = playwrightSetting(tree, "webServer", "command");
   const borrowed = command && borrowCommand(command.value);
-  return borrowed ? { command: guess(borrowed, command.from) } : {};
+  return borrowed
+    ? { command: guess(borrowed.replace(PORT_FLAG, "$1$$PORT"), `the webServer in ${command.from}`) }
+    : {};
 }
 
 export function sqlStack(tree: SourceTree): Stack {

@@ -15,6 +15,7 @@ import {
   railsStack,
   sqlStack,
 } from "./other-stacks.ts";
+import { specsOf } from "./specs.ts";
 
 /** A Django or Rails project has a package.json too, for its assets. */
 const STACKS = [railsStack, pythonStack, goStack, nodeStack, procfileStack, playwrightStack, sqlStack];
@@ -35,6 +36,7 @@ export interface Survey {
   setup?: Guess;
   redis?: RedisUse;
   signUp?: Guess;
+  specs?: Guess<string[]>;
   locale?: Guess;
   timezoneId?: Guess;
   /** False when nothing shows that the app would use the sandbox's database. */
@@ -60,6 +62,7 @@ export function survey(tree: SourceTree): Survey {
     setup: setup.length > 0 ? guess(connected(setup.map(({ value }) => value).join(" && ")), setupSources) : undefined,
     redis: redisOf(tree),
     signUp: tree.search(/<form\b|\bform_(?:with|for)\b/gi).length > 0 ? routeLike(tree, SIGN_UP) : undefined,
+    specs: specsOf(tree),
     locale: playwrightSetting(tree, "use", "locale"),
     timezoneId: playwrightSetting(tree, "use", "timezoneId"),
     followsSandbox: connection.followsSandbox,

@@ -9,12 +9,14 @@ import { beginAgain, playAndAttribute } from "../../journey/play-run.ts";
 import type { Rig } from "../../journey/rig/rig.ts";
 import { withRig } from "../../journey/rig/with-rig.ts";
 import { isWriteRequest } from "../../model/route.ts";
-import { loadProject, type Project } from "../../project/load-project.ts";
+import { loadProject } from "../../project/load-project.ts";
+import { withServerVariables } from "../../project/server-variables.ts";
+import type { Playable } from "../../project/spec-test.ts";
 import type { PlayedStep } from "../../record/attribution/played-step.ts";
-import { UsageError } from "../../support/errors.ts";
 import { groupBy } from "../../support/group.ts";
 import { comment, indent, literal } from "../../support/text/code.ts";
 import { count } from "../../support/text/words.ts";
+import { chooseJourneys } from "../../sweep/choose-journeys.ts";
 import { atStations, rulesOf } from "../../sweep/learn.ts";
 import type { CommonOptions } from "../../sweep/options.ts";
 import { JOURNEY_ACTORS } from "../../sweep/run-repros.ts";
@@ -38,20 +40,15 @@ interface Draft {
 /** Gives the lines to show. */
 export async function draftStations(options: CommonOptions): Promise<string[]> {
   const project = await loadProject(options.config);
-  if (project.journeys.length === 0) {
-    throw new UsageError({
-      seen: "There is no journey to learn rules from.",
-      fix: "Write one in journeys/, or record one with `gauntlet watch`.",
-    });
-  }
-  const drafts = await inSetting(project, options, async (setting) => {
-    const ending = await withRig(setting, (rig) => draftsFrom(rig, project));
+  const journeys = await chooseJourneys(project, {}, options.progress);
+  const drafts = await inSetting(journeys.reduce(withServerVariables, project), options, async (setting) => {
+    const ending = await withRig(setting, (rig) => draftsFrom(rig, journeys));
     if (!ending.finished || ending.restore.status === "incomplete") throw failureOf(ending);
     return ending.value;
   });
   if (drafts.length === 0) return ["Nothing to draft: the journeys wrote no table that lacks a station."];
 
-  const lines = [`From ${count(project.journeys.length, "journey")}:`];
+  const lines = [`From ${count(journeys.length, "journey")}:`];
   for (const draft of drafts) {
     const names = draft.rules.filter(({ cases }) => cases[0].reading.sql).map(({ name }) => name);
     const file = join("stations", `${draft.station.name.match(/[\p{L}\p{N}]+/gu)?.join("-") ?? "table"}.ts`);
@@ -67,10 +64,10 @@ export async function draftStations(options: CommonOptions): Promise<string[]> {
   ];
 }
 
-async function draftsFrom(rig: Rig, project: Project): Promise<Draft[]> {
+async function draftsFrom(rig: Rig, journeys: Playable[]): Promise<Draft[]> {
   const steps: PlayedStep[] = [];
   const learned: LearnedRule[] = [];
-  for (const journey of project.journeys) {
+  for (const journey of journeys) {
     const journeyRun = await beginAgain(rig, { journey, seed: SEED, actorGroup: `${JOURNEY_ACTORS} ${journey.name}` });
     await playAndAttribute(journeyRun, {});
     await journeyRun.leave();
@@ -85,7 +82,7 @@ async function draftsFrom(rig: Rig, project: Project): Promise<Draft[]> {
 
   const { registry } = rig;
   registry.discover(steps.flatMap(({ changes }) => changes.map(({ table }) => table)));
-  const checks = atStations(agreedOn(learned), registry, await dismissedFingerprints(project.root));
+  const checks = atStations(agreedOn(learned), registry, await dismissedFingerprints(rig.target.root));
   return registry.stations
     .filter(({ definition }) => !definition)
     .map((station) => ({

@@ -56,16 +56,24 @@ async function whereBothAreAccepted(
   { request, replayer }: Subject,
   partner: Partner,
 ): Promise<Pick<Pair, "replayer" | "requests"> | undefined> {
-  const sends = exchangesOf(replayer.options.journeyRun);
+  const sends = exchangesOf(replayer.options.journeyRun, request.exchange);
   const sessionAt = ({ exchange }: WriteRequest): Session => {
     const before = sends.filter(({ event }) => event.at < exchange.event.at);
     return Session.of([...before, { ...exchange, answer: "", cookies: [], answerHeaders: {} }]);
   };
   const own = request.exchange.request;
   const [late, early] = [sessionAt(request), sessionAt(partner.request)];
-  const meetings = [{ from: request.before, own, other: signedLike(own, asSession(partner.raw, early, late)) }];
+  // Two of a spec's people each stay who they are.
+  const { sender = request.exchange.sender } = partner.request.exchange;
+  const isOnePerson = sender === request.exchange.sender;
+  const other = isOnePerson ? signedLike(own, asSession(partner.raw, early, late)) : partner.raw;
+  const meetings = [{ from: request.before, own, other }];
   if (partner.raw === partner.request.exchange.request)
-    meetings.push({ from: partner.request.before, own: asSession(own, late, early), other: partner.raw });
+    meetings.push({
+      from: partner.request.before,
+      own: isOnePerson ? asSession(own, late, early) : own,
+      other: partner.raw,
+    });
 
   for (const { from, own, other } of meetings) {
     const both = replayer.variant({ from, beside: partner.request });

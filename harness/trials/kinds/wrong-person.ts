@@ -115,7 +115,7 @@ async function trySecondActor(subject: Subject, run: CaseRunner<StrangerCase>): 
   const common = new Set(reached.flatMap(({ name, parents }) => [name, ...parents]));
   const rows = new Set([...rowsOf(subject).keys()].filter((name) => !common.has(name)));
 
-  const [actor, stranger] = [Session.of(exchangesOf(journeyRun)), Session.of(exchanges)];
+  const [actor, stranger] = [Session.of(exchangesOf(journeyRun, exchange)), Session.of(exchanges)];
   const viewer = { send: (request: RawRequest) => asSession(request, actor, stranger), exchanges };
   const forgery = { sender: "second actor", replayer, viewer, rows } as const;
   const pressButtons = (): Promise<Sight> => buttonsOfSecondActor(subject.replayer);

@@ -23,7 +23,7 @@ export async function bringNobody(replayer: Replayer): Promise<Nobody> {
   const raw = request.exchange.request;
   const isGuarded = [...fieldsOf(raw), ...tokenHeadersOf(raw)].some(({ name }) => namesForgeryToken(name));
   const bare = { request: anonymous(raw), lacksToken: isGuarded };
-  const journey = exchangesOf(journeyRun);
+  const journey = exchangesOf(journeyRun, request.exchange);
   const givers = journey.filter((page) => carriedBy(page).some(({ name }) => namesForgeryToken(name)));
   // The earliest is the likeliest to be open to all.
   const [read] = isGuarded ? readsAmong(givers, 0) : [];

@@ -48,7 +48,7 @@ export async function sightOf(
   const offers = (page: Exchange, sent: RawRequest): boolean =>
     inHtml ? hasControlFor(page, sent, pointers) : pointers.every((pointer) => showsId(page, pointer));
   const rows = [...ownRowsAt(journeyRun, request).values()];
-  const actorsReads = readsAmong(exchangesOf(journeyRun), exchange.event.at).map((read) => ({
+  const actorsReads = readsAmong(exchangesOf(journeyRun, exchange), exchange.event.at).map((read) => ({
     read: read.request,
     needs: addressOf(read.request, rows, pointers),
   }));
@@ -74,8 +74,8 @@ export async function sightOf(
     if (!opens) refused.add(read);
   }
 
-  const journey = Session.of(exchangesOf(journeyRun));
-  const actor = Session.of(exchangesOf(journeyRun).filter(({ event }) => event.at <= exchange.event.at));
+  const journey = Session.of(exchangesOf(journeyRun, exchange));
+  const actor = Session.of(exchangesOf(journeyRun, exchange).filter(({ event }) => event.at <= exchange.event.at));
   const refusedFirst = actorsReads.toSorted(
     (left, right) => Number(refused.has(right.read)) - Number(refused.has(left.read)),
   );

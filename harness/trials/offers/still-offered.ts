@@ -46,7 +46,7 @@ function looksFor(replayer: Replayer): { forControl: Look; forRows: Look } {
   const { cookie, authorization } = exchange.request.headers;
 
   const inAnswers = (offers: (page: Exchange) => boolean): Look => {
-    const reads = readsAmong(exchangesOf(journeyRun).filter(offers), exchange.event.at);
+    const reads = readsAmong(exchangesOf(journeyRun, exchange).filter(offers), exchange.event.at);
     return async (reset) => {
       if (reads.length === 0) return undefined;
       await reset();

@@ -23,7 +23,7 @@ export function renewalsFor(journeyRun: JourneyRun, request: WriteRequest): Rene
 
 /** For one-time tokens: the page that gave one is read again. */
 function freshFormTokens(journeyRun: JourneyRun, { exchange }: WriteRequest): Renewal {
-  const earlier = exchangesOf(journeyRun).filter(({ event }) => event.at < exchange.event.at);
+  const earlier = exchangesOf(journeyRun, exchange).filter(({ event }) => event.at < exchange.event.at);
   return {
     of: "form token",
     apply: (request, replayer) => withFreshTokens(request, earlier, (read) => replayer.send(read)),

@@ -1,7 +1,9 @@
 /** The second actor goes through the journey with no browser: the actor's requests, with ids and tokens of their own. */
+
 import { randomUUID } from "node:crypto";
 import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
 import { exchangesOf } from "../../journey/journey-run.ts";
+import { takeTurns } from "../../journey/spec/senders.ts";
 import { isWriteRequest } from "../../model/route.ts";
 import type { TableChange } from "../../model/tables.ts";
 import { commitsTo } from "../../record/attribution/jobs.ts";
@@ -53,6 +55,7 @@ export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequ
 
 function whyNotReplayable({ rig }: JourneyRun, steps: RecordedStep[], exchanges: Exchange[]): string | undefined {
   if (rig.clients.hasSavedLogin || rig.target.secondUser?.storageState) return "the journey begins with a saved login";
+  if (takeTurns(exchanges)) return "several people take turns";
   const isOthers = (step: RecordedStep): boolean =>
     step.calls.some(
       ({ event }) =>

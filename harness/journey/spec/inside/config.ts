@@ -1,4 +1,5 @@
 /** The config that the project's Playwright is given: its own, with the app's address and without `webServer`. */
+
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
@@ -6,10 +7,12 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import type { PlaywrightTestConfig } from "playwright/test";
 import { escapeRegExp } from "../../../support/text/escape.ts";
 import { readOrders } from "../protocol.ts";
+import { usualServer } from "./web-server.ts";
 
 type Project = NonNullable<PlaywrightTestConfig["projects"]>[number];
 
 const { runner, folder, play } = readOrders();
+const inherited = { ...process.env };
 const require = createRequire(join(runner.cwd, "package.json"));
 
 /** The project's Playwright is changed first, since its config may import its fixtures. */
@@ -52,20 +55,18 @@ function wrap(own: PlaywrightTestConfig): PlaywrightTestConfig {
 
 function wrapProject(own: PlaywrightTestConfig, project: Project, isSupport: boolean): Project {
   const use = { ...own.use, ...project.use };
-  const [server] = [own.webServer ?? []].flat();
-  const serverUrl = server?.url ? new URL(server.url).origin : server?.port && `http://localhost:${server.port}`;
-  const usualUrl = [use.baseURL, serverUrl].find((url): url is string => typeof url === "string" && URL.canParse(url));
+  const server = usualServer(own, use.baseURL, inherited);
   const stray = isSupport ? undefined : runner.strayFile;
   return {
     ...project,
     testDir: stray ? dirname(stray) : located(project.testDir ?? own.testDir ?? "."),
     ...(stray && { testMatch: new RegExp(`${escapeRegExp(stray)}$`), testIgnore: [] }),
     ...{ outputDir: join(folder, "output"), retries: 0, repeatEach: 1, ignoreSnapshots: true },
-    metadata: { ...own.metadata, ...project.metadata, gauntlet: { isSupport, usualUrl } },
+    metadata: { ...own.metadata, ...project.metadata, gauntlet: { isSupport, server } },
     use: {
       ...use,
       ...(play && {
-        baseURL: `${play.origin}${usualUrl?.replace(/^\w+:\/\/[^/]*/, "") ?? ""}`,
+        baseURL: `${play.origin}${server.url?.replace(/^\w+:\/\/[^/]*/, "") ?? ""}`,
         actionTimeout: play.actionTimeoutMs ?? use.actionTimeout,
         headless: !play.headed,
       }),
