@@ -19,8 +19,8 @@ export function strangerGroups(): string[] {
 }
 
 export class Actors {
-  /** Whom a spec signed up when it was first played, and for which group. */
-  firstOfSpec: { actor: Actor; group: string } | undefined;
+  /** The people whom a spec signed up when it was first played, and for which group. */
+  firstOfSpec: { people: Actor[]; group: string } | undefined;
   readonly #made = new Map<string, Actor>();
   readonly #names = new Set<string>();
   readonly #identities = new Set<string>();

@@ -146,8 +146,9 @@ export class Run {
     this.rig.registry.discover(written);
   }
 
-  #chooseDeep({ steps }: JourneyRun): Ranked[] {
-    const stop = steps.at(-1)?.failure ? `The journey stopped at "${steps.at(-1)?.title}".` : undefined;
+  #chooseDeep({ steps, runOptions }: JourneyRun): Ranked[] {
+    const stopped = isSpec(runOptions.journey) ? "The spec fails by itself, before any trial," : "The journey stopped";
+    const stop = steps.at(-1)?.failure ? `${stopped} at "${steps.at(-1)?.title}".` : undefined;
     if (stop) this.doubts.push(stop);
     const chosen: Ranked[] = [];
     for (const [ranked, reason] of whyNotDeep(this.ranking, this.plan)) {

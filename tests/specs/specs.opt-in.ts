@@ -66,7 +66,7 @@ test(
         test("closes a ticket", async ({ page }) => {
           await page.goto("/shop");
           await submit(page, "Open ticket", { Subject: "Chipped rim " + Date.now() });
-          await submit(page, "Close ticket");
+          await page.getByRole("listitem").filter({ hasText: "Chipped rim" }).getByRole("button", { name: "Close ticket" }).click();
         });`,
     });
     appendFileSync(

@@ -35,7 +35,7 @@ export class SpecPeople {
   /** Is told of each request before the app is. */
   async notice(exchange: Exchange): Promise<void> {
     if (!isWriteRequest(exchange.event)) return;
-    this.#avoidEarlierActor(exchange);
+    this.#avoidEarlierPeople(exchange);
     const fields = fieldsOf(exchange.request).filter(({ place, value }) => place === "body" && value !== "");
     const sent = (isWanted: (field: Field) => boolean): string | undefined => fields.find(isWanted)?.value;
     const password = sent((field) => isPassword(field, exchange));
@@ -68,12 +68,11 @@ export class SpecPeople {
     const stored = new Set(
       rows.flatMap(({ after }) => Object.values(after ?? {}).map((value) => value?.toLowerCase())),
     );
-    const signedUp = this.#newcomers.find(({ email, username }) =>
+    const people = this.#newcomers.filter(({ email, username }) =>
       [email, username].some((identity) => stored.has(identity.toLowerCase())),
     );
-    if (signedUp) journeyRun.actor = signedUp;
-    if (signedUp) journeyRun.rig.actors.firstOfSpec ??= { actor: signedUp, group: journeyRun.runOptions.actorGroup };
-
+    journeyRun.actor = people[0] ?? journeyRun.actor;
+    if (people.length > 0) journeyRun.rig.actors.firstOfSpec ??= { people, group: journeyRun.runOptions.actorGroup };
     markSenders(exchangesOf(journeyRun));
 
     // Beside a signed-in page, a request from nobody is a webhook, a cron trigger or a way to seed data.
@@ -85,14 +84,17 @@ export class SpecPeople {
   }
 
   /** A spec that always signs up with one address could not be played by a second actor while the first is there. */
-  #avoidEarlierActor(exchange: Exchange): void {
+  #avoidEarlierPeople(exchange: Exchange): void {
     const { rig, runOptions } = this.#journeyRun;
     const first = rig.actors.firstOfSpec;
     if (!first || first.group === runOptions.actorGroup) return;
-    exchange.request = mapFields(exchange.request, ({ value }) => {
-      const key = (["email", "username"] as const).find((one) => first.actor[one] === value);
-      return key && this.#given[key];
-    });
+    const others = new Map(
+      first.people.flatMap((person, place) => {
+        const other = rig.actors.get(runOptions.seed, runOptions.actorGroup, place);
+        return (["email", "username"] as const).map((key) => [person[key], other[key]] as const);
+      }),
+    );
+    exchange.request = mapFields(exchange.request, ({ value }) => others.get(value));
   }
 
   #hasWritten(): boolean {

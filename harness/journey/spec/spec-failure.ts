@@ -11,13 +11,15 @@ const SHOWN_ERRORS = 2;
 export function specFailure(errors: SpecError[], root: string): KnownFailure {
   const shown = errors.slice(0, SHOWN_ERRORS);
   const text = oneLine(
-    stripVTControlCharacters(shown.map(({ message = "" }) => message.replace(/^Error: /, "")).join(" ")),
+    stripVTControlCharacters(
+      shown.map(({ message = "" }) => message.replace(/^(\w*Error: |\w+\.apply: )+/, "")).join(" "),
+    ),
   );
   const isExpectation = /\bexpect(\.\w+)?\(/.test(text) && !SELECTOR_TROUBLE.test(text);
   // Without "at", the lines are taken as they stand. Playwright has mapped them to the source already.
   const place = placeIn(root, shown.map(({ stack = "" }) => stack.replace(/^\s*at /gm, "")).join("\n"));
   return new KnownFailure({
     kind: isExpectation ? "expectation" : "rig",
-    message: `The spec fails by itself: ${clip(text, 400) || "it threw."}${place ? ` (${place})` : ""}`,
+    message: `The spec failed: ${clip(text, 400) || "it threw."}${place ? ` (${place})` : ""}`,
   });
 }
