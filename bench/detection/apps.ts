@@ -47,7 +47,7 @@ export const VEREIN: App = {
 
 export const ODD: App = {
   name: "odd",
-  journeys: ["board", "store", "plans"],
+  journeys: ["board", "store", "plans", "hire"],
   root: join(REPO, "fixtures/odd"),
   parts: ["gauntlet.config.ts", "journeys", "app"],
   invitesQuestions: true,

@@ -45,6 +45,8 @@ const CAUSES: Partial<Record<TrialKind | FindingKind, Cause>> = {
   "bad-value": (step) => `A wrong value in ${step}`,
   duplicate: (step) => `Repeating ${step}`,
   "out-of-order": (step) => `A late delivery after ${step}`,
+  "second-thought": (step) => `Changing a value after ${step}`,
+  shortfall: (step) => `${step} with too little left`,
   "wrong-time": (step) => `Sending ${step} too late`,
   "wrong-person": (step) => `A stranger's ${step}`,
   "broken-handoff": (step) => `A failed write in ${step}`,
@@ -77,7 +79,7 @@ export function headlineOf(finding: Finding): string {
 function causeByTrial({ kind, trial }: Finding): Cause | undefined {
   if (!trial) return undefined;
   if (kind === "duplicate" && trial.kind === "race") return CAUSES.duplicate;
-  if (kind !== "invariant") return CAUSES[trial.kind];
+  if (kind !== "invariant" || trial.kind === "shortfall") return CAUSES[trial.kind];
   return (step, other) => (trial.with ? `${step} and ${other} in a row` : `${step} twice in a row`);
 }
 

@@ -1,7 +1,7 @@
 /** Hands the journal's changes to the learned rules: a whole journey's to learn from, and a trial's to judge. */
 import { judgeChanges } from "../checks/learned/judge.ts";
 import { learnRules, MAX_CHANGED_ROWS, type Stretch } from "../checks/learned/learn.ts";
-import { habitsOf } from "../checks/learned/mine/habits.ts";
+import { habitsOf, numbersShownIn } from "../checks/learned/mine/habits.ts";
 import type { LearnedRule } from "../checks/learned/rule.ts";
 import { writesOf } from "../checks/learned/writes.ts";
 import type { CheckOutcome } from "../checks/outcome.ts";
@@ -63,6 +63,7 @@ export async function learnFrom(walks: [Played, ...Played[]]): Promise<LearnedRu
     statements,
     typed.map(({ value }) => value),
   );
+  habits.shown = new Map(walks[0].steps.map(({ title, seen }) => [title, numbersShownIn(seen.text)]));
 
   return inTransaction({ pool, signal: rig.signal }, "read only", async (client) => {
     // The journal is read up to the very snapshot that the rows are read in.

@@ -38,6 +38,13 @@ export const DEFAULT_HINTS = {
   identity: "name username nickname email login handle".split(" "),
   /** Text columns whose changes a check ought to defend. */
   status: "status state".split(" "),
+  /** Statuses, columns and tables that say that something was taken back. */
+  undoing: [
+    ..."cancel cancelled canceled cancellation refund refunded return returned void voided reversed reversal".split(
+      " ",
+    ),
+    ..."rejected declined withdrawn expired deleted removed storniert annulé annulée cancelado cancelada".split(" "),
+  ],
   /** Paths at which other services deliver their news. */
   webhook: "webhook hook callback ipn".split(" "),
   /** Words for a stretch of time that the world settles once. */

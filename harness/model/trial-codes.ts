@@ -22,6 +22,9 @@ export const TRIAL_KINDS = [
   "wrong-person",
   "wrong-time",
   "out-of-order",
+  "typo",
+  "second-thought",
+  "shortfall",
 ] as const;
 export type TrialKind = (typeof TRIAL_KINDS)[number];
 
@@ -43,7 +46,6 @@ export type TrialReason =
   | "text-changed"
   | "text-stable"
   | "newer-kept"
-  | "last-write-wins"
   | "worked-out-again"
   | "same-day"
   | "no-second-request"
@@ -53,6 +55,7 @@ export type TrialReason =
   | "still-offered"
   | "newest-kept"
   | "no-harm"
+  | "not-overdrawn"
   // Broken
   | "crashed"
   | "check-broke"
@@ -71,6 +74,9 @@ export type TrialReason =
   | "day-stored-shifted"
   | "day-shown-shifted"
   | "paid-twice"
+  | "never-paid"
+  | "typo-gave-error"
+  | "overdrawn"
   | "not-offered"
   | "taken-too-late"
   | "moved-back"
@@ -88,4 +94,7 @@ export type TrialReason =
   | "job-wrote-nothing"
   | "no-second-actor"
   | "offer-unknown"
+  | "last-write-wins"
+  | "no-floor"
+  | "unchecked"
   | "not-set-up";

@@ -22,6 +22,8 @@ test("a race that only two of a crowd can meet is found, and replays until it is
     writeFileSync(join(project.folder, file), project.read(file).replace(text, replacement));
   // The race lies before the first round, and needs no volume.
   edit("journeys/knockout.ts", /STAGES = .*/, "STAGES = [];");
+  // Rivals would meet it too, in the journey's own step.
+  edit("journeys/knockout.ts", /("Save squad"\);\s*},\s*{) once: true/, "$1 trials: false");
   for (const later of ["eliminations", "leaderboard", "predictions"])
     rmSync(join(project.folder, `stations/${later}.ts`));
   edit("stations/tournaments.ts", "actors: 40,", "actors: 4, volume: 30,");

@@ -1,3 +1,4 @@
+import { decodeHTML } from "entities";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { shownBy } from "../../harness/record/requests/shown.ts";
@@ -12,6 +13,8 @@ import { attempt, evidence, insert, summary, update } from "../trials/evidence.t
 const line = (n) => [insert("a", { n, m: 650 }), update("b", { n: 100 }, { n: 100 + n * 650 })];
 const withdrawal = (n) => [update("a", { n: 50 }, { n: 50 - n })];
 const adjustment = (n) => [update("a", { n: 50 }, { n: 50 + n }), insert("b", { n })];
+const totalled = (n) => [insert("a", { n, m: n * 650 })];
+const COPIED = { type: "price", source: "c.n", isCopy: true };
 const plain = (n) => [insert("a", { n })];
 
 /** `app` gives the rows for a value. The journey sent 2. */
@@ -40,12 +43,10 @@ test.each([
     "broken rounded-one-way?",
   ],
   ["a weight", sent(1.5, line), "held value-harmless"],
-  [
-    "a price of the app's own",
-    sent(1, plain, {}, { type: "price", source: "c.n", isCharge: true }),
-    "broken price-taken",
-  ],
-  ["a hidden number of unknown origin", sent(1, plain, {}, { type: "price", isCharge: true }), "broken price-taken?"],
+  ["times a price in another row", sent(-1, totalled, {}, { rates: [7, 650] }), "broken charge-became-credit"],
+  ["a price of the app's own", sent(1, line, {}, COPIED), "broken price-taken"],
+  ["a copy that nothing is worked out from", sent(1, plain, { name: "price" }, COPIED), "broken price-taken?"],
+  ["a hidden number of unknown origin", sent(1, line, { name: "price" }, { type: "price" }), "broken price-taken?"],
   [
     "a price that is looked up again",
     sent(1, () => plain(2), {}, { type: "price", source: "c.n" }),
@@ -91,14 +92,15 @@ const VIEWS = {
 };
 
 /** Plays the trial against an app that stores `store(text)` and shows it in one of the views. */
-function typed(store, viewName, isEdit = true) {
+function typed(store, viewName, isEdit = true, inBrowser = undefined) {
   const [where, draw] = VIEWS[viewName];
   const view = { where, name: where === "text" ? "" : "s" };
   const probes = [{ mark: "q1", text: `Tea q1 ${ODD_CHARACTERS} end`, homes: ["a.s"], isEdit, view }];
   const save = (text, first) => {
     const [played, views] = [attempt([insert("a", { s: store(text) })]), [{ answer: draw(store(text)) }]];
-    const judgement = judgeText(evidence(played, []), { probes, views: () => views, first });
-    return { judgement, fates: fatesOf(probes, played.effect, views) };
+    const drawn = inBrowser ? [{ where: inBrowser[0], name: "", value: inBrowser[1](store(text)) }] : [];
+    const judgement = judgeText(evidence(played, []), { probes, views: () => views, drawn: () => drawn, first });
+    return { judgement, fates: fatesOf(probes, played.effect, views, drawn) };
   };
   const { judgement, fates } = save(probes[0].text);
   return summary(judgement.reason === "text-changed" ? save(textToResend(fates[0]), fates).judgement : judgement);
@@ -111,7 +113,24 @@ test.each([
   ["escaped once, on the way in", typed(escaped, "rawForm"), "held text-kept"],
   ["escaped once, and only shown", typed(escaped, "rawText"), "held text-kept"],
   ["cut at a quote by its form", typed((text) => text, "rawForm"), "broken text-unstable"],
-  ["given slashes", typed((text) => text.replace(/['"\\]/g, "\\$&"), "json"), "broken text-unstable"],
+  [
+    "given slashes",
+    typed((text) => text.replace(/['"\\]/g, "\\$&"), "json", true, ["control", String]),
+    "broken text-unstable",
+  ],
+  [
+    "escaped by an API, and decoded into its form",
+    typed(escaped, "json", true, ["control", decodeHTML]),
+    "held text-kept",
+  ],
+  ["escaped by an API, and decoded for display", typed(escaped, "json", false, ["text", decodeHTML]), "held text-kept"],
+  ["escaped by an API, and displayed so", typed(escaped, "json", false, ["text", String]), "broken text-unstable"],
+  [
+    "decoded for display, with its form not found",
+    typed(escaped, "json", true, ["text", decodeHTML]),
+    "broken text-unstable?",
+  ],
+  ["escaped by an API, and seen in no browser", typed(escaped, "json"), "broken text-unstable?"],
   ["escaped by an API that never edits it", typed(escaped, "json", false), "broken text-unstable?"],
   ["read as Latin-1", typed((text) => Buffer.from(text).toString("latin1"), "form"), "broken text-garbled"],
   ["stripped to question marks", typed((text) => text.replace("😀", "??"), "form"), "broken text-garbled?"],
@@ -145,7 +164,7 @@ const amount = { field: "x" };
 test.each([
   ["undoes an amount that the app moves", saved(10, { amount: { ...amount, movedBy: "Buy" } }), "broken amount-undone"],
   ["undoes a number named like one", saved(10, { amount }, { column: "stock" }), "broken amount-undone?"],
-  ["undoes any other number", saved(10, { amount }), "held last-write-wins"],
+  ["undoes any other number", saved(10, { amount }), "unverified last-write-wins"],
   ["ignores its own version", saved(12, { version: "v" }), "broken version-ignored"],
   ["is refused or merged", saved(9, { amount, version: "v" }), "held newer-kept"],
   [

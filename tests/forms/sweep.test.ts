@@ -6,10 +6,10 @@ test("an app's forms are held to what they say, and each repro passes once the a
   const result = await project.sweep([], { TZ: "UTC" });
   expect(foundIn(result)).toEqual([
     "book: confirmed shifted-day",
-    "book: confirmed trusted-price",
+    "book: suspected trusted-price",
     "motto: confirmed unsaved",
-    "rename: confirmed mangled",
     "rename: confirmed stale-form",
+    "rename: suspected mangled",
     "take: confirmed bad-value",
     "town: confirmed wiped",
   ]);

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { NameHints } from "../../harness/model/name-hints.ts";
 import { changesIn } from "../../harness/trials/effects/changes.ts";
-import { judgeDisorder } from "../../harness/trials/judges/disorder.ts";
+import { isStage, judgeDisorder } from "../../harness/trials/judges/disorder.ts";
 import { judgeLate } from "../../harness/trials/judges/late.ts";
 import { judgeRepeat } from "../../harness/trials/judges/repeat.ts";
 import { judgeStranger, trespassOn } from "../../harness/trials/judges/stranger.ts";
@@ -55,6 +54,7 @@ describe("a repeat that nobody marked", () => {
     update("a", { s: "new" }, { s: "paid" }),
     ...Array(times).fill(insert("c", { s: "paid", m: 3 })),
   ];
+  const entered = (times) => Array(times).fill(insert("c", { n: 500 }));
   const made = (times, row) => Array(times).fill(insert("a", row));
 
   test.each([
@@ -84,6 +84,8 @@ describe("a repeat that nobody marked", () => {
       moved(200),
       "broken second-effect?",
     ],
+    ["adds to rows that the app sums", { ...webhook, summed: ["c"] }, entered(1), entered(2), "broken second-effect"],
+    ["adds an amount to rows that it never sums", webhook, entered(1), entered(2), "broken second-effect?"],
     ["is a webhook that is only logged again", webhook, noted(1), noted(2), "held no-harm"],
     ["is still offered", undefined, moved(70), moved(40), "unverified second-effect"],
   ])("%s", (_, unmarked, once, twice, expected) => {
@@ -113,11 +115,23 @@ describe("an older delivery that comes last", () => {
   test.each([
     ["is passed over", to("delivered"), {}, "held newest-kept"],
     ["moves a status back", to("sent"), {}, "broken moved-back"],
-    ["overwrites some other value", to("sent"), { status: [] }, "broken moved-back?"],
+    ["overwrites some other value", to("sent"), { isStatus: false }, "broken moved-back?"],
     ["follows a newer one that was dropped", to("sent"), { wasApplied: false }, "broken moved-back?"],
-  ])("%s", (_, writes, { status = ["s"], wasApplied = true }, expected) => {
-    const given = { ...evidence(attempt(writes), [attempt(to("delivered"))]), hints: new NameHints({ status }) };
+  ])("%s", (_, writes, { isStatus = true, wasApplied = true }, expected) => {
+    const given = evidence(attempt(writes), [attempt(to("delivered"))]);
     const advances = changesIn(attempt([update("a", { s: "sent" }, { s: "delivered" })]).effect, given.comparer);
-    expect(summary(judgeDisorder(given, { advances, isCertain: true, wasApplied: () => wasApplied }))).toBe(expected);
+    const stages = isStatus ? advances.map(({ place }) => place) : [];
+    const played = { advances, stages, isCertain: true, wasApplied: () => wasApplied };
+    expect(summary(judgeDisorder(given, played))).toBe(expected);
+  });
+
+  test.each([
+    ["a word in any language", ["wartend", "gesendet", "zugestellt"], ["zugestellt"], true],
+    ["a code that the app chose", ["0", "1", "2"], ["delivered"], true],
+    ["a reading that was sent", ["0", "1", "2"], ["2"], false],
+    ["the latest event", [null, "opened", "clicked"], ["clicked"], false],
+    ["a description", ["Not sent yet", "At the depot", "In the van"], [], false],
+  ])("whether %s is a stage", (_, [first, from, to], delivered, expected) => {
+    expect(isStage({ from, to }, first, delivered)).toBe(expected);
   });
 });

@@ -13,6 +13,8 @@ import { type Case, cleanUpsOf, isEstablished, isGuardedInSql, isUsable } from "
 const PROMPT_JOB_MS = 250;
 const TIMES_BEHIND = 3;
 const SHARE_BEHIND = 0.9;
+/** Smaller numbers are on any page. */
+const MIN_TELLING_FIGURE = 10;
 
 /**
  * `journey`: the reading is on trial as much as the app. `trial`: it has survived the whole journey, and only requests
@@ -51,7 +53,23 @@ export function isBlamed(appraisal: Appraisal): appraisal is "contradiction" | "
 export function isAlwaysBehind(one: Case): boolean {
   const { trailed, keptIn, oldValues } = one.evidence;
   const isHabit = trailed >= TIMES_BEHIND && trailed >= keptIn.length * SHARE_BEHIND && oldValues.length === 0;
-  return isHabit && isUsable(one) && isNamedAsTotal(one.reading, one.ground.hints);
+  return isHabit && isUsable(one) && (isShownAsTotal(one) || isNamedAsTotal(one.reading, one.ground.hints));
+}
+
+/**
+ * After the write, the page shows the figure that is behind, and neither the right one nor what has just been added. A
+ * figure that is meant to be the previous one is hidden, or stands beside those.
+ */
+export function isShownAsTotal({ evidence, ground }: Case): boolean {
+  const [behind, right] = [new Set<number>(), new Set<number>()];
+  for (const { span, seen } of evidence.keptIn) {
+    const { stored, expected } = seen.after;
+    const shown = ground.habits.shown.get(span.step);
+    if (!shown?.has(stored) || stored < MIN_TELLING_FIGURE || isClose(stored, expected)) continue;
+    (shown.has(expected) || shown.has(Math.abs(expected - stored)) ? right : behind).add(stored);
+  }
+  // In a long table, some of the right figures are somebody else's.
+  return behind.size >= TIMES_BEHIND && behind.size > right.size;
 }
 
 export function appraise(one: Case, span: Span, seen: Observation, setting: Setting): Appraisal {

@@ -6,7 +6,7 @@ import type { Sample } from "../../model/result.ts";
 import { count } from "../../support/text/words.ts";
 import { Evidence as WrongRows } from "../compare/evidence.ts";
 import type { CheckOutcome } from "../outcome.ts";
-import { type Appraisal, appraise, type Innocence, isAlwaysBehind, isBlamed } from "./appraise.ts";
+import { type Appraisal, appraise, type Innocence, isAlwaysBehind, isBlamed, isShownAsTotal } from "./appraise.ts";
 import { type Slip, writesTo } from "./evidence.ts";
 import type { Measure, Observation, Reading } from "./readings/reading.ts";
 import { keyOf, type Row } from "./rows/state.ts";
@@ -66,7 +66,7 @@ function standingOf(one: Case, mustLast: boolean): Standing {
   const { reading, evidence } = one;
   const hasJob = evidence.lagMs !== null;
   const excuseOf = (slip: Slip): Appraisal => {
-    if (isAlwaysBehind(one)) return "question";
+    if (isAlwaysBehind(one)) return isShownAsTotal(one) ? "contradiction" : "question";
     // A move may take two requests, one for each reference.
     const mayBeHealed = hasJob || mustLast || reading.kind === "agreement";
     if (slip.end === "caught-up" || (slip.end !== "stays" && mayBeHealed)) return "job-pending";

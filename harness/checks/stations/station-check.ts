@@ -20,6 +20,12 @@ const KIND_OF: Record<StationCheck["check"]["kind"], FindingKind> = {
   corpus: "corpus",
 };
 
+/** A learned count or sum is a breakdown that nobody wrote: it works a stored number out from its rows. */
+export function findingKindOf(check: StationCheck["check"]): FindingKind {
+  const isTotal = check.kind === "learned" && ["count", "sum"].includes(check.cases[0].reading.kind);
+  return isTotal ? "mismatch" : KIND_OF[check.kind];
+}
+
 /** A corpus bounds a rate, and says nothing of any one answer. */
 export function strengthOfCheck({ kind }: StationCheck["check"]): CheckResult["strength"] {
   return kind === "corpus" ? "invariant" : kind;
@@ -43,7 +49,7 @@ export function brokenCheckFinding({ station, check }: StationCheck, outcome: Ch
     corpus: `"${check.name}" passes its gates.`,
   };
   return draftFinding(identityOf({ station, check }), {
-    kind: KIND_OF[check.kind],
+    kind: findingKindOf(check),
     station: station.name,
     check: check.name,
     claim: claims[check.kind],

@@ -7,6 +7,7 @@ import { oneLine } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
 import { type Control, draftFinding } from "../finding.ts";
 import { copiedIn } from "./copied.ts";
+import { type Journey, notGivenBackIn } from "./not-given-back.ts";
 import { type Save, savesIn, sayTold } from "./saves.ts";
 import { type Shifted, shiftedIn } from "./shifted.ts";
 import { type Surroundings, type Unsaved, unsavedIn } from "./unsaved.ts";
@@ -41,6 +42,24 @@ export function brokenPromises(around: Surroundings): BrokenPromise[] {
   );
   const perStep = uniqueBy(ordered, ({ finding }) => `${finding.kind} ${finding.step}`);
   return uniqueBy(perStep, ({ finding }) => finding.fingerprint);
+}
+
+export function amountsKept(journey: Journey): BrokenPromise[] {
+  const found = notGivenBackIn(journey).map(({ supply, column, by, takenIn, undoneIn, undoing }): BrokenPromise => {
+    const { table, before, after } = supply;
+    const cell = { table, column, row: supply, before: before?.[column] ?? null, after: after?.[column] ?? null };
+    const finding = draftFinding(["not-given-back", placeOf(cell), undoing], {
+      kind: "mismatch",
+      step: undoneIn.title,
+      claim: "What was taken for a row is given back when that row is deleted, cancelled or refunded.",
+      reality: `${placeOf(cell)} was not put back. "${takenIn.title}" moved it by ${by}, and "${undoneIn.title}" ${undoing}.`,
+      blast: `Anyone who does "${undoneIn.title}".`,
+      samples: [sampleOf(cell, cell.before, { shapes: [...journey.shapes.values()] })],
+    });
+    const question = `Is "${undoneIn.title}" meant to leave ${placeOf(cell)} as it is?`;
+    return { finding, control: controlOf(false, question), table };
+  });
+  return uniqueBy(found, ({ finding }) => finding.fingerprint);
 }
 
 function ofUnsaved(save: Save, route: string, all: Unsaved[], around: Surroundings): BrokenPromise[] {

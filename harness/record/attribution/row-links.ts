@@ -1,7 +1,7 @@
 /** Rows tie a write to earlier steps: it writes one of their rows again, or points at one. */
 
 import { targetOf } from "../../model/references.ts";
-import type { RowImage, TableChange, TableShape } from "../../model/tables.ts";
+import type { RowChange, RowImage, TableChange, TableShape } from "../../model/tables.ts";
 import type { PlayedStep } from "./played-step.ts";
 
 /** Those of `steps` that wrote a row which `changes` write again, or point at. */
@@ -55,5 +55,30 @@ export function pointedAt(change: TableChange, tables: Map<string, TableShape>):
   return (table?.columns ?? []).flatMap(({ name }) => {
     const target = table && targetOf(table, name, tables);
     return target ? imagesOf(change).map((row) => `${target} ${row[name]}`) : [];
+  });
+}
+
+/** A changed row, under a name that is the same in every attempt: `tickets 5`. */
+export interface NamedRow extends RowChange {
+  table: string;
+  name: string;
+  image: RowImage;
+  /** The names of the rows that it points at. */
+  parents: string[];
+}
+
+export function namedRowsIn(changes: readonly TableChange[], shapes: Map<string, TableShape>): NamedRow[] {
+  return changes.flatMap(({ table, rows }) => {
+    const shape = shapes.get(table);
+    if (!shape) return [];
+    return rows.map((row): NamedRow => {
+      const image = row.after ?? row.before ?? {};
+      const key = shape.key.length > 0 ? shape.key.map((column) => image[column]) : Object.values(image);
+      const parents = shape.columns.flatMap(({ name }) => {
+        const target = targetOf(shape, name, shapes);
+        return target && image[name] ? [`${target} ${image[name]}`] : [];
+      });
+      return { ...row, table, name: `${table} ${key}`, image, parents };
+    });
   });
 }

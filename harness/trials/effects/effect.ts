@@ -53,7 +53,7 @@ export function receiptOf({ response }: OutboundEvent): string | undefined {
   return RECEIPT.exec(response)?.[1];
 }
 
-function isReceiptStored(call: OutboundEvent, effect: Effect): boolean {
+export function isReceiptStored(call: OutboundEvent, effect: Effect): boolean {
   const receipt = receiptOf(call) ?? "";
   return receipt.length >= MIN_RECEIPT_CHARS && valuesIn(effect).has(receipt);
 }

@@ -2,7 +2,33 @@
 
 import type { HistoryEvent, OutboundEvent } from "../../model/events.ts";
 import type { NameHints } from "../../model/name-hints.ts";
-import { isAccepted, pathOf, receiptOf } from "./effect.ts";
+import { jsonSlots, pairSlots } from "../../record/requests/slots.ts";
+import { amountsIn, isSameAmount } from "./amounts.ts";
+import type { EffectComparer } from "./comparer.ts";
+import { type Effect, isAccepted, isReceiptStored, pathOf, receiptOf } from "./effect.ts";
+
+/** A call that was sent an amount which the written rows hold, and whose receipt the app stored. */
+export interface Payment {
+  call: OutboundEvent;
+  receipt: string;
+  amount: number;
+}
+
+export function paymentsIn(events: HistoryEvent[], effect: Effect, comparer: EffectComparer): Payment[] {
+  const held = effect.flatMap(({ table, rows }) =>
+    rows.flatMap(({ after }) => (after ? amountsIn(table, after, comparer) : [])),
+  );
+  return acceptedIn(events).flatMap((call) => {
+    const amount = numbersSentIn(call).find((sent) => held.some((one) => isSameAmount(one, sent)));
+    const receipt = receiptOf(call);
+    return amount !== undefined && receipt && isReceiptStored(call, effect) ? [{ call, receipt, amount }] : [];
+  });
+}
+
+export function numbersSentIn({ body }: OutboundEvent): number[] {
+  const slots = /^\s*[[{]/.test(body) ? jsonSlots(body) : pairSlots(body);
+  return slots.flatMap(({ value }) => (/^-?\d+(\.\d+)?$/.test(value) ? Number(value) : []));
+}
 
 export interface MovedTwice {
   call: OutboundEvent;
@@ -15,12 +41,14 @@ export function movedTwice(
   usualEvents: HistoryEvent[],
   events: HistoryEvent[],
   hints: NameHints,
+  payments: Payment[] = [],
 ): MovedTwice | undefined {
   const [usualCalls, calls] = [acceptedIn(usualEvents), acceptedIn(events)];
   // A call of another sort may have taken the money back.
   if (calls.some((call) => !usualCalls.some((usual) => isSameCall(usual, call)))) return undefined;
   const movesMoney = (call: OutboundEvent): boolean =>
-    hints.suggests("providerPayment", pathOf(call)) && !hints.suggests("providerPreparation", pathOf(call));
+    (payments.some((payment) => isSameCall(payment.call, call)) || hints.suggests("providerPayment", pathOf(call))) &&
+    !hints.suggests("providerPreparation", pathOf(call));
   for (const call of calls.filter(movesMoney)) {
     const receipts = receiptsFor(call, calls);
     const usual = receiptsFor(call, usualCalls).length;
@@ -29,11 +57,11 @@ export function movedTwice(
   return undefined;
 }
 
-function acceptedIn(events: HistoryEvent[]): OutboundEvent[] {
+export function acceptedIn(events: HistoryEvent[]): OutboundEvent[] {
   return events.filter((event) => event.kind === "outbound").filter(isAccepted);
 }
 
-function isSameCall(one: OutboundEvent, other: OutboundEvent): boolean {
+export function isSameCall(one: OutboundEvent, other: OutboundEvent): boolean {
   return one.provider === other.provider && one.method === other.method && pathOf(one) === pathOf(other);
 }
 

@@ -13,14 +13,16 @@ export const LATE_DELIVERY: Defect = {
 export interface DisorderCase extends TrialCase {
   /** What the newer one changed in the journey, from the values that the older one had left. */
   advances: Change[];
+  /** The places among them that hold a stage in the life of their row. */
+  stages: string[];
   isCertain: boolean;
   /** Whether the newer one had its effect before the older one came, in the latest attempt. */
   wasApplied(): boolean;
 }
 
 export function judgeDisorder(
-  { attempt, serials, comparer, hints }: Evidence,
-  { advances, isCertain, wasApplied }: Omit<DisorderCase, keyof TrialCase>,
+  { attempt, serials, comparer }: Evidence,
+  { advances, stages, isCertain, wasApplied }: Omit<DisorderCase, keyof TrialCase>,
 ): Judgement {
   const inOrder = (serials[0] as Attempt).effect;
   const isOf = (advance: Change) => (change: Change) => change.place === advance.place;
@@ -30,7 +32,7 @@ export function judgeDisorder(
   const undone = comparable.filter(
     (advance) => (left.find(isOf(advance))?.to ?? due.find(isOf(advance))?.from) === advance.from,
   );
-  const status = undone.find(({ column }) => hints.suggests("status", column));
+  const status = undone.find(({ place }) => stages.includes(place));
   const shown = status ?? undone[0];
   if (!shown) return { verdict: "held", reason: "newest-kept" };
 
@@ -47,4 +49,17 @@ export function judgeDisorder(
     reason: "moved-back",
     symptom: { ...symptomOf(inOrder, attempt.effect, comparer), tables: [table], reality, question },
   };
+}
+
+const WORD = /^[\p{L}_][\p{L}_.:-]{0,39}$/u;
+const CODE = /^\d$/;
+
+/**
+ * A stage is a word or a code that the row had before any delivery came, and that the deliveries move on. The latest
+ * reading of a meter is a number that was sent, and the latest event or place is empty until there is one.
+ */
+export function isStage({ from, to }: Change, first: string | null, delivered: string[]): boolean {
+  const values = [first, from, to].map((value) => value ?? "");
+  const areCodes = values.every((value) => CODE.test(value)) && !delivered.includes(to ?? "");
+  return areCodes || values.every((value) => WORD.test(value));
 }

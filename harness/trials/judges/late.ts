@@ -3,11 +3,11 @@
  * before. Nobody has said that it must add nothing, so it takes harm to make a finding. An amount that moves again is
  * harm, and so is a second thing made for one row. A line in a history or a count of versions is none.
  */
-import type { NameHints } from "../../model/name-hints.ts";
 import { amountsIn, isAmount, movesIn, timesMade } from "../effects/amounts.ts";
 import { changesIn, describeChange, quoted, symptomOf } from "../effects/changes.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
-import { describeEffect, type Effect, insertsTo, isProviderTable, pathOf, valuesIn } from "../effects/effect.ts";
+import { describeEffect, type Effect, insertsTo, isProviderTable, valuesIn } from "../effects/effect.ts";
+import { paymentsIn } from "../effects/receipts.ts";
 import type { Attempt } from "../replayer.ts";
 import type { Unmarked } from "../requests/write-request.ts";
 import type { Defect, Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
@@ -28,7 +28,6 @@ export interface Repeat {
   /** What the attempt would have left without the repeat. */
   base: Effect;
   comparer: EffectComparer;
-  hints: NameHints;
 }
 
 export interface Harm {
@@ -52,10 +51,8 @@ function movedAgain({ attempt, usual, base, comparer }: Repeat): Harm[] {
     }));
 }
 
-function actedAgain({ attempt, base, comparer, hints }: Repeat): Harm[] {
-  const isPayment = attempt.events.some(
-    (event) => event.kind === "outbound" && hints.suggests("providerPayment", pathOf(event)),
-  );
+function actedAgain({ attempt, base, comparer }: Repeat): Harm[] {
+  const isPayment = paymentsIn(attempt.events, attempt.effect, comparer).length > 0;
   return comparer.tables
     .filter(
       (table) => isProviderTable(table) && insertsTo(table, attempt.effect).length > insertsTo(table, base).length,
@@ -63,7 +60,7 @@ function actedAgain({ attempt, base, comparer, hints }: Repeat): Harm[] {
     .map((table) => ({ reality: `the ${table} was asked to act a second time.`, isSure: isPayment }));
 }
 
-function madeAgain({ attempt, usual, base, comparer, hints }: Repeat, { typed, namesRow }: Unmarked): Harm[] {
+function madeAgain({ attempt, usual, base, comparer }: Repeat, { typed, namesRow, summed }: Unmarked): Harm[] {
   // What also went into the row that was changed is only copied into a note of the change.
   const noted = valuesIn(usual.map((change) => ({ ...change, rows: change.rows.filter(({ before }) => before) })));
   return comparer.inView(attempt.effect).flatMap(({ table }): Harm[] => {
@@ -74,20 +71,21 @@ function madeAgain({ attempt, usual, base, comparer, hints }: Repeat, { typed, n
     const [amount] = amountsIn(table, row, comparer).sort((left, right) => right - left);
     const text = typed.find((value) => Object.values(row).includes(value) && !noted.has(value));
     const isThing = comparer.isPointedAt(table);
-    const isMoney = amount !== undefined && hints.suggests("money", table) && !hints.suggests("bookkeeping", table);
+    // A history holds amounts too, but nobody adds them up.
+    const isLedger = summed?.includes(table) === true;
     const hasAmount = amount !== undefined && amount >= MIN_AMOUNT;
     if (!isThing && !hasAmount && text === undefined) return [];
     const holding = hasAmount ? `, with its amount of ${amount}` : text === undefined ? "" : `, with ${quoted(text)}`;
-    const isSure = (isMoney && hasAmount) || (isThing && text !== undefined && namesRow === true);
+    const isSure = (isLedger && hasAmount) || (isThing && text !== undefined && namesRow === true);
     return [{ reality: `${table} got a second row${holding}.`, isSure }];
   });
 }
 
 /** The request, twice in a row. Nothing when the second did no harm. */
 export function symptomOfRepeat(evidence: Evidence, unmarked: Unmarked): Symptom | undefined {
-  const { attempt, serials, comparer, hints, request } = evidence;
+  const { attempt, serials, comparer, request } = evidence;
   const { effect } = serials[0] as Attempt;
-  const harm = harmOfRepeat({ attempt, usual: effect, base: effect, comparer, hints }, unmarked);
+  const harm = harmOfRepeat({ attempt, usual: effect, base: effect, comparer }, unmarked);
   if (!harm) return undefined;
   const isWebhook = unmarked.because === "webhook";
   const when = isWebhook ? "when it is delivered twice" : "once the page no longer offers it";
@@ -109,12 +107,12 @@ export interface LateCase extends TrialCase {
 }
 
 export function judgeLate(
-  { attempt, comparer, hints, request, checksHeld }: Evidence,
+  { attempt, comparer, request, checksHeld }: Evidence,
   { usual, unmarked, closedBy, onClosedRows }: Omit<LateCase, keyof TrialCase>,
 ): Judgement {
   if (comparer.areAlike([], attempt.effect)) return { verdict: "held", reason: "added-nothing" };
   const harms = [
-    harmOfRepeat({ attempt, usual, base: [], comparer, hints }, unmarked) ?? [],
+    harmOfRepeat({ attempt, usual, base: [], comparer }, unmarked) ?? [],
     changesIn(onClosedRows(attempt.effect), comparer).map((change): Harm => {
       const isNumber = comparer.numbersOf(change.table).includes(change.column);
       const isSure = isNumber && Math.abs(Number(change.to) - Number(change.from)) >= MIN_AMOUNT;

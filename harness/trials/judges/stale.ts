@@ -57,6 +57,7 @@ export function judgeStale(evidence: Evidence, { change, version, amount }: Stal
     return broken("version-ignored", `A newer change to ${place} was lost, although the form sent the old ${version}.`);
   const undone = `${place} went back from ${newer} to ${now}, although the user did not touch ${amount?.field}`;
   if (amount?.movedBy) return broken("amount-undone", `${undone}. ${amount.movedBy} moves it.`);
-  if (!amount || !hints.suggests("runningAmount", column)) return { verdict: "held", reason: "last-write-wins" };
+  // Nothing shows whether it is a setting or a stock. A name that says so is worth a question.
+  if (!hints.suggests("runningAmount", column)) return { verdict: "unverified", reason: "last-write-wins" };
   return broken("amount-undone", `${undone}.`, `Is this form the only thing that ever changes ${place}?`);
 }

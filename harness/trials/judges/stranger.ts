@@ -2,11 +2,13 @@
  * A stranger may change the actor's rows only where the app offers them that. What they did is told by the rows, and what
  * they are offered by their own pages.
  */
+
+import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
 import { isAmount, movesIn } from "../effects/amounts.ts";
 import { changesIn, describeChange, symptomOf } from "../effects/changes.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
 import type { Effect } from "../effects/effect.ts";
-import { type NamedRow, namedRowsIn, type Pointer, type Shapes } from "../offers/own-rows.ts";
+import type { Pointer, Shapes } from "../offers/own-rows.ts";
 import type { Sight } from "../offers/sight.ts";
 import type { Defect, Evidence, Judgement, TrialCase } from "../trial.ts";
 

@@ -39,6 +39,8 @@ export interface TextCase extends TrialCase {
   probes: Probe[];
   /** The pages and the data that were read after the latest attempt. */
   views(): Exchange[];
+  /** What a browser showed after it, where an API gave some text back changed. */
+  drawn?(): Shown[];
   /** Set when this case sends what came back from those. */
   first?: Fate[];
 }
@@ -51,7 +53,7 @@ const MAX_QUOTED_CHARS = 80;
 export function judgeText(evidence: Evidence, played: TextCase): Judgement {
   const refusal = judgeRefusal(evidence);
   if (refusal) return refusal;
-  const fates = fatesOf(played.probes, evidence.attempt.effect, played.views());
+  const fates = fatesOf(played.probes, evidence.attempt.effect, played.views(), played.drawn?.());
   if (fates.length === 0) return { verdict: "held", reason: "value-refused" };
   if (played.first) return judgeSecondSave(played.first, fates, evidence);
 
@@ -78,22 +80,25 @@ function judgeSecondSave(first: Fate[], second: Fate[], evidence: Evidence): Jud
 }
 
 /** A script may decode what an API gives it, or put it into the page as markup. A form and a page's text are what the user sees. */
-function isCertain({ probe, stored, shown }: Fate): boolean {
-  if (shown?.where === "json") return probe.isEdit && plain(stored) !== plain(probe.text);
-  return shown !== undefined;
+function isCertain({ shown }: Fate): boolean {
+  return shown !== undefined && shown.where !== "json";
 }
 
-export function fatesOf(probes: Probe[], effect: Effect, views: Exchange[]): Fate[] {
+export function fatesOf(probes: Probe[], effect: Effect, views: Exchange[], drawn: Shown[] = []): Fate[] {
   const written = cellsOf(effect).filter(wasWritten);
   return probes.flatMap((probe): Fate[] => {
-    const isMarked = (text: string | null): boolean => markAt(text ?? "", probe) >= 0;
+    const isMarked = (text: string | null): boolean => hasMark(text ?? "", probe);
     const cells = written.filter((cell) => probe.homes.includes(placeOf(cell)) && isMarked(cell.after));
     // The source may stand beside a rendering of it.
     const cell = cells.find(({ after }) => plain(after ?? "") === plain(probe.text)) ?? cells[0];
     const all = views
       .flatMap(shownBy)
       .filter(({ where, name, value }) => where === probe.view?.where && name === probe.view.name && isMarked(value));
-    const shown = all.find(({ value }) => plain(value).includes(ODD_CHARACTERS)) ?? all[0];
+    const seen = drawn.filter(({ value }) => isMarked(value));
+    // A page may decode the text that it shows, and not that in its edit form.
+    const inBrowser =
+      seen.find(({ where }) => where === "control") ?? seen.find(({ value }) => !probe.isEdit || ESCAPED.test(value));
+    const shown = inBrowser ?? all.find(({ value }) => plain(value).includes(ODD_CHARACTERS)) ?? all[0];
     return cell ? [{ probe, cell, stored: cell.after ?? "", shown }] : [];
   });
 }
@@ -107,6 +112,10 @@ export function textToResend({ probe, stored, shown }: Fate): string | undefined
 function isGarbled({ probe, stored, shown }: Fate): boolean {
   const odd = stored.slice(markAt(stored, probe));
   return (MISREAD.test(odd) || LOST.test(odd)) && !shown?.value.includes("é 😀");
+}
+
+export function hasMark(text: string, probe: Probe): boolean {
+  return markAt(text, probe) >= 0;
 }
 
 function markAt(text: string, { mark }: Probe): number {

@@ -7,9 +7,11 @@ import type { Sample } from "../../model/result.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import { cellsOf, placeOf, wasWritten } from "../../record/requests/cells.ts";
 import { shareSubject } from "../../record/requests/hints.ts";
-import { rounded } from "../effects/amounts.ts";
+import { isSameAmount, rounded } from "../effects/amounts.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
 import type { Effect } from "../effects/effect.ts";
+import { acceptedIn, numbersSentIn } from "../effects/receipts.ts";
+import type { Attempt } from "../replayer.ts";
 import { isAbout, type NumberField, SCALES } from "../requests/form.ts";
 import type { Defect, Evidence, Judgement, TrialCase } from "../trial.ts";
 import { judgeRefusal } from "./edited.ts";
@@ -21,6 +23,8 @@ export type WrongValue =
       value: number;
       /** The journey or the old rows have negative values there. */
       isSigned?: boolean;
+      /** The numbers in the rows that the written ones point at, such as a product's price. */
+      rates?: number[];
     }
   | {
       type: "price";
@@ -28,8 +32,8 @@ export type WrongValue =
       value: number;
       /** The column of an older row that the right figure comes from. */
       source?: string;
-      /** Its name says that it is money, and the page does not let the user set it. */
-      isCharge: boolean;
+      /** The page passes it along from there, and does not let the user set it. */
+      isCopy: boolean;
     }
   /** Too long, or not among the options. */
   | { type: "text"; value: string };
@@ -83,7 +87,7 @@ export function judgeValue(evidence: Evidence, { wrong }: ValueCase): Judgement 
     return isStored ? { verdict: "held", reason: "value-unchecked" } : harmless;
   }
   const trace = traceOf(wrong.field.number, wrong.value, serials[0]?.effect ?? [], attempt.effect, comparer);
-  if (wrong.type === "price") return judgePrice(wrong, trace) ?? harmless;
+  if (wrong.type === "price") return judgePrice(wrong, trace, evidence) ?? harmless;
   return outsideLimits(wrong, trace) ?? signTurned(wrong, trace, hints) ?? roundedOneWay(wrong, trace) ?? harmless;
 }
 
@@ -105,11 +109,12 @@ function outsideLimits({ field, value }: WrongNumber, { holding, following }: Tr
 }
 
 function signTurned(wrong: WrongNumber, trace: Trace, hints: NameHints): Judgement | undefined {
-  const { field, value, isSigned } = wrong;
+  const { field, value, isSigned, rates = [] } = wrong;
   if (value >= 0 || field.number <= 0 || isSigned || (field.min ?? 0) < 0) return undefined;
   const { holding, following, pairs } = trace;
   const names = `${field.name} ${field.control?.label ?? ""}`;
   const isTimesAPrice = ({ usual }: Pair): boolean =>
+    rates.some((rate) => isSameAmount(rounded(rate * field.number), usual.by)) ||
     pairs.some(
       (other) =>
         other.usual !== usual &&
@@ -118,15 +123,16 @@ function signTurned(wrong: WrongNumber, trace: Trace, hints: NameHints): Judgeme
     );
   const charges = following.filter(({ usual }) => usual.before !== undefined && usual.by < 0);
   const totals = following.filter((pair) => pair.usual.by > 0 && !isOneForOne(pair, field));
-  const proven = [...charges, ...totals.filter((pair) => isTimesAPrice(pair) || hints.suggests("price", pair.column))];
+  const proven = [...charges, ...totals.filter(isTimesAPrice)];
   const question = `May ${field.name} be negative?`;
   if (proven.length > 0) {
     const harm = proven.slice(0, 3).map(sayPair).join(", ");
     const reality = `${harm}. A ${field.name} of ${value} turns a charge into a credit.`;
     return broken("charge-became-credit", reality, proven, hints.suggests("signed", names) ? question : undefined);
   }
-  const [stored] = [...holding, ...following];
-  if (!stored || hints.suggests("signed", names) || !hints.suggests("unsigned", names)) return undefined;
+  const named = totals.find(({ column }) => hints.suggests("price", column));
+  const stored = named ?? [...holding, ...following][0];
+  if (!stored || hints.suggests("signed", names) || !(named || hints.suggests("unsigned", names))) return undefined;
   return broken(
     "stored-negative",
     `${sayPair(stored)}, since a ${field.name} of ${value} is taken.`,
@@ -152,14 +158,28 @@ function roundedOneWay({ field, value }: WrongNumber, { holding, following, pair
   return broken("rounded-one-way", reality, [total, whole], `May the two disagree when ${field.name} is a fraction?`);
 }
 
-function judgePrice(wrong: Extract<WrongValue, { type: "price" }>, { holding }: Trace): Judgement | undefined {
-  const { field, source, isCharge } = wrong;
+/** A copy may be only a note of what the page showed. It is a price if the app works something out from it, or pays it. */
+function judgePrice(
+  { field, value, source, isCopy }: Extract<WrongValue, { type: "price" }>,
+  { holding, pairs }: Trace,
+  { attempt, serials: [usual] }: Evidence,
+): Judgement | undefined {
   const [stored] = holding;
   if (!stored) return undefined;
   const known = source ? `${source} says ${stored.usual.after}` : `the page had it at ${field.value}`;
   const reality = `${placeOf(stored)} became ${stored.after} although ${known}. The app takes ${field.name} from the sender.`;
-  const question = source && isCharge ? undefined : `May the sender choose ${field.name}?`;
+  const isUsed =
+    pairs.some((pair) => !pairs.some((one) => isAt(one, pair) && (holding.includes(one) || one.by === one.usual.by))) ||
+    new Set(holding.map(({ table }) => table)).size > 1 ||
+    (sends(usual, field.number) && !sends(attempt, field.number) && sends(attempt, value));
+  const question = isCopy && isUsed ? undefined : `May the sender choose ${field.name}?`;
   return broken("price-taken", reality, holding, question, TRUSTED_PRICE);
+}
+
+function sends(attempt: Attempt | undefined, amount: number): boolean {
+  return acceptedIn(attempt?.events ?? []).some((call) =>
+    numbersSentIn(call).some((sent) => isSameAmount(sent, amount)),
+  );
 }
 
 function traceOf(right: number, wrong: number, clean: Effect, effect: Effect, comparer: EffectComparer): Trace {
@@ -193,6 +213,11 @@ function readingsIn(effect: Effect, comparer: EffectComparer): Reading[] {
       }),
     ),
   );
+}
+
+/** A new row is paired with each new row of the clean run. */
+function isAt(one: Pair, other: Pair): boolean {
+  return placeOf(one) === placeOf(other) && one.key === other.key;
 }
 
 function isOneForOne({ usual }: Pair, { number }: NumberField): boolean {

@@ -13,9 +13,12 @@ import { providerFault } from "./provider-fault.ts";
 import { race } from "./race.ts";
 import { retry } from "./retry.ts";
 import { rivals } from "./rivals.ts";
+import { secondThought } from "./second-thought.ts";
+import { shortfall } from "./shortfall.ts";
 import { staleForm } from "./stale-form.ts";
 import { timeZone } from "./time-zone.ts";
 import { twoValues } from "./two-values.ts";
+import { typo } from "./typo.ts";
 import { wrongPerson } from "./wrong-person.ts";
 import { wrongTime } from "./wrong-time.ts";
 import { wrongValues } from "./wrong-values.ts";
@@ -30,10 +33,13 @@ export const TRIALS: readonly Trial[] = [
   oddText,
   wrongValues,
   jobTwice,
+  typo,
+  shortfall,
   failedWrite,
   providerFault,
   pair,
   twoValues,
+  secondThought,
   earlyJob,
   lateJob,
   wrongPerson,

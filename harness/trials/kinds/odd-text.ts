@@ -6,7 +6,18 @@ import { mapFields } from "../../record/requests/fields.ts";
 import { unconditional, withHeaders } from "../../record/requests/headers.ts";
 import { Session } from "../../record/requests/session.ts";
 import { type Shown, shownBy } from "../../record/requests/shown.ts";
-import { fatesOf, judgeText, ODD_CHARACTERS, type Probe, type TextCase, textToResend } from "../judges/text.ts";
+import type { Effect } from "../effects/effect.ts";
+import {
+  fatesOf,
+  hasMark,
+  judgeText,
+  ODD_CHARACTERS,
+  type Probe,
+  type TextCase,
+  textToResend,
+} from "../judges/text.ts";
+import { drawnAt } from "../offers/drawn.ts";
+import { pressesBefore } from "../offers/pages.ts";
 import type { Replayer } from "../replayer.ts";
 import { canEdit, formOf, withValues } from "../requests/form.ts";
 import type { CaseRunner, Subject, Trial } from "../trial.ts";
@@ -62,7 +73,7 @@ async function tryProbes(subject: Subject, run: CaseRunner<TextCase>, probes: Pr
   });
   if (reason !== "text-changed") return verdict === "broken" || reason === "text-kept";
 
-  const first = fatesOf(probes, attempt?.effect ?? [], typed.views()).filter(textToResend);
+  const first = fatesOf(probes, attempt?.effect ?? [], typed.views(), typed.drawn?.()).filter(textToResend);
   const changed = first.map(({ probe }) => probe);
   const again = caseOf(
     subject,
@@ -77,11 +88,13 @@ function caseOf(subject: Subject, probes: Probe[], texts: string[]): Omit<TextCa
   const send = withValues(Object.fromEntries(probes.map(({ fieldId }, index) => [fieldId, texts[index] ?? ""])));
   const reads = [...new Set(probes.flatMap(({ view }) => view?.read ?? []))].slice(0, MAX_READS);
   let views: Exchange[] = [];
+  let drawn: Shown[] = [];
   return {
     replayer: subject.replayer,
     orders: [[subject.request.exchange.request]],
     probes,
     views: () => views,
+    drawn: () => drawn,
     async play(player) {
       const answers = await send(player);
       views = [];
@@ -91,19 +104,43 @@ function caseOf(subject: Subject, probes: Probe[], texts: string[]): Omit<TextCa
             read === subject.request.exchange ? answer : await player.send(await readAfter(answer, read, player)),
           );
       }
+      drawn = views.length > 0 ? await lookInBrowser(player, probes, views) : [];
       return answers;
     },
   };
 }
 
-/** The journey's read, aimed at this attempt's row: its id or its slug may differ, and so may the session. */
-async function readAfter(answer: Exchange, read: Exchange, player: Replayer): Promise<RawRequest> {
-  const [usual, fresh] = [cellsOf(player.request.prompt), cellsOf((await player.look()).effect)];
-  const renamed = (value: string): string | undefined => {
+/** An edit is looked for in its own form, and anything else on the page where the journey's step with that read ended. */
+async function lookInBrowser(player: Replayer, probes: Probe[], views: Exchange[]): Promise<Shown[]> {
+  const { step, exchange } = player.request;
+  if (!probes.some(({ view }) => view?.where === "json") || !exchange.controls) return [];
+  const { effect } = await player.look();
+  const changed = fatesOf(probes, effect, views).filter((fate) => fate.shown?.where === "json" && textToResend(fate));
+  const probe = changed[0]?.probe;
+  if (!probe) return [];
+  const presses = probe.isEdit ? pressesBefore(step, exchange) : [];
+  const reader = player.options.journeyRun.steps.find(({ sends }) =>
+    sends.some((send) => send.exchange === probe.view?.read),
+  );
+  const renamed = renamerFor(player, effect);
+  const url = (presses[0]?.url ?? (reader ?? step).seen.url).replace(/(?<=[^/][/=])[\w-]+/g, (id) => renamed(id) ?? id);
+  const labels = presses.slice(0, -1).map(({ label }) => label);
+  return drawnAt(player, { url, labels }, (text) => changed.some((fate) => hasMark(text, fate.probe)));
+}
+
+/** Gives what this attempt has in place of a value that the journey's request wrote, such as an id or a slug. */
+function renamerFor({ request }: Replayer, effect: Effect): (value: string) => string | undefined {
+  const [usual, fresh] = [cellsOf(request.prompt), cellsOf(effect)];
+  return (value) => {
     const old = usual.filter(({ before, after }) => after === value && before !== value);
     const now = fresh.filter((cell) => old.some((one) => placeOf(one) === placeOf(cell)));
     return now.some(({ after }) => after === value) ? undefined : (now[0]?.after ?? undefined);
   };
+}
+
+/** The journey's read, aimed at this attempt's row: its id or its slug may differ, and so may the session. */
+async function readAfter(answer: Exchange, read: Exchange, player: Replayer): Promise<RawRequest> {
+  const renamed = renamerFor(player, (await player.look()).effect);
   const request = mapFields(unconditional(read.request), ({ value }) => renamed(value));
   const cookie = Session.of([answer]).cookiesFor(request.url);
   return cookie ? withHeaders(request, { cookie }) : request;

@@ -4,7 +4,7 @@ import { isWriteRequest } from "../../model/route.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import { fieldsOf } from "../../record/requests/fields.ts";
 import { type Change, changesIn } from "../effects/changes.ts";
-import { type DisorderCase, judgeDisorder, LATE_DELIVERY } from "../judges/disorder.ts";
+import { type DisorderCase, isStage, judgeDisorder, LATE_DELIVERY } from "../judges/disorder.ts";
 import { webhookOf } from "../offers/webhooks.ts";
 import type { Replayer } from "../replayer.ts";
 import { sendUnwelcome } from "../requests/send-unwelcome.ts";
@@ -46,6 +46,7 @@ export const outOfOrder: Trial<DisorderCase> = {
         replayer: from,
         orders: [order],
         advances,
+        stages: stagesAmong(advances, subject),
         isCertain,
         wasApplied: () => wasApplied,
         async play(player) {
@@ -94,4 +95,12 @@ function advancesOf({ request, replayer: { comparer, options }, once }: Subject)
   return changesIn(once.effect, comparer).filter(
     ({ place, from, to }) => !others.some((other) => other.place === place && other.from === to && other.to === from),
   );
+}
+
+function stagesAmong(advances: Change[], { request, replayer: { comparer, options } }: Subject): string[] {
+  const all = options.journeyRun.steps.flatMap(({ changes }) => changesIn(changes, comparer));
+  const firstValueAt = ({ place, from }: Change): string | null =>
+    (all.find((change) => change.place === place) ?? { from }).from;
+  const delivered = fieldsOf(request.exchange.request).map(({ value }) => value);
+  return advances.filter((advance) => isStage(advance, firstValueAt(advance), delivered)).map(({ place }) => place);
 }

@@ -2,9 +2,11 @@
 import type { HistoryEvent, ProviderFault } from "../../model/events.ts";
 import { DUPLICATE, TORN_WRITE } from "../defects.ts";
 import { pathOf, providerTable } from "../effects/effect.ts";
-import { type MovedTwice, movedTwice } from "../effects/receipts.ts";
+import { type MovedTwice, movedTwice, paymentsIn } from "../effects/receipts.ts";
 import { type Fault, playFault } from "../faults.ts";
 import { type FaultCase, judgeFault } from "../judges/fault.ts";
+import { symptomOfUnpaid } from "../judges/unpaid.ts";
+import type { Attempt } from "../replayer.ts";
 import { isOnce } from "../requests/write-request.ts";
 import type { Subject, Symptom, Trial } from "../trial.ts";
 
@@ -40,13 +42,15 @@ export const providerFault: Trial<FaultCase> = {
   },
 
   judge(evidence, played) {
-    const { attempt, serials, request, hints } = evidence;
+    const { attempt, serials, request, hints, comparer } = evidence;
+    const once = serials[0] as Attempt;
     // Where a repeat is allowed, so is a second payment.
     const mayPayAgain = played.isRetried && !isOnce(request);
-    const twice = mayPayAgain ? undefined : movedTwice(serials[0]?.events ?? [], attempt.events, hints);
-    return twice
-      ? { verdict: "broken", reason: "paid-twice", symptom: symptomOf(twice) }
-      : judgeFault(evidence, played);
+    const payments = paymentsIn(once.events, once.effect, comparer);
+    const twice = mayPayAgain ? undefined : movedTwice(once.events, attempt.events, hints, payments);
+    if (twice) return { verdict: "broken", reason: "paid-twice", symptom: symptomOf(twice) };
+    const unpaid = played.strike() === "request" ? symptomOfUnpaid(evidence) : undefined;
+    return unpaid ? { verdict: "broken", reason: "never-paid", symptom: unpaid } : judgeFault(evidence, played);
   },
 };
 

@@ -3,6 +3,7 @@ import { whyUneditable, withFields } from "../../record/requests/fields.ts";
 import { RACE } from "../defects.ts";
 import { IS_SERIAL, judgeRace, type RaceCase } from "../judges/race.ts";
 import { fieldsIn } from "../offers/own-rows.ts";
+import { anotherLike } from "../requests/form.ts";
 import { mayBeRepeated } from "../requests/write-request.ts";
 import { racePair } from "../schedule/race-pair.ts";
 import type { Trial } from "../trial.ts";
@@ -44,11 +45,3 @@ export const twoValues: Trial<RaceCase> = {
 
   judge: judgeRace,
 };
-
-/** The same length and form, so that it passes the same validation: the first letter is another. */
-function anotherLike(text: string): string {
-  return text.replace(/\p{L}/u, (letter) => {
-    const other = letter.toLowerCase() === "q" ? "z" : "q";
-    return letter === letter.toLowerCase() ? other : other.toUpperCase();
-  });
-}

@@ -1,6 +1,7 @@
 /** A request that names the actor's rows comes from nobody, from a second actor, or inside the second actor's own. */
 
 import { exchangesOf } from "../../journey/journey-run.ts";
+import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { fieldsOf, whyUneditable, withFields } from "../../record/requests/fields.ts";
 import { anonymous, asSession, missingTokens, Session } from "../../record/requests/session.ts";
@@ -8,7 +9,7 @@ import type { Effect } from "../effects/effect.ts";
 import { judgeStranger, type StrangerCase, type Trespass, trespassOn, WRONG_PERSON } from "../judges/stranger.ts";
 import { bringNobody } from "../offers/nobody.ts";
 import { signsIn } from "../offers/once.ts";
-import { type NamedRow, namedRowsIn, ownRowsAt, type Pointer, pointersIn } from "../offers/own-rows.ts";
+import { ownRowsAt, type Pointer, pointersIn } from "../offers/own-rows.ts";
 import { type Sight, sightOf, type Viewer } from "../offers/sight.ts";
 import { buttonsOfNobody, buttonsOfSecondActor } from "../offers/strangers-buttons.ts";
 import type { Replayer } from "../replayer.ts";

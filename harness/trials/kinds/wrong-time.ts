@@ -1,11 +1,12 @@
 /** A request comes again after a later step has closed, cancelled, paid or deleted its subject, as from an old tab. */
 import type { RecordedStep } from "../../journey/journey-run.ts";
+import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
 import { type RawRequest, wasRefused } from "../../record/http/exchange.ts";
 import { whyUneditable, withFields } from "../../record/requests/fields.ts";
 import type { Effect } from "../effects/effect.ts";
 import { judgeLate, type LateCase, WRONG_TIME } from "../judges/late.ts";
 import { controlLeft, signsIn } from "../offers/once.ts";
-import { fieldsIn, type NamedRow, namedRowsIn, ownRowsAt, pointersIn } from "../offers/own-rows.ts";
+import { fieldsIn, ownRowsAt, pointersIn } from "../offers/own-rows.ts";
 import { stillOffered } from "../offers/still-offered.ts";
 import type { Attempt } from "../replayer.ts";
 import { sendUnwelcome, wentAmiss } from "../requests/send-unwelcome.ts";

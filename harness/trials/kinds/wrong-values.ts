@@ -11,6 +11,7 @@ import { uniqueBy } from "../../support/group.ts";
 import { rounded } from "../effects/amounts.ts";
 import { judgeValue, type ValueCase, type WrongValue } from "../judges/value.ts";
 import { canEdit, formOf, homesOf, type NumberField, numbersIn, withValues } from "../requests/form.ts";
+import { parentRowsOf } from "../requests/parent-rows.ts";
 import { pricesAmong } from "../requests/prices.ts";
 import type { CaseRunner, Subject, Trial } from "../trial.ts";
 
@@ -86,11 +87,14 @@ function targetsOf(subject: Subject): { numbers: NumberField[]; limited: Classif
 }
 
 async function tryNumbers(subject: Subject, run: CaseRunner<ValueCase>, field: NumberField): Promise<void> {
+  await subject.replayer.rewind();
   const isSigned = field.min === undefined && (await isKnownNegative(subject, field));
+  const parents = await parentRowsOf(subject.replayer, subject.request.prompt);
+  const rates = parents.flatMap(({ numbers }) => [...numbers.values()]);
   // A request that makes a row for each unit would make two billion.
   const makesOneEach = field.number > 1 && subject.request.prompt.some(({ inserted }) => inserted === field.number);
   for (const value of wrongNumbers(field).filter((one) => one !== HUGE || !makesOneEach)) {
-    const { verdict, symptom } = await run(caseOf(subject, field, { type: "number", field, value, isSigned }));
+    const { verdict, symptom } = await run(caseOf(subject, field, { type: "number", field, value, isSigned, rates }));
     if (verdict === "broken" && !symptom?.question) return;
   }
 }
@@ -113,7 +117,6 @@ async function isKnownNegative(subject: Subject, field: NumberField): Promise<bo
   const sent = alike.flatMap((exchange) => fieldsOf(exchange.request));
   if (sent.some(({ name, value }) => name === field.name && Number(value) < 0)) return true;
 
-  await replayer.rewind();
   const homes = homesOf(subject, field);
   // In a ledger, a transfer's own amount stands beside its negative.
   const written = cellsOf(request.prompt);

@@ -4,6 +4,7 @@
  */
 import type { JourneyRun } from "../../journey/journey-run.ts";
 import { isOpaque } from "../../record/requests/hints.ts";
+import { factsOf } from "../../record/sql/statement-facts.ts";
 import { isAccepted } from "../effects/effect.ts";
 import { harmOfRepeat } from "../judges/late.ts";
 import { type Attempt, inTurn, Replayer } from "../replayer.ts";
@@ -27,7 +28,7 @@ function asWebhook(journeyRun: JourneyRun, request: WriteRequest): Unmarked | un
   const webhook = webhookOf(journeyRun, request);
   if (!webhook) return undefined;
   const typed = typedIn(journeyRun, request).filter((value) => !webhook.about.includes(value) && !isOpaque(value));
-  return { because: "webhook", isCertain: webhook.isCertain, typed };
+  return { because: "webhook", isCertain: webhook.isCertain, typed, summed: summedIn(journeyRun) };
 }
 
 async function ifControlLeaves(replayer: Replayer, once: Attempt): Promise<Unmarked | undefined> {
@@ -38,9 +39,9 @@ async function ifControlLeaves(replayer: Replayer, once: Attempt): Promise<Unmar
 
   const unmarked = controlLeft(journeyRun, request);
   const callsProvider = once.events.some((event) => event.kind === "outbound" && isAccepted(event));
-  const { comparer, rig } = replayer;
+  const { comparer } = replayer;
   const repeat = { attempt: await replayer.serial([raw, raw]), usual: once.effect, base: once.effect };
-  if (!callsProvider && !harmOfRepeat({ ...repeat, comparer, hints: rig.hints }, unmarked)) return undefined;
+  if (!callsProvider && !harmOfRepeat({ ...repeat, comparer }, unmarked)) return undefined;
   const offer = await stillOffered(replayer, async () => void (await replayer.attempt(inTurn(raw))));
   return offer === "gone" ? unmarked : undefined;
 }
@@ -48,7 +49,13 @@ async function ifControlLeaves(replayer: Replayer, once: Attempt): Promise<Unmar
 /** What the judges need to know of a request whose control has left the page. */
 export function controlLeft(journeyRun: JourneyRun, request: WriteRequest): Unmarked {
   const namesRow = pointersIn(journeyRun, request, ownRowsAt(journeyRun, request)).length > 0;
-  return { because: "control-left", isCertain: true, namesRow, typed: typedIn(journeyRun, request) };
+  const typed = typedIn(journeyRun, request);
+  return { because: "control-left", isCertain: true, namesRow, typed, summed: summedIn(journeyRun) };
+}
+
+function summedIn({ steps }: JourneyRun): string[] {
+  const statements = steps.flatMap(({ events }) => events.flatMap((event) => (event.kind === "sql" ? event.text : [])));
+  return [...new Set(statements)].filter((text) => /\bsum\s*\(/i.test(text)).flatMap((text) => factsOf(text).reads);
 }
 
 /** A sign-in may always be made again, whatever the page shows to somebody who is signed in. */

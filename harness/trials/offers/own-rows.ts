@@ -2,23 +2,14 @@
 
 import type { JourneyRun } from "../../journey/journey-run.ts";
 import { exchangesOf } from "../../journey/journey-run.ts";
-import { targetOf } from "../../model/references.ts";
 import { looksLikeId } from "../../model/route.ts";
-import type { RowChange, RowImage, TableChange, TableShape } from "../../model/tables.ts";
+import type { TableShape } from "../../model/tables.ts";
+import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
 import { type ClassifiedField, classify } from "../../record/requests/classify.ts";
 import { isOpaque, shareSubject } from "../../record/requests/hints.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
 
 export type Shapes = Map<string, TableShape>;
-
-/** A changed row, under a name that is the same in every attempt: `tickets 5`. */
-export interface NamedRow extends RowChange {
-  table: string;
-  name: string;
-  image: RowImage;
-  /** The names of the rows that it points at. */
-  parents: string[];
-}
 
 export interface Pointer extends ClassifiedField {
   /** The name of its row. An id that the app encodes has none. */
@@ -28,22 +19,6 @@ export interface Pointer extends ClassifiedField {
 }
 
 const MIN_RANDOM_CHARS = 16;
-
-export function namedRowsIn(changes: readonly TableChange[], shapes: Shapes): NamedRow[] {
-  return changes.flatMap(({ table, rows }) => {
-    const shape = shapes.get(table);
-    if (!shape) return [];
-    return rows.map((row): NamedRow => {
-      const image = row.after ?? row.before ?? {};
-      const key = shape.key.length > 0 ? shape.key.map((column) => image[column]) : Object.values(image);
-      const parents = shape.columns.flatMap(({ name }) => {
-        const target = targetOf(shape, name, shapes);
-        return target && image[name] ? [`${target} ${image[name]}`] : [];
-      });
-      return { ...row, table, name: `${table} ${key}`, image, parents };
-    });
-  });
-}
 
 /** What the world makes under one of the actor's rows, such as an invoice, is theirs too. */
 export function ownRowsAt({ steps, rig }: JourneyRun, request: WriteRequest): Map<string, NamedRow> {

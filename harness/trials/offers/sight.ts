@@ -4,13 +4,14 @@
  */
 
 import { exchangesOf } from "../../journey/journey-run.ts";
+import type { NamedRow } from "../../record/attribution/row-links.ts";
 import { type Exchange, type RawRequest, wasRefused } from "../../record/http/exchange.ts";
 import { type Field, fieldsOf } from "../../record/requests/fields.ts";
 import { isOpaque } from "../../record/requests/hints.ts";
 import { hasControlFor, showsId } from "../../record/requests/offers.ts";
 import { asSession, Session } from "../../record/requests/session.ts";
 import type { Replayer } from "../replayer.ts";
-import { type NamedRow, ownRowsAt, type Pointer } from "./own-rows.ts";
+import { ownRowsAt, type Pointer } from "./own-rows.ts";
 import { readsAmong } from "./pages.ts";
 import { isInHtml } from "./still-offered.ts";
 

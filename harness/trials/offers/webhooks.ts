@@ -4,11 +4,11 @@
  */
 import type { JourneyRun } from "../../journey/journey-run.ts";
 import { looksLikeId } from "../../model/route.ts";
+import { namedRowsIn } from "../../record/attribution/row-links.ts";
 import { isFromPage } from "../../record/http/exchange.ts";
 import { fieldsOf, whyUneditable } from "../../record/requests/fields.ts";
 import { isOpaque, namesId } from "../../record/requests/hints.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
-import { namedRowsIn } from "./own-rows.ts";
 
 export interface Webhook {
   /** The values by which it names the thing that it is about. */

@@ -116,3 +116,11 @@ export async function sendOnce(replayer: Replayer, request: RawRequest): Promise
   await replayer.awaitJobs(async () => wasRefused(answer) || (await wroteNothing()));
   return answer;
 }
+
+/** The same length and form, so that it passes the same validation: the first letter is another. */
+export function anotherLike(text: string): string {
+  return text.replace(/\p{L}/u, (letter) => {
+    const other = letter.toLowerCase() === "q" ? "z" : "q";
+    return letter === letter.toLowerCase() ? other : other.toUpperCase();
+  });
+}

@@ -18,7 +18,7 @@ export function sendUnwelcome(request: RawRequest): Play {
 }
 
 /** The app broke or was not really asked, which the judges that all trials share have to see. */
-export function wentAmiss({ answers }: Attempt): boolean {
+export function wentAmiss({ answers }: Pick<Attempt, "answers">): boolean {
   return answers.some(
     ({ event }) => event.status === null || event.status === TOO_MANY_REQUESTS || isServerError(event),
   );

@@ -35,6 +35,8 @@ export interface Unmarked {
   namesRow?: boolean;
   /** What the sender wrote in it. */
   typed: string[];
+  /** The tables whose rows the app adds up. */
+  summed?: string[];
 }
 
 /** Whether a repeat must add nothing: the step is marked, the request's control leaves the page, or it is a webhook. */

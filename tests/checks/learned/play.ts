@@ -2,7 +2,7 @@ import type pg from "pg";
 import { afterAll, beforeAll } from "vitest";
 import { judgeChanges } from "../../../harness/checks/learned/judge.ts";
 import { learnRules } from "../../../harness/checks/learned/learn.ts";
-import { habitsOf } from "../../../harness/checks/learned/mine/habits.ts";
+import { habitsOf, numbersShownIn } from "../../../harness/checks/learned/mine/habits.ts";
 import { startTestPostgres, type TestPostgres } from "../../support/postgres.ts";
 
 /** One request. Its statements are separated by semicolons. `lagMs` makes it a job's. */
@@ -26,7 +26,7 @@ export function useApps() {
   return async (
     schema: string,
     steps?: Step[],
-    options: { disguised?: boolean; isShared?: boolean; typed?: string[] } = {},
+    options: { disguised?: boolean; isShared?: boolean; typed?: string[]; pages?: string[] } = {},
   ) => {
     await client.query("rollback; begin");
     const spell = options.disguised ? disguiseOf(schema) : (sql: string) => sql;
@@ -58,6 +58,7 @@ export function useApps() {
     const stretches = steps && [];
     for (const [place, step] of (steps ?? []).entries()) stretches.push(await send(step, place));
     const habits = await habitsOf(requests, statements, options.typed);
+    habits.shown = new Map(options.pages?.map((text, place) => [String(place), numbersShownIn(text)]));
     const rules = await learnRules(client, { stretches, habits, isShared: options.isShared });
     const standing = (wanted: string) => rules.filter((rule) => rule.standing === wanted);
     return {

@@ -151,14 +151,17 @@ test("blames a total that the next write heals, except on a shared database", as
 });
 
 test.each([
-  ["total_points", [["sum", "0", "question"]]],
-  ["previous_points", []],
-])("asks whether %s should be one round behind", async (column, expected) => {
+  ["total_points", [], [["sum", "0", "question"]]],
+  ["previous_points", [], []],
+  ["punkte", ["0", "31", "48", "92"], [["sum", "0", "contradiction"]]],
+  ["punkte", ["31 (0)", "48 (31)", "92 (48)", "117 (92)"], []],
+  ["punkte", ["0 + 31", "31 + 17", "48 + 44", "92 + 25"], []],
+])("%s is one round behind, and the pages show %j", async (column, pages, expected) => {
   const schema = `create table players (id serial primary key, ${column} int); insert into players values (1, 0);
     create table rounds (id serial primary key, player_id int references players, points int);`;
   const score = (points: number) =>
     `update players set ${column} = (select coalesce(sum(points), 0) from rounds); insert into rounds (player_id, points) values (1, ${points})`;
-  expect((await play(schema, [31, 17, 44, 25].map(score))).blamed).toEqual(expected);
+  expect((await play(schema, [31, 17, 44, 25].map(score), { pages })).blamed).toEqual(expected);
 });
 
 test("gives no tick to a rule that nothing exercised", async () => {

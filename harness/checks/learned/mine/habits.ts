@@ -24,6 +24,8 @@ export interface Habits {
   lookups: Lookup[];
   /** What users typed freely and the app never searched for, such as a name. It makes no kind of row, as a status does. */
   freeTexts: Set<string>;
+  /** The numbers on the page after each step, by its title. */
+  shown: Map<string | null, Set<number>>;
 }
 
 export function noHabits(): Habits {
@@ -34,6 +36,7 @@ export function noHabits(): Habits {
     counted: new Set(),
     lookups: [],
     freeTexts: new Set(),
+    shown: new Map(),
   };
 }
 
@@ -68,6 +71,13 @@ export async function habitsOf(
     }
   }
   return habits;
+}
+
+/** Each is read with its separators as marks of thousands, and as a decimal point too. */
+export function numbersShownIn(text: string): Set<number> {
+  const figures = text.match(/\d+([.,]\d+)*/g) ?? [];
+  const asDecimal = (figure: string): string => figure.replace(/[.,](?=.*[.,])/g, "").replace(",", ".");
+  return new Set(figures.flatMap((figure) => [Number(figure.replace(/[.,]/g, "")), Number(asDecimal(figure))]));
 }
 
 /** A long statement is recorded cut short, and no longer parses. */

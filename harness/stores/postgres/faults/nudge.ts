@@ -23,6 +23,14 @@ export async function readRow(pool: pg.Pool, place: Place): Promise<RowImage | u
   return (await pool.query<RowImage>(sql, place.key)).rows[0];
 }
 
+/** The first rows of a table that has a key. */
+export async function readRows(pool: pg.Pool, table: TableShape, limit: number): Promise<RowImage[]> {
+  const columns = table.columns.map(({ name }) => `${pg.escapeIdentifier(name)}::text`);
+  const order = table.key.map((name) => `t.${pg.escapeIdentifier(name)}`);
+  const sql = `select ${columns.join(", ")} from ${table.sqlName} t order by ${order.join(", ")} limit $1`;
+  return (await pool.query<RowImage>(sql, [limit])).rows;
+}
+
 /** Sets a number to `from` less `less`. Postgres subtracts, so that decimals stay exact. */
 export async function setAmount(pool: pg.Pool, place: Place, column: string, from: string, less = "0"): Promise<void> {
   const next = place.key.length + 1;

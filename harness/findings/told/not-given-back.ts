@@ -1,0 +1,139 @@
+/**
+ * One step takes from a stock, a balance or the free places for a row, and a later one deletes, cancels or refunds that
+ * row. If nothing is given back by the end of the journey, the app may have forgotten that path. It may also be meant,
+ * as with damaged goods or a fee, so this is only ever a question.
+ */
+import type { NameHints } from "../../model/name-hints.ts";
+import { isWriteRequest } from "../../model/route.ts";
+import type { TableShape } from "../../model/tables.ts";
+import { isEpoch, numberColumns } from "../../model/values.ts";
+import type { PlayedStep } from "../../record/attribution/played-step.ts";
+import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
+
+export type Step = Pick<PlayedStep, "title" | "changes" | "calls" | "queries" | "lateWrites">;
+
+export interface Journey {
+  steps: readonly Step[];
+  shapes: Map<string, TableShape>;
+  hints: NameHints;
+  isScratch(table: string): boolean;
+}
+
+export interface NotGivenBack {
+  /** The row that was taken from, as that left it. */
+  supply: NamedRow;
+  column: string;
+  by: number;
+  takenIn: Step;
+  undoneIn: Step;
+  /** What became of the row that it was taken for, as a clause. */
+  undoing: string;
+}
+
+/** A step, with the rows that it wrote. */
+interface Moment {
+  step: Step;
+  rows: NamedRow[];
+}
+
+/** Rows beyond these are a bulk write's. */
+const MAX_ROWS = 200;
+
+export function notGivenBackIn(journey: Journey): NotGivenBack[] {
+  const { steps, shapes, isScratch } = journey;
+  const moments = steps.map((step): Moment => {
+    const changes = step.changes.filter(({ table }) => !isScratch(table));
+    return { step, rows: namedRowsIn(changes, shapes).slice(0, MAX_ROWS) };
+  });
+  return moments.flatMap((taking, index) =>
+    taking.rows.flatMap((supply) =>
+      takenFrom(supply, journey).flatMap((column): NotGivenBack[] => {
+        const by = moveOf(supply, column);
+        const holders = holdersOf(supply, Math.abs(by), moments.slice(0, index + 1), shapes);
+        const later = moments.slice(index + 1);
+        const isGivenBack = ({ name, after }: NamedRow, move: number): boolean =>
+          name === supply.name && (!after || move * by < 0);
+        if (holders.length === 0 || later.some(({ rows }) => rows.some((row) => isGivenBack(row, moveOf(row, column)))))
+          return [];
+        for (const moment of later.filter(({ step }) => isByApp(step))) {
+          const undoing = undoingIn(moment, { supply, holders, written: taking.rows }, journey.hints);
+          if (undoing) return [{ supply, column, by, takenIn: taking.step, undoneIn: moment.step, undoing }];
+        }
+        return [];
+      }),
+    ),
+  );
+}
+
+function moveOf({ before, after }: NamedRow, column: string): number {
+  return before && after ? Number((Number(after[column] ?? 0) - Number(before[column] ?? 0)).toFixed(6)) : 0;
+}
+
+/** The numbers that fell, and those that rose towards a limit. Any other that rises may be a lifetime's total. */
+function takenFrom(row: NamedRow, { shapes, hints }: Journey): string[] {
+  const shape = shapes.get(row.table);
+  const numbers = (shape ? numberColumns(shape, shapes) : []).map(({ name }) => name);
+  const isLimitOf = (limit: string, used: string): boolean =>
+    moveOf(row, limit) === 0 && Number(row.image[limit]) >= Number(row.image[used]) && hints.suggests("ceiling", limit);
+  const isVersion = (column: string): boolean => hints.suggests("version", column);
+  return numbers.filter((column) => {
+    const move = isEpoch(row.image[column] ?? "") ? 0 : moveOf(row, column);
+    return move < 0 || (move > 0 && numbers.some((limit) => isLimitOf(limit, column)) && !isVersion(column));
+  });
+}
+
+/** The journey's rows that point at the supply and hold the amount. One of something needs no column. */
+function holdersOf(supply: NamedRow, amount: number, moments: Moment[], shapes: Journey["shapes"]): NamedRow[] {
+  const all = moments.flatMap(({ rows }) => rows);
+  const made = new Set(all.filter(({ before }) => !before).map(({ name }) => name));
+  const holdsAmount = ({ table, image }: NamedRow): boolean =>
+    numberColumns(shapes.get(table) as TableShape, shapes).some(({ name }) => Math.abs(Number(image[name])) === amount);
+  const latest = [...new Map(all.map((row) => [row.name, row])).values()];
+  return latest
+    .filter(({ name, after, parents }) => after && made.has(name) && parents.includes(supply.name))
+    .filter((row) => holdsAmount(row) || (amount === 1 && moments.at(-1)?.rows.includes(row)));
+}
+
+function isByApp({ queries, calls }: Step): boolean {
+  return !queries.some(({ writes }) => writes) && calls.some(({ event }) => isWriteRequest(event));
+}
+
+function undoingIn(
+  { step, rows }: Moment,
+  { supply, holders, written }: { supply: NamedRow; holders: NamedRow[]; written: NamedRow[] },
+  hints: NameHints,
+): string | undefined {
+  // A line's order was written with it. Its buyer and its product were not, or are the supply.
+  const wholes = holders.flatMap(({ parents }) =>
+    parents.filter((parent) => parent !== supply.name && written.some(({ name }) => name === parent)),
+  );
+  const subjects = new Set([...holders.map(({ name }) => name), ...wholes]);
+  const added = rows.filter(({ before }) => !before);
+  // A refund that also points at something else, such as one product, may be of that part alone.
+  const isOf = ({ parents }: NamedRow, holder: NamedRow): boolean =>
+    (parents.includes(holder.name) || (parents.includes(supply.name) && parents.some((one) => wholes.includes(one)))) &&
+    parents.every((parent) => parent === holder.name || holder.parents.includes(parent));
+  const refund = added.find(
+    (row) => holders.some((holder) => isOf(row, holder)) && hints.suggests("undoing", row.table),
+  );
+  if (refund) return `added a row of ${refund.table} for it`;
+
+  for (const { table, before, after } of rows.filter(({ name }) => subjects.has(name))) {
+    // A job deletes what it has worked off, and a cart's line becomes an order's.
+    const isByJob = step.lateWrites.some(({ tables }) => tables.includes(table));
+    const isReplaced = added.some(({ parents }) => parents.includes(supply.name));
+    if (!before || isByJob || isReplaced) continue;
+    if (!after) return `deleted its row of ${table}`;
+    const column = Object.keys(after).find(
+      (name) => before[name] !== after[name] && saysUndone(name, after[name], hints),
+    );
+    if (column) return `set its ${table}.${column}`;
+  }
+  return undefined;
+}
+
+/** A status such as `cancelled`, or a flag or a time such as `refunded_at`. */
+function saysUndone(column: string, value: string | null | undefined, hints: NameHints): boolean {
+  if (!value || ["f", "false", "0"].includes(value)) return false;
+  return (/^[\p{L}_-]+$/u.test(value) && hints.suggests("undoing", value)) || hints.suggests("undoing", column);
+}

@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { notGivenBackIn } from "../../harness/findings/told/not-given-back.ts";
+import { NameHints } from "../../harness/model/name-hints.ts";
+import { attempt, insert, update } from "../trials/evidence.ts";
+
+const TABLES = {
+  things: { n: null, max: null },
+  orders: { s: null, cancelled_at: null, voucher: "things" },
+  lines: { n: null, thing: "things", order: "orders" },
+  refunds: { thing: "things", order: "orders" },
+  reviews: { thing: "things", order: "orders" },
+};
+const shapes = new Map(
+  Object.entries(TABLES).map(([name, targets]) => {
+    const columns = Object.entries({ id: null, ...targets }).map(([column, references]) => {
+      return { name: column, type: /^(s|cancelled_at)$/.test(column) ? "text" : "integer", references };
+    });
+    return [name, { name, key: ["id"], columns }];
+  }),
+);
+
+const LINE = { id: 5, n: 3, thing: 1, order: 7 };
+const moved = (from, to, more = {}) => update("things", { n: from, ...more }, { n: to });
+const ordering = (...moves) => [insert("orders", { id: 7, s: "new" }), insert("lines", LINE), ...moves];
+const BUY = ordering(moved(10, 7));
+const become = (after) => update("orders", { s: "new" }, after, 7);
+const REMOVE = { ...update("lines", LINE, {}, 5), after: null };
+const FOR_LINE = { thing: 1, order: 7 };
+
+function asked(journey, lateWrites = []) {
+  const calls = [{ event: { method: "POST" } }];
+  const steps = journey.map((writes, place) => {
+    return { title: String(place), changes: attempt(writes).effect, calls, queries: [], lateWrites };
+  });
+  const found = notGivenBackIn({ steps, shapes, hints: new NameHints(), isScratch: () => false });
+  return found.map(({ column, by, undoneIn }) => [column, by, undoneIn.title]);
+}
+
+test.each([
+  ["its line is deleted", [BUY, [REMOVE]], -3],
+  ["its order is cancelled", [BUY, [become({ s: "CANCELLED" })]], -3],
+  ["its order gets a time of cancelling", [BUY, [become({ cancelled_at: "2030-05-06" })]], -3],
+  ["it is refunded", [BUY, [insert("refunds", FOR_LINE)]], -3],
+  ["places were counted towards a limit", [ordering(moved(2, 5, { max: 9 })), [REMOVE]], 3],
+])("asks about an amount that stays taken when %s", (_, journey, by) => {
+  expect(asked(journey)).toEqual([["n", by, "1"]]);
+});
+
+test.each([
+  ["it is given back", [BUY, [REMOVE, moved(7, 10)]]],
+  ["a later step gives it back", [BUY, [become({ s: "cancelled" })], [moved(7, 10)]]],
+  ["its order is shipped", [BUY, [become({ s: "shipped" })]]],
+  ["it is reviewed", [BUY, [insert("reviews", FOR_LINE)]]],
+  ["another thing is refunded", [BUY, [insert("refunds", { thing: 2, order: 7 })]]],
+  [
+    "one line is refunded of an order that used it",
+    [[insert("orders", { id: 7, voucher: 1 }), moved(10, 9)], [insert("refunds", { thing: 2, order: 7 })]],
+  ],
+  ["its line becomes another", [BUY, [REMOVE, insert("lines", { ...LINE, id: 6 })]]],
+  ["the number is a lifetime's total", [ordering(moved(2, 5)), [REMOVE]]],
+  ["the number fell by some other amount", [ordering(moved(10, 6)), [REMOVE]]],
+  ["the thing goes too", [BUY, [REMOVE, { ...moved(7, 7), after: null }]]],
+])("asks nothing when %s", (_, journey) => expect(asked(journey)).toEqual([]));
+
+test("asks nothing when a job deletes the row that it has worked off", () => {
+  expect(asked([BUY, [REMOVE]], [{ tables: ["lines"] }])).toEqual([]);
+});
