@@ -32,6 +32,11 @@ describe("the summary", () => {
     }
   });
 
+  test("a long journey name does not push the seed off the line", () => {
+    const [title] = summaryOf(aResult({ journey: "a long title ".repeat(20), seed: 450812 }), plain).split("\n");
+    expect(title).toContain("seed 450812");
+  });
+
   test("a race shows its two statements, without a long list of columns", () => {
     const read = `select ${"a_column, ".repeat(30)}n\nfrom stock`;
     const window = { read, write: "update stock set n = $1", table: "stock", remedy: "relative-update" as const };

@@ -88,7 +88,9 @@ function painterOf(result: Result, { paint }: Screen): (text: string) => string 
 function headLines(result: Result, screen: Screen): string[] {
   const { paint, width } = screen;
   const played = result.journey === null ? [] : [count(result.steps.length, "step"), `seed ${result.seed}`];
-  const title = [`gauntlet ${sayRun(result)}`, ...played, sayDuration(result.durationMs)].join(" · ");
+  const details = ["", ...played, sayDuration(result.durationMs)].join(" · ");
+  // A spec's title can fill the line, and the seed is needed to repeat the run.
+  const title = fit(`gauntlet ${sayRun(result)}`, width - details.length) + details;
   return [paint.dim(fit(title, width)), ...wrap(sayHeadline(result), width).map(painterOf(result, screen))];
 }
 
