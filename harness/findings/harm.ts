@@ -173,6 +173,7 @@ function amountsIn(sample: Sample): string[] {
   const offBy = (column: string): number => Math.abs(Number(actual?.[column] ?? 0) - Number(expected?.[column] ?? 0));
   return wrongColumnsOf(sample)
     .filter((column) => !isLink(column, sample) && [expected, actual].every((row) => !row || isNumber(row[column])))
+    .filter((column) => sample.problem === "violates" || offBy(column) > 0)
     .sort((a, b) => offBy(b) - offBy(a));
 }
 
@@ -189,6 +190,12 @@ export function consequenceOf({ kind, samples, check }: Finding): Consequence {
   const shown = samples.map(consequenceIn);
   if (check !== null || shown.length === 0) shown.push("wrong data");
   return CONSEQUENCE_OF[kind] ?? (CONSEQUENCES.find((one) => shown.includes(one)) as Consequence);
+}
+
+/** Whether the first rows show a worse kind of harm than the second, as a payment of 50 does beside one of 0. */
+export function isCostlier(samples: Sample[], others: Sample[]): boolean {
+  const worstOf = (some: Sample[]): number => Math.min(...some.map((sample) => rankOf(consequenceIn(sample))));
+  return worstOf(samples) < worstOf(others);
 }
 
 /** What is new comes before what is known. Then the surest, regressions, the costliest, and the riskiest station. */

@@ -45,6 +45,7 @@ export class DeepPass {
   readonly #plan: Plan;
   readonly #lanes: Lanes;
   readonly #gaps: Gap[] = [];
+  readonly #announced = new Set<string>();
   #chosen: Registered[] = [];
 
   /** `journeyRuns` has one for each copy of the app. The crowds come to the first. */
@@ -140,10 +141,13 @@ export class DeepPass {
   #announce({ finding }: Candidate): void {
     const { rig, steps } = this.#journeyRun;
     const { foundAfterMs } = this.time;
-    if (finding.fingerprint in foundAfterMs || this.#plan.dismissed.has(finding.fingerprint)) return;
+    if (this.#plan.dismissed.has(finding.fingerprint)) return;
     if (finding.class !== "confirmed" && finding.class !== "suspected") return;
+    const line = `✗ Found (${finding.class}): ${headlineOf(finding)}`;
+    if (this.#announced.has(line)) return;
+    this.#announced.add(line);
     foundAfterMs[finding.fingerprint] = Math.round(now() - (steps.at(-1) as RecordedStep).endedAt);
-    rig.progress.done(`✗ Found at "${finding.step}" (${finding.class}): ${headlineOf(finding)}`);
+    rig.progress.done(line);
   }
 
   /** Those of the chosen stations: `once` steps first, and then by their riskiest station. */

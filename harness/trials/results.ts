@@ -4,11 +4,11 @@ import type { Registered } from "../checks/stations/registry.ts";
 import type { Candidate } from "../findings/candidate.ts";
 import { bySureness } from "../findings/one-cause.ts";
 import type { CheckResult, Smell, TrialResult } from "../model/result.ts";
-import { shapeOf } from "../record/sql/hold-point.ts";
 import { groupBy, uniqueBy } from "../support/group.ts";
 import { formerFingerprint } from "./defects.ts";
 import type { Planted } from "./effects/plant.ts";
 import type { Tried } from "./runner.ts";
+import { gapOf } from "./schedule/window.ts";
 import type { Report, Symptom } from "./trial.ts";
 import { valueSmells } from "./value-smells.ts";
 
@@ -41,7 +41,7 @@ export function candidatesOf({ request, reports }: Tried): Candidate[] {
 /** One gap between two statements is one defect, whichever request slipped into it. The others are named in its blast. */
 export function onePerWindow(candidates: Candidate[]): Candidate[] {
   const keyOf = ({ finding: { window, fingerprint, class: sureness } }: Candidate): string =>
-    window && sureness === "confirmed" ? `${shapeOf(window.read)}\n${shapeOf(window.write)}` : fingerprint;
+    window && sureness === "confirmed" ? gapOf(window) : fingerprint;
   return [...groupBy(candidates, keyOf).values()].map(([first, ...others]) => {
     const { finding } = first as Candidate;
     const steps = new Set(

@@ -3,11 +3,12 @@
  * innocent cause of it is ruled out: a late write, a stray job, the app's memory, a value that varies by itself, and the
  * pace of a queue. What is left is tried again, and becomes a finding if it comes back.
  */
+
 import type { StationCheck } from "../checks/stations/station-check.ts";
 import { type Candidate, confirm } from "../findings/candidate.ts";
 import type { RawRequest } from "../record/http/exchange.ts";
 import { poll } from "../support/process/poll.ts";
-import { areAlike, BROKEN_IN_TURN, controlOf, DUPLICATE, findingOf } from "./defects.ts";
+import { BROKEN_IN_TURN, controlOf, DUPLICATE, findingOf } from "./defects.ts";
 import { describeEffect, type Effect } from "./effects/effect.ts";
 import { judgeWithCommon } from "./judges/common.ts";
 import { patientVariant, tablesOfJobs } from "./patience.ts";
@@ -15,6 +16,7 @@ import { sayReason } from "./reasons.ts";
 import { type Attempt, inTurn, type Replayer, type Serial } from "./replayer.ts";
 import { hear, toldIn } from "./told.ts";
 import type { Defect, Judgement, Report, Subject, Symptom, Trial, TrialCase } from "./trial.ts";
+import { twinOf, withTwin } from "./twins.ts";
 
 const TRIES_TO_COME_BACK = 3;
 const ENOUGH_RETURNS = 2;
@@ -56,8 +58,10 @@ export async function runCase<Case extends TrialCase>(run: Run<Case>): Promise<R
     const { detail, ...rest } = judgement;
     return { ...report, ...rest, outcome: sayReason(judgement.reason, detail) };
   }
-  const candidate = twinOf(run, judgement.symptom) ?? (await candidateOf(run, judgement.symptom, attempt, told));
-  return { ...report, ...judgement, outcome: judgement.symptom.reality, candidate };
+  const { symptom } = judgement;
+  const { kind } = defectOf(run, symptom);
+  const candidate = await withTwin(subject.reports, kind, symptom, () => candidateOf(run, symptom, attempt, told));
+  return { ...report, ...judgement, outcome: symptom.reality, candidate };
 }
 
 /**
@@ -170,12 +174,16 @@ async function ruleOutInnocence<Case extends TrialCase>(run: Run<Case>, first: J
   const { replayer, orders } = run.played;
   const startOver = async (): Promise<Judged> => ruleOutInnocence(run, await playAndJudge(run, replayer));
   if (first.judgement.verdict !== "broken" || first.judgement.reason === "crashed") return first;
-  if (!replayer.hasJobs && twinOf(run, first.judgement.symptom)) return first;
+  const isKnown = (symptom: Symptom): boolean => !!twinOf(run.subject.reports, defectOf(run, symptom).kind, symptom);
+  const isOwnTable = (table: string): boolean => !replayer.pace.workload.late.flat().includes(table);
+  const mayBeHealed =
+    replayer.hasJobs && !(replayer.pace.workload.late.length > 0 && first.judgement.symptom.tables.some(isOwnTable));
+  if (!mayBeHealed && isKnown(first.judgement.symptom)) return first;
 
   await replayer.rig.quiet.drain();
   const attempt = { ...first.attempt, ...(await replayer.look()) };
   const judgement = await judge(run, replayer, attempt);
-  if (judgement.verdict !== "broken" || twinOf(run, judgement.symptom)) return { attempt, judgement };
+  if (judgement.verdict !== "broken" || isKnown(judgement.symptom)) return { attempt, judgement };
   if (noticeStrays(replayer, first.attempt.effect, attempt.effect)) {
     await replayer.rig.quiet.drain();
     return startOver();
@@ -229,18 +237,6 @@ function defectOf<Case extends TrialCase>({ trial }: Run<Case>, symptom: Symptom
   return symptom.defect ?? trial.defect;
 }
 
-/** The finding that this request has given already for the same defect. A question makes way for a surer symptom. */
-function twinOf<Case extends TrialCase>(run: Run<Case>, symptom: Symptom): Candidate | undefined {
-  const { kind } = defectOf(run, symptom);
-  const asSure = symptom.question ? ["confirmed", "suspected"] : ["confirmed"];
-  return run.subject.reports.find(
-    (report) =>
-      report.candidate?.finding.kind === kind &&
-      asSure.includes(report.candidate.finding.class) &&
-      areAlike(report.symptom as Symptom, symptom),
-  )?.candidate;
-}
-
 function candidateOf<Case extends TrialCase>(
   run: Run<Case>,
   symptom: Symptom,
@@ -253,7 +249,13 @@ function candidateOf<Case extends TrialCase>(
   const defect = defectOf(run, symptom);
   const finding = findingOf(subject.request, { defect, symptom, what: played.what }, replayer.rig.registry);
   const candidate: Candidate = {
-    finding: { ...finding, told, trigger: trial.trigger, ...played.details?.(attempt, symptom) },
+    finding: {
+      ...finding,
+      told,
+      trial: { kind: trial.kind },
+      trigger: trial.trigger,
+      ...played.details?.(attempt, symptom),
+    },
     control: controlOf(defect, symptom),
     seed: replayer.options.journeyRun.runOptions.seed,
     recipe: {

@@ -27,7 +27,7 @@ test("on two copies, a cached session and app.reset need no restart, and a lost 
   expect(doubts).toEqual([]);
   expect(project.read("boots")).toBe("boot\nboot\n");
   expect(time).toMatchObject({ restarts: 0, restartsForMemory: 0 });
-  expect(Object.keys(time.foundAfterMs).sort()).toEqual(findings.map(({ fingerprint }) => fingerprint).sort());
+  expect(findings.filter(({ fingerprint }) => !(time.foundAfterMs[fingerprint] > 0))).toEqual([]);
   expect(Object.values(time.whole).reduce((sum, ms) => sum + ms)).toBeLessThanOrEqual(durationMs);
 });
 

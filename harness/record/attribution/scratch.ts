@@ -81,13 +81,16 @@ export class ScratchTables {
       if (holdsAmounts(shape, shapes, rows, isEverywhere)) continue;
 
       const tokens = values.filter((value) => RANDOM_TEXT.test(value));
-      const isSession =
-        tokens.some((token) => credentials.includes(token) && !isKeyOfAnother(token, shape, rows)) ||
-        (tokens.length > 0 && writers.length > 0 && writers.every(({ cookies }) => cookies !== undefined));
+      const holdsCredential = tokens.some(
+        (token) => credentials.includes(token) && !isKeyOfAnother(token, shape, rows),
+      );
+      const setsCookies =
+        tokens.length > 0 && writers.length > 0 && writers.every(({ cookies }) => cookies !== undefined);
       const standsAlone = parentsOf(table, shapes).length === 0;
       const isLog = routes.size >= ROUTES_OF_A_LOG && rows.every(({ before }) => !before);
       if (reads.length >= READS_OF_A_CACHE) this.#certain.add(table);
-      else if (!hasJobs && (isSession || standsAlone || isLog)) this.#likely.add(table);
+      // An app often touches a session after its answer is out, and that makes it no queue.
+      else if (holdsCredential || (!hasJobs && (setsCookies || standsAlone || isLog))) this.#likely.add(table);
     }
   }
 }

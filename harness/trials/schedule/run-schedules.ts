@@ -1,12 +1,11 @@
 /** Plays the schedules of two sides as cases, and names the window of one that fails. */
 import type { Schedule } from "../../model/schedule.ts";
 import type { Exchange } from "../../record/http/exchange.ts";
-import { shapeOf } from "../../record/sql/hold-point.ts";
 import type { RaceCase } from "../judges/race.ts";
 import type { Attempt, Replayer } from "../replayer.ts";
 import type { CaseRunner, Symptom } from "../trial.ts";
 import type { Overlap } from "./scheduler.ts";
-import { type JudgedRun, type NamedWindow, nameWindow } from "./window.ts";
+import { gapOf, type JudgedRun, type NamedWindow, nameWindow } from "./window.ts";
 
 /** One way for two sides to overlap. */
 export interface Plan {
@@ -25,6 +24,7 @@ export async function runSchedules(run: CaseRunner<RaceCase>, basis: RaceBasis, 
   const seen = new Map<string, number>();
   let isFound = false;
   let isQueued = false;
+  const changed = plans.length > 0 ? await tablesChangedBy(basis) : [];
   for (const { schedule, held, play } of plans) {
     const isOnlyIfQueued = schedule.by === "statement" && schedule.onlyIfQueued === true;
     // Behind a pool of one, or in an app that serves one request at a time, every other hold ends the same way.
@@ -33,6 +33,7 @@ export async function runSchedules(run: CaseRunner<RaceCase>, basis: RaceBasis, 
     const windowOf = ({ answers }: Attempt, { tables }: Symptom): NamedWindow | undefined =>
       nameWindow([...passed, { schedule, interleaving: overlaps.get(answers)?.interleaving ?? [], failed: true }], {
         wrong: tables,
+        changed,
         isScratch: (table) => basis.replayer.rig.scratch.has(table),
       });
     const where = `holding ${held ?? "one"} ${placeOf(schedule)}`;
@@ -51,7 +52,7 @@ export async function runSchedules(run: CaseRunner<RaceCase>, basis: RaceBasis, 
       overlapped: ({ answers }) => overlaps.get(answers)?.overlapped ?? false,
       causeOf(failed, symptom) {
         const window = windowOf(failed, symptom)?.window;
-        return window && `${shapeOf(window.read)}\n${shapeOf(window.write)}`;
+        return window && gapOf(window);
       },
       details(failed, symptom) {
         const { window, interleaving = overlaps.get(failed.answers)?.interleaving } = windowOf(failed, symptom) ?? {};
@@ -62,10 +63,15 @@ export async function runSchedules(run: CaseRunner<RaceCase>, basis: RaceBasis, 
     if (overlap && verdict === "held") passed.push({ schedule, interleaving: overlap.interleaving, failed: false });
     isQueued ||= overlap?.holdEnd === "queued" && schedule.by === "statement" && !schedule.job;
     isFound ||= verdict === "broken";
-    // Each symptom of a request with jobs costs a wait for late writes.
-    if (isFound && basis.replayer.hasJobs) break;
   }
   return isFound;
+}
+
+/** Leaves out a table whose rows were only saved as they were. */
+async function tablesChangedBy({ replayer, orders }: RaceBasis): Promise<string[]> {
+  const tables: string[] = [];
+  for (const order of orders) tables.push(...replayer.comparer.differences([], (await replayer.serial(order)).effect));
+  return tables;
 }
 
 /** The likeliest schedule, the commit, and then one for each table before any table gets its second. */

@@ -27,6 +27,8 @@ export interface NamedWindow {
 /** What the judge knows of the tables. */
 export interface Tables {
   wrong: string[];
+  /** Those in which a clean run changes some value. */
+  changed?: string[];
   isScratch(table: string): boolean;
 }
 
@@ -39,6 +41,12 @@ interface Gap {
   missed: SqlEvent;
   /** Whether the reader is the side that was held. */
   isHeld: boolean;
+}
+
+/** The same for two windows that are one place in the code. An ORM's UPDATE names only the columns that happen to differ. */
+export function gapOf({ read, write }: Window): string {
+  const { verb, table } = factsOf(write).writes[0] ?? {};
+  return `${shapeOf(read)}\n${verb === "update" ? `update ${table}` : shapeOf(write)}`;
 }
 
 function statementsOf({ interleaving }: JudgedRun, side: Interleaved["side"]): SqlEvent[] {
@@ -140,6 +148,7 @@ export function nameWindow(
     run.interleaving.filter(({ side }) => side === "first").findIndex(({ held }) => held);
   const merits: ((gap: Gap) => number | boolean)[] = [
     isJobs,
+    (gap) => tables.changed?.includes(gap.table) ?? true,
     (gap) => !survived.has(nameOf(gap)),
     (gap) => isJobs(gap) && gap.read.rows === 0,
     (gap) => tables.wrong.some((table) => writeTo(table, gap.write) !== undefined),
