@@ -9,6 +9,7 @@ import type { JourneyRun } from "../journey/journey-run.ts";
 import type { SavedState } from "../journey/rig/app-state.ts";
 import type { Rig } from "../journey/rig/rig.ts";
 import type { HistoryEvent } from "../model/events.ts";
+import { isWrite } from "../model/route.ts";
 import { type Commits, jobsAreDone, tellingTables } from "../record/attribution/jobs.ts";
 import type { Exchange, RawRequest } from "../record/http/exchange.ts";
 import { skipIds } from "../stores/postgres/faults/nudge.ts";
@@ -92,6 +93,7 @@ export class Replayer {
   /** All the jobs that are due have been seen to commit, so their long silences need not be sat out. */
   #isWorkedOff = false;
   #hasSent = false;
+  #hasWritten = false;
 
   constructor(options: ReplayerOptions, parent?: Replayer) {
     const { journeyRun, request } = options;
@@ -121,6 +123,11 @@ export class Replayer {
     return this.pace.tailMs > 0;
   }
 
+  /** It has sent nothing but reads since its latest rewind, and the app has not been restarted for it. */
+  get isAsRewound(): boolean {
+    return !this.#hasWritten && !this.options.restarts;
+  }
+
   /** How long a request may take before it is given up. */
   get answerWaitMs(): number {
     return Math.max(MIN_ANSWER_WAIT_MS, this.request.exchange.event.durationMs * 4);
@@ -130,6 +137,7 @@ export class Replayer {
     const { from = this.request.before, restarts, prepare } = this.options;
     await this.rig.state.rewind(from, { restart: restarts });
     this.renewed.clear();
+    this.#hasWritten = false;
     await prepare?.();
   }
 
@@ -179,6 +187,7 @@ export class Replayer {
     // A session that was renamed is gone under its old name, for reads too.
     const request = this.options.renewal?.of === "session" ? await this.ready(given) : given;
     this.#isWorkedOff = false;
+    this.#hasWritten ||= isWrite(request.method);
     const giveUp = new AbortController();
     const timer = setTimeout(() => giveUp.abort(), this.answerWaitMs);
     const onInterrupt = (): void => giveUp.abort();

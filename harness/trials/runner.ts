@@ -14,7 +14,7 @@ import { type Controlled, type ControlResult, runControl } from "./control.ts";
 import { withOnceFound } from "./offers/once.ts";
 import { sayReason } from "./reasons.ts";
 import type { Renewal, ReplayerOptions } from "./replayer.ts";
-import { renewalsFor } from "./requests/renewals.ts";
+import { freshFormTokens, renewalsFor } from "./requests/renewals.ts";
 import { untangle } from "./requests/untangle.ts";
 import { bearsOn, tablesOfOwnJobs, type WriteRequest } from "./requests/write-request.ts";
 import { runCase } from "./run-case.ts";
@@ -107,10 +107,10 @@ export class TrialRunner {
     const { journeyRun } = this.#options;
     journeyRun.rig.progress.say(`Sending the request of "${tried.request.step.title}" again`);
     // What one request of an app needs, the next is likely to need too.
-    const wasNeeded = (renewal?: Renewal): number =>
+    const wasNeeded = ({ renewal }: { renewal?: Renewal }): number =>
       Number(this.tried.some(({ subject }) => renewal && subject?.replayer.options.renewal?.of === renewal.of));
-    const renewals = [undefined, ...renewalsFor(journeyRun, tried.request)];
-    for (const renewal of renewals.toSorted((left, right) => wasNeeded(right) - wasNeeded(left))) {
+    const renewals = renewalsFor(journeyRun, tried.request);
+    for (const { renewal } of renewals.toSorted((left, right) => wasNeeded(right) - wasNeeded(left))) {
       const { request, missing } = await untangle({ journeyRun, request: tried.request, renewal });
       if (missing.length > 0) this.#missingJobs.set(tried, missing);
       tried.isBystander = request === undefined;
@@ -133,7 +133,9 @@ export class TrialRunner {
     const { journeyRun, secondActor } = this.#options;
     const checks = this.#checksFor(tried.request);
     const mayRestart = journeyRun.rig.sandbox.ownsApp && !secondActor;
-    const restarted = mayRestart ? await runControl({ ...options, restarts: true }, checks) : undefined;
+    // A restart empties any cache of sessions, and a form token that the app kept in memory has to be fetched anew.
+    const renewal = freshFormTokens(journeyRun, tried.request);
+    const restarted = mayRestart ? await runControl({ ...options, renewal, restarts: true }, checks) : undefined;
     let control = restarted?.status === "failed" ? first : (restarted ?? first);
     // Numbers that differ even after a restart are random, and the comparer has learned to look past them.
     const isRandom = restarted?.status === "drifted";

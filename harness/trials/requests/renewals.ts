@@ -9,24 +9,50 @@ import type { TableShape } from "../../model/tables.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import { withFreshTokens } from "../../record/requests/fresh-tokens.ts";
 import { cookiesOf, tokenHeadersOf, withHeaders } from "../../record/requests/headers.ts";
-import type { Renewal } from "../replayer.ts";
+import type { Renewal, Replayer } from "../replayer.ts";
 import type { WriteRequest } from "./write-request.ts";
 
 const MIN_TOKEN_CHARS = 24;
 const RENAMED_CHARS = 8;
+const READS_TO_BE_STEADY = 2;
 
-/** Those that could help this request, cheapest first. */
-export function renewalsFor(journeyRun: JourneyRun, request: WriteRequest): Renewal[] {
-  const session = sessionColumn(journeyRun, request.exchange.request);
-  return [...(session ? [renamedSession(session)] : []), freshFormTokens(journeyRun, request)];
+/**
+ * The ways to send this request again, in the order to try them. No renewal comes last: a stale cache or a spent token
+ * may spoil a trial although the control passed.
+ */
+export function renewalsFor(journeyRun: JourneyRun, request: WriteRequest): { renewal?: Renewal }[] {
+  const raw = request.exchange.request;
+  const session = sessionColumn(journeyRun, raw);
+  const renamed = session && renamedSession(session);
+  const hasBoth = raw.headers.authorization !== undefined && raw.headers.cookie !== undefined;
+  const ofSession = renamed ? [renamed, ...(hasBoth ? [withoutCookies(renamed)] : [])] : [];
+  return [...[...ofSession, freshFormTokens(journeyRun, request)].map((renewal) => ({ renewal })), {}];
+}
+
+/** A signed cookie may hold the same token as the header, under its old name. */
+function withoutCookies(renewal: Renewal): Renewal {
+  return {
+    ...renewal,
+    apply: async (request, replayer) => withHeaders(await renewal.apply(request, replayer), { cookie: undefined }),
+  };
 }
 
 /** For one-time tokens: the page that gave one is read again. */
-function freshFormTokens(journeyRun: JourneyRun, { exchange }: WriteRequest): Renewal {
+export function freshFormTokens(journeyRun: JourneyRun, { exchange }: WriteRequest): Renewal {
   const earlier = exchangesOf(journeyRun, exchange).filter(({ event }) => event.at < exchange.event.at);
+  /** For each rewound state, how often a request's tokens were still the same in it. */
+  const timesUnchanged = new WeakMap<Replayer, Map<RawRequest, number>>();
   return {
     of: "form token",
-    apply: (request, replayer) => withFreshTokens(request, earlier, (read) => replayer.send(read)),
+    async apply(request, replayer) {
+      const counts = timesUnchanged.get(replayer) ?? new Map<RawRequest, number>();
+      timesUnchanged.set(replayer, counts);
+      const times = replayer.isAsRewound ? (counts.get(request) ?? 0) : undefined;
+      if (times === READS_TO_BE_STEADY) return request;
+      const fresh = await withFreshTokens(request, earlier, (read) => replayer.send(read));
+      if (times !== undefined) counts.set(request, fresh === request ? times + 1 : 0);
+      return fresh;
+    },
   };
 }
 
