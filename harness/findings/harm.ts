@@ -80,6 +80,7 @@ function causeByTrial({ kind, trial }: Finding): Cause | undefined {
   if (!trial) return undefined;
   if (kind === "duplicate" && trial.kind === "race") return CAUSES.duplicate;
   if (kind !== "invariant" || trial.kind === "shortfall") return CAUSES[trial.kind];
+  if (trial.kind === "rivals") return (step) => `${step} by two people, one after the other,`;
   return (step, other) => (trial.with ? `${step} and ${other} in a row` : `${step} twice in a row`);
 }
 

@@ -89,5 +89,7 @@ function placeOf(schedule: Schedule): string {
   if (schedule.by === "lock") return `at its write to ${schedule.table}`;
   if (schedule.onlyIfQueued) return "at its start";
   if (schedule.hold.before === "commit") return "before its commit";
-  return `before its ${schedule.hold.shape.split(" ")[0]?.toLowerCase()} on ${schedule.table}`;
+  const { shape } = schedule.hold;
+  const verb = /\b(?:insert|update|delete|merge)\b/i.exec(/^with\b/i.test(shape) ? shape : "")?.[0];
+  return `before its ${(verb ?? shape.replace(/^with\b/i, "select").split(" ")[0])?.toLowerCase()} on ${schedule.table}`;
 }
