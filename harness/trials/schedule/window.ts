@@ -78,6 +78,12 @@ function writesWhatItRead({ table, write }: Gap): boolean {
   return own !== undefined && (own.relative.length === 0 || own.relative.length < own.columns.length);
 }
 
+/** The read looks for a value that the other side's write names too, so both are about one row. */
+function isAboutSameRow({ read, missed }: Gap): boolean {
+  const valuesOf = (event: SqlEvent): string[] => factsOf(event.text).filters.map(({ value }) => shown(value, event));
+  return valuesOf(read).some((value) => [...missed.params, ...valuesOf(missed)].includes(value));
+}
+
 function gapsOf(run: JudgedRun, side: Interleaved["side"], wrong: string[]): Gap[] {
   const own = statementsOf(run, side);
   const others = statementsOf(run, side === "first" ? "second" : "first");
@@ -155,6 +161,7 @@ export function nameWindow(
     (gap) => gap.isHeld,
     foundThemGone,
     writesWhatItRead,
+    isAboutSameRow,
     (gap) => -heldAfter(gap),
     (gap) => gap.read.at,
   ];

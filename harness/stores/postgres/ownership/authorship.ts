@@ -7,14 +7,8 @@ import { snakeCase } from "change-case";
 import { fingerprint, keyedValue, randomTokens } from "../../../support/text/fingerprint.ts";
 import type { RequestSpan } from "../journal/store.ts";
 import { columnOf } from "./references.ts";
-import type { TransactionState } from "./transaction-state.ts";
+import type { Match, TransactionState } from "./transaction-state.ts";
 import { changedColumns, keyColumns, newTexts, type Write } from "./writes.ts";
-
-/**
- * A `named` transaction was singled out: by a trace id, a key, a secret or the run's own wording. One that was only `asked` for
- * holds all of a request's values, which cannot tell "A follows B" from "B follows A".
- */
-export type Match = "named" | "asked" | null;
 
 /** Call it once for every transaction, other people's too, since theirs may fit as well. */
 export function matchOf(state: TransactionState): Match {

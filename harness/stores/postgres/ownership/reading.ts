@@ -1,8 +1,10 @@
 /** One reading of the journal from its start, transaction by transaction. */
+
 import type { Settings } from "../journal/store.ts";
 import type { Table } from "../journal/tables.ts";
 import { toClaim } from "./advice.ts";
 import { keepTransfersWhole } from "./amounts.ts";
+import { matchOf } from "./authorship.ts";
 import { Capacity } from "./capacity.ts";
 import { judgeEdit } from "./edits.ts";
 import type { Evidence } from "./evidence.ts";
@@ -35,6 +37,7 @@ export class Reading {
 
   add(transaction: Transaction): void {
     const state = new TransactionState(this.tracked, this.#evidence, transaction);
+    state.match = matchOf(state);
     const withUniqueValue = this.#uniqueValues.firstWrites(state);
     if (isRunsTransaction(state)) {
       for (const write of [...state.ownWrites(), ...state.undecided()]) state.cause(write);
