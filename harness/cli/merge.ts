@@ -1,4 +1,4 @@
-import { worstExitCode } from "../findings/exit-code.ts";
+import { overallExitCode, overallLine } from "../sweep/overall.ts";
 import { type MergeOptions, merge as mergeShards } from "../sweep/shard/merge.ts";
 import { attended, printJson, printSummary } from "./attended.ts";
 
@@ -10,5 +10,6 @@ export async function merge(paths: string[], { json, ...flags }: MergeFlags): Pr
   const results = await attended(() => mergeShards({ ...flags, paths }));
   if (json) printJson(results.length === 1 ? results[0] : results);
   else for (const result of results) printSummary(result);
-  return worstExitCode(results.map(({ exitCode }) => exitCode));
+  if (!json && results.length > 1) process.stdout.write(`\n${overallLine(results)}\n`);
+  return overallExitCode(results);
 }

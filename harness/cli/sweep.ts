@@ -1,4 +1,4 @@
-import { worstExitCode } from "../findings/exit-code.ts";
+import { overallExitCode, overallLine } from "../sweep/overall.ts";
 import { shardFileName } from "../sweep/shard/shard-file.ts";
 import { type SweepAllOptions, sweepAll } from "../sweep/sweep-all.ts";
 import { attended, printJson, printSummary } from "./attended.ts";
@@ -19,5 +19,6 @@ export async function sweep({ station, step, budget, json, ...flags }: SweepFlag
   );
   if (flags.shard) console.error(`Give ${shardFileName(flags.shard)} to \`gauntlet merge\`, which has the last word.`);
   if (json) printJson(results.length === 1 ? results[0] : results);
-  return worstExitCode(results.map(({ exitCode }) => exitCode));
+  if (!json && results.length > 1) process.stdout.write(`\n${overallLine(results)}\n`);
+  return overallExitCode(results);
 }

@@ -17,6 +17,8 @@ export function worstExitCode(codes: number[]): number {
   return WORST_FIRST.find((code) => codes.includes(code)) ?? EXIT.clean;
 }
 
+export const NOTHING_VERIFIED = "Nothing was verified: no check or property was judged at a station that was reached.";
+
 /** What keeps a run with no finding from being a quiet green. */
 export function doubtsAbout(stations: StationResult[]): string[] {
   const reached = stations.filter(({ depth }) => depth !== "unreached");
@@ -28,9 +30,7 @@ export function doubtsAbout(stations: StationResult[]): string[] {
   const judged = reached.some(({ checks }) =>
     checks.some(({ verdict, isUntried }) => verdict !== "unverified" || isUntried),
   );
-  return judged
-    ? unverified
-    : [...unverified, "Nothing was verified: no check or property was judged at a station that was reached."];
+  return judged ? unverified : [...unverified, NOTHING_VERIFIED];
 }
 
 /** A run that never rewinds learns of another writer only as it restores. */

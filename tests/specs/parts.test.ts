@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { NOTHING_VERIFIED } from "../../harness/findings/exit-code.ts";
 import { nameOfSelector, nameOfUrl } from "../../harness/journey/spec/inside/titles.ts";
 import { usualServer } from "../../harness/journey/spec/inside/web-server.ts";
 import { markSenders, takeTurns } from "../../harness/journey/spec/senders.ts";
@@ -10,6 +11,7 @@ import { withServerVariables } from "../../harness/project/server-variables.ts";
 import { Alias } from "../../harness/record/http/alias.ts";
 import { Origins } from "../../harness/record/http/origins.ts";
 import { initProject } from "../../harness/setup/init/init.ts";
+import { overallExitCode } from "../../harness/sweep/overall.ts";
 import { makeProject } from "../support/project.ts";
 
 const APP = "http://localhost:4567";
@@ -124,4 +126,21 @@ test.each(["@playwright/test", "playwright/test"])("a journey has all of the exp
   const [journey] = (await loadProject(root)).journeys;
   await journey.play({ wanted: 1 });
   await expect(journey.play({ wanted: 2 })).rejects.toHaveProperty("matcherResult");
+});
+
+test("a test that only reads does not keep a suite from passing, and one that was not tried does", () => {
+  const step = { title: "Open /", by: "actor", stations: [] };
+  const unverified = { exitCode: 2, findings: [], doubts: [NOTHING_VERIFIED], coverage: { notWalked: [] } };
+  const reads = { ...unverified, journey: "a.spec.ts › reads", steps: [step] };
+  const passes = { ...reads, exitCode: 0, doubts: [] };
+  const writes = { ...reads, steps: [{ ...step, stations: ["orders"] }] };
+  const fails = { ...reads, doubts: ["It fails.", NOTHING_VERIFIED] };
+  const suites = [
+    [passes, reads],
+    [reads, reads],
+    [passes, writes],
+    [passes, fails],
+    [passes, { ...reads, journey: "a" }],
+  ];
+  expect(suites.map(overallExitCode)).toEqual([0, 2, 2, 2, 2]);
 });

@@ -17,7 +17,7 @@ import { markSenders } from "./senders.ts";
 const ADDRESS = /^[^\s@]+@[^\s@]+\.[^\s@]+$/;
 const LOGIN_FIELD = /^(user_?name|login|handle|nick_?name)$/i;
 const NAME_FIELD = /^(full_?|display_?)?name$/i;
-const IDENTITY_COLUMN = /mail|user|login|handle|nick|identi|account/i;
+const IDENTITY_COLUMN = /mail|user_?name|login|handle|nick|identi|^user$/i;
 const TEXT_TYPE = /^(text|character varying|citext)$/;
 
 export class SpecPeople {
