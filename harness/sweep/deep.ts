@@ -8,28 +8,18 @@ import { headlineOf } from "../findings/harm.ts";
 import type { JourneyRun, RecordedStep } from "../journey/journey-run.ts";
 import { now } from "../model/clock.ts";
 import type { Gap, StationResult } from "../model/result.ts";
-import { isOnRoute, isWriteRequest } from "../model/route.ts";
+import { isOnRoute } from "../model/route.ts";
 import type { RunTime } from "../model/time-spent.ts";
 import { groupBy } from "../support/group.ts";
 import { count } from "../support/text/words.ts";
-import { providersIn } from "../trials/kinds/provider-fault.ts";
 import { kindOf, type WriteRequest, writeRequestsOf } from "../trials/requests/write-request.ts";
-import {
-  cameOutWrong,
-  candidatesOf,
-  onePerWindow,
-  type TrialFacts,
-  trialFactsAt,
-  whyUnjudged,
-} from "../trials/results.ts";
+import { cameOutWrong, candidatesOf, onePerWindow, type TrialFacts, trialFactsAt } from "../trials/results.ts";
 import type { Tried } from "../trials/runner.ts";
 import { Crowds } from "./crowds.ts";
 import { Lanes } from "./lanes.ts";
 import type { Plan } from "./options.ts";
 import { noteTried, withoutShared } from "./shared-requests.ts";
-
-const LEAVE_OUT = "To leave the step out on purpose, give it `trials: false`.";
-const NO_REQUEST = "Its writes could not be tied to an HTTP request of the actor's, so there is none to send again.";
+import { isMeantToBeTried, quotedSteps, unjudgedIn } from "./unjudged.ts";
 
 export interface DeepFacts extends TrialFacts {
   crowd?: StationResult["crowd"];
@@ -154,15 +144,11 @@ export class DeepPass {
   #choose(requests: WriteRequest[]): WriteRequest[] {
     const rankOf = ({ stations }: WriteRequest): number => this.#chosen.findIndex((one) => stations.includes(one));
     const isOnce = ({ step }: WriteRequest): number => Number(step.options.once === true);
-    const wanted = requests.filter((request) => rankOf(request) >= 0 && this.#isMeantToBeTried(request.step));
+    const wanted = requests.filter((request) => rankOf(request) >= 0 && isMeantToBeTried(request.step, this.#plan));
     const distinct = this.#plan.depth === "all" ? wanted : this.#oneOfEachKind(wanted);
     const { own, gaps } = withoutShared(distinct, this.#journeyRun.runOptions.journey, this.#plan);
     this.#gaps.push(...gaps);
     return own.toSorted((left, right) => isOnce(right) - isOnce(left) || rankOf(left) - rankOf(right));
-  }
-
-  #isMeantToBeTried({ title, options }: RecordedStep): boolean {
-    return options.trials !== false && (this.#plan.steps.length === 0 || this.#plan.steps.includes(title));
   }
 
   #oneOfEachKind(requests: WriteRequest[]): WriteRequest[] {
@@ -174,41 +160,13 @@ export class DeepPass {
     });
   }
 
-  #noteUnjudged(chosen: Ranked[], requests: WriteRequest[]): void {
-    const { steps, rig } = this.#journeyRun;
-    const doubt = (title: string, why: string): number =>
-      this.doubts.push(`The trials of "${title}" prove nothing. ${why} ${LEAVE_OUT}`);
-    const own = this.#lanes.tried.filter(({ isBystander }) => !isBystander);
-    for (const [title, tried] of groupBy(own, ({ request }) => request.step.title)) {
-      const whys = tried.map(whyUnjudged);
-      const why = tried.find(({ obstacle }) => obstacle)?.obstacle ?? (whys.every(Boolean) ? whys[0] : undefined);
-      if (why) doubt(title, why);
-    }
-
-    const isBystander = (request: WriteRequest): boolean => this.#lanes.triedOf(request)?.isBystander === true;
-    for (const step of steps.filter((one) => chosen.some((ranked) => ranked.steps.includes(one)))) {
-      const what = `Trials of "${step.title}"`;
-      if (rig.scratch.without(step.changes.map(({ table }) => table)).length === 0) continue;
-      if (step.options.trials === false) this.#gaps.push({ what, why: "The step says `trials: false`." });
-      else if (!this.#isMeantToBeTried(step)) this.#gaps.push({ what, why: "--step names others." });
-      else if (!requests.some((request) => request.step === step && !isBystander(request))) {
-        this.#gaps.push({ what, why: NO_REQUEST });
-        if (isActorsWrite(step)) doubt(step.title, NO_REQUEST);
-      }
-    }
-
-    const faulted = new Set(own.flatMap(({ subject }) => providersIn(subject?.once.events ?? [])));
-    for (const provider of providersIn(steps.flatMap(({ events }) => events)).filter((one) => !faulted.has(one)))
-      this.#gaps.push({
-        what: `Faults of the provider ${provider}`,
-        why: "None of the requests that were tried called it.",
-      });
+  #noteUnjudged(chosen: Ranked[], all: WriteRequest[]): void {
+    const requests = all.filter((request) => !this.#lanes.triedOf(request)?.isBystander);
+    const tried = this.#lanes.tried.filter(({ isBystander }) => !isBystander);
+    const { doubts, gaps } = unjudgedIn({ journeyRun: this.#journeyRun, plan: this.#plan, chosen, requests, tried });
+    this.doubts.push(...doubts);
+    this.#gaps.push(...gaps);
+    const cut = tried.filter(({ isCutShort }) => isCutShort);
+    if (cut.length > 0) this.#journeyRun.rig.progress.done(`The budget cut the trials of ${quotedSteps(cut)} short`);
   }
-}
-
-/** As over a WebSocket. The world's writes, the journey's own queries and another step's late job are not the actor's. */
-function isActorsWrite({ gestured, sends, options, queries, lateWrites }: RecordedStep): boolean {
-  const hasActed = gestured || sends.some(({ exchange }) => isWriteRequest(exchange.event));
-  const isSomebodyElses = options.by === "world" || queries.some(({ writes }) => writes);
-  return hasActed && !isSomebodyElses && lateWrites.every(({ certain }) => certain);
 }

@@ -29,7 +29,7 @@ export function withoutShared(
 export function noteTried(tried: Tried[], journey: Playable, { series, hasTime }: Plan): void {
   if (!isSpec(journey) || !hasTime()) return;
   for (const one of tried) {
-    if (!one.obstacle && !one.isBystander && !whyUnjudged(one)) series?.tried.set(kindOf(one.request), journey.name);
+    if (!one.isCutShort && !one.isBystander && !whyUnjudged(one)) series?.tried.set(kindOf(one.request), journey.name);
   }
 }
 

@@ -50,6 +50,8 @@ export interface Tried {
   obstacle?: string;
   /** Sent alone it writes nothing, so the writes in its time were another's. */
   isBystander?: boolean;
+  /** The budget ran out before its last trial. */
+  isCutShort?: boolean;
   subject?: Subject;
 }
 
@@ -234,6 +236,7 @@ export class TrialRunner {
   #hasTimeFor(tried: Tried, what: string): boolean {
     if (this.#options.hasTime()) return true;
     this.gaps.push({ what: `${what} of "${tried.request.step.title}"`, why: OUT_OF_TIME });
+    tried.isCutShort = true;
     if (tried.reports.length === 0) tried.obstacle = OUT_OF_TIME;
     return false;
   }

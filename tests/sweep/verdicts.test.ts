@@ -70,6 +70,7 @@ describe("a sound app", () => {
     ]);
     expect(result.stations[0].depth).toBe("surface");
     expect(result.coverage.notWalked).toContainEqual({ what: "A crowd at lending", why: "The budget ran out." });
+    expect(result.doubts.filter((doubt) => doubt.includes("--budget"))).toEqual([expect.stringMatching(/"borrow"/i)]);
   });
 });
 
