@@ -58,7 +58,8 @@ export class Keyspace {
     return { overlay: new Map(this.#overlay), at: this.#clock() };
   }
 
-  async rewind(to: KeySnapshot): Promise<void> {
+  /** `scripts` run in the same transaction. The monitor hears what a script writes, so the copy stays true. */
+  async rewind(to: KeySnapshot, scripts: Command[]): Promise<void> {
     const present = await this.snapshot();
     const clockBehindMs = now() - to.at;
     const ids = new Set(this.differences(present, to).map(({ id }) => id));
@@ -73,7 +74,7 @@ export class Keyspace {
       const leftMs = entry?.expiresAt === undefined ? 0 : Math.ceil(entry.expiresAt - to.at);
       return [["SELECT", database], entry ? ["RESTORE", key, leftMs, entry.dump, "REPLACE"] : ["DEL", key]];
     });
-    const failure = (await this.#redis.atomically(commands)).find((reply) => reply instanceof Error);
+    const failure = (await this.#redis.atomically([...commands, ...scripts])).find((reply) => reply instanceof Error);
     if (failure) throw new RigFault({ seen: `Redis was not rewound: ${failure.message}`, fix: "Run the sweep again." });
     this.#overlay = new Map(to.overlay);
     this.#clockBehindMs = clockBehindMs;

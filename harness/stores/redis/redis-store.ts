@@ -89,8 +89,8 @@ export class RedisStore implements Store<RedisSnapshot> {
   }
 
   async rewind(to: RedisSnapshot): Promise<void> {
-    await this.#parts.keyspace.rewind(to);
-    await this.jobs.afterRewind(now() - to.takenAt);
+    await this.#parts.keyspace.rewind(to, this.jobs.onRewind(now() - to.takenAt));
+    await this.jobs.afterRewind();
   }
 
   async changes(from: RedisSnapshot, rowLimit: number): Promise<TableChange[]> {

@@ -13,6 +13,16 @@ const MAX_REMEMBERED_JOBS = 1000;
 /** A scheduler's jobs come whatever the actor does, and an id that starts with `0:` only wakes a worker. */
 const NO_ACTORS_JOB = /^(?:repeat|0):/;
 
+/**
+ * Nobody is working on a job that was running at the snapshot, a delayed one has as long to wait as it had then, and a
+ * sleeping worker has to hear of the rest.
+ */
+const RESUME = `
+  local active, delayed, wait, prioritized, marker = unpack(KEYS)
+  redis.call("DEL", active)
+  for _, id in ipairs(redis.call("ZRANGE", delayed, 0, -1)) do redis.call("ZINCRBY", delayed, ARGV[1], id) end
+  if ARGV[2] == "1" and redis.call("EXISTS", delayed, wait, prioritized) > 0 then redis.call("ZADD", marker, 0, 0) end`;
+
 /** The prefix of the queue's keys, where the command is one that only these libraries send. */
 export function bullPrefixIn({ name, args: [key = "", ...rest] }: Heard): string | undefined {
   if (/^b?rpoplpush$/.test(name) && key.endsWith(":wait")) return key.slice(0, -"wait".length);
@@ -94,17 +104,9 @@ export class BullQueue implements Queue {
     ].filter(({ id }) => !NO_ACTORS_JOB.test(id));
   }
 
-  /** Nobody is working on a job that was running at the snapshot, and a delayed one has as long to wait as it had then. */
-  async afterRewind(ask: Ask, laterMs: number): Promise<Command[]> {
-    const [delayed, ...lengths] = await ask([
-      ["ZRANGE", this.#key("delayed"), 0, -1],
-      ["LLEN", this.#key("wait")],
-      ["ZCARD", this.#key("prioritized")],
-    ]);
-    const by = Math.round(laterMs) * SCORE_PER_MS;
-    const shifts = stringsOf(delayed).map((id) => ["ZINCRBY", this.#key("delayed"), by, id]);
-    const holdsJobs = shifts.length > 0 || lengths.some((length) => Number(length) > 0);
-    return [["DEL", this.#key("active")], ...shifts, ...(holdsJobs ? this.#wake() : [])];
+  onRewind(laterMs: number): Command[] {
+    const keys = ["active", "delayed", "wait", "prioritized", "marker"].map((part) => this.#key(part));
+    return [["EVAL", RESUME, keys.length, ...keys, Math.round(laterMs) * SCORE_PER_MS, Number(this.#hasMarker)]];
   }
 
   limit(): string | undefined {

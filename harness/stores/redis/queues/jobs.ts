@@ -104,9 +104,15 @@ export class Jobs {
     }
   }
 
-  async afterRewind(laterMs: number): Promise<void> {
-    for (const watched of this.#queues.values())
-      await this.#write(watched, (await watched.queue.afterRewind?.(this.#ask(watched), laterMs)) ?? []);
+  /** To run in the rewind's own transaction, since a worker takes a restored job at once. */
+  onRewind(laterMs: number): Command[] {
+    return [...this.#queues.values()].flatMap(({ database, queue }) => [
+      ["SELECT", database],
+      ...(queue.onRewind?.(laterMs) ?? []),
+    ]);
+  }
+
+  async afterRewind(): Promise<void> {
     await this.#options.monitor.catchUp();
     this.#queued = [];
     await Promise.all([...this.#queues.values()].map((watched) => this.#count(watched)));

@@ -37,8 +37,8 @@ export interface Queue {
   pending(ask: Ask): Promise<Pending[]>;
   /** What Gauntlet cannot do with this queue. */
   limit?(): string | undefined;
-  /** Makes the restored keys work. `laterMs` is how long ago the snapshot was taken. */
-  afterRewind?(ask: Ask, laterMs: number): Promise<Command[]>;
+  /** The commands that make the restored keys work. `laterMs` is how long ago the snapshot was taken. */
+  onRewind?(laterMs: number): Command[];
   /** The commands that give a dead worker's jobs to the next one now, and not when its lock has run out. */
   recover?(running: Pending[]): Command[];
   /** The commands that bring a retry forward. */
