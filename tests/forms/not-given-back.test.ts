@@ -4,7 +4,7 @@ import { NameHints } from "../../harness/model/name-hints.ts";
 import { attempt, insert, update } from "../trials/evidence.ts";
 
 const TABLES = {
-  things: { n: null, max: null },
+  things: { x: null, max: null, total: null, other: null },
   orders: { s: null, cancelled_at: null, voucher: "things" },
   lines: { n: null, thing: "things", order: "orders" },
   refunds: { thing: "things", order: "orders" },
@@ -20,7 +20,7 @@ const shapes = new Map(
 );
 
 const LINE = { id: 5, n: 3, thing: 1, order: 7 };
-const moved = (from, to, more = {}) => update("things", { n: from, ...more }, { n: to });
+const moved = (from, to, more = {}) => update("things", { x: from, ...more }, { x: to });
 const ordering = (...moves) => [insert("orders", { id: 7, s: "new" }), insert("lines", LINE), ...moves];
 const BUY = ordering(moved(10, 7));
 const become = (after) => update("orders", { s: "new" }, after, 7);
@@ -43,7 +43,7 @@ test.each([
   ["it is refunded", [BUY, [insert("refunds", FOR_LINE)]], -3],
   ["places were counted towards a limit", [ordering(moved(2, 5, { max: 9 })), [REMOVE]], 3],
 ])("asks about an amount that stays taken when %s", (_, journey, by) => {
-  expect(asked(journey)).toEqual([["n", by, "1"]]);
+  expect(asked(journey)).toEqual([["x", by, "1"]]);
 });
 
 test.each([
@@ -64,4 +64,23 @@ test.each([
 
 test("asks nothing when a job deletes the row that it has worked off", () => {
   expect(asked([BUY, [REMOVE]], [{ tables: ["lines"] }])).toEqual([]);
+});
+
+const totalled = (from, to) => update("things", { total: from, other: 0 }, { total: to });
+const CANCEL = [become({ s: "cancelled" })];
+const numbered = [insert("orders", { id: 7 }), insert("lines", { ...LINE, n: 9 }), totalled(8, 9)];
+
+test.each([
+  ["a cancelled row", [ordering(totalled(8, 9)), CANCEL], 1],
+  ["a deleted amount", [ordering(totalled(8, 11)), [REMOVE]], 1],
+  ["a deleted row, as a lifetime's count does", [ordering(totalled(8, 9)), [REMOVE]], 0],
+  ["a refunded amount", [ordering(totalled(8, 11)), [insert("refunds", FOR_LINE)]], 0],
+  [
+    "an amount that is booked beside it",
+    [ordering(totalled(8, 11)), [...CANCEL, update("things", { other: 0 }, { other: 3 })]],
+    0,
+  ],
+  ["a row that drew its number from it", [numbered, CANCEL], 0],
+])("a number that is named as a total keeps %s", (_, journey, questions) => {
+  expect(asked(journey)).toHaveLength(questions);
 });

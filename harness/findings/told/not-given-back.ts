@@ -1,6 +1,6 @@
 /**
- * One step takes from a stock, a balance or the free places for a row, and a later one deletes, cancels or refunds that
- * row. If nothing is given back by the end of the journey, the app may have forgotten that path. It may also be meant,
+ * One step moves a stock, a balance or a total for a row, and a later one deletes, cancels or refunds that row.
+ * If nothing is given back by the end of the journey, the app may have forgotten that path. It may also be meant,
  * as with damaged goods or a fee, so this is only ever a question.
  */
 import type { NameHints } from "../../model/name-hints.ts";
@@ -30,6 +30,16 @@ export interface NotGivenBack {
   undoing: string;
 }
 
+type Undoing = "deletion" | "status" | "refund";
+
+interface Taking {
+  supply: NamedRow;
+  /** The rows that it was taken for, and all that the step wrote. */
+  holders: NamedRow[];
+  written: NamedRow[];
+  undoneBy: Undoing[];
+}
+
 /** A step, with the rows that it wrote. */
 interface Moment {
   step: Step;
@@ -47,16 +57,19 @@ export function notGivenBackIn(journey: Journey): NotGivenBack[] {
   });
   return moments.flatMap((taking, index) =>
     taking.rows.flatMap((supply) =>
-      takenFrom(supply, journey).flatMap((column): NotGivenBack[] => {
+      takenFrom(supply, journey).flatMap(({ column, undoneBy }): NotGivenBack[] => {
         const by = moveOf(supply, column);
         const holders = holdersOf(supply, Math.abs(by), moments.slice(0, index + 1), shapes);
+        // A numbering goes on, whatever becomes of the rows that drew from it.
+        if (by === 1 && !undoneBy.includes("deletion") && holders.some((row) => drewFrom(row, supply, column, shapes)))
+          return [];
         const later = moments.slice(index + 1);
         const isGivenBack = ({ name, after }: NamedRow, move: number): boolean =>
           name === supply.name && (!after || move * by < 0);
         if (holders.length === 0 || later.some(({ rows }) => rows.some((row) => isGivenBack(row, moveOf(row, column)))))
           return [];
         for (const moment of later.filter(({ step }) => isByApp(step))) {
-          const undoing = undoingIn(moment, { supply, holders, written: taking.rows }, journey.hints);
+          const undoing = undoingIn(moment, { supply, holders, written: taking.rows, undoneBy }, journey.hints);
           if (undoing) return [{ supply, column, by, takenIn: taking.step, undoneIn: moment.step, undoing }];
         }
         return [];
@@ -69,16 +82,22 @@ function moveOf({ before, after }: NamedRow, column: string): number {
   return before && after ? Number((Number(after[column] ?? 0) - Number(before[column] ?? 0)).toFixed(6)) : 0;
 }
 
-/** The numbers that fell, and those that rose towards a limit. Any other that rises may be a lifetime's total. */
-function takenFrom(row: NamedRow, { shapes, hints }: Journey): string[] {
+/**
+ * The numbers that fell or rose towards a limit, which anything should put back, and those named as a total. A total keeps
+ * what was refunded, and a count may keep what was deleted, as a lifetime's does. Any other rise is passed over.
+ */
+function takenFrom(row: NamedRow, { shapes, hints }: Journey): { column: string; undoneBy: Undoing[] }[] {
   const shape = shapes.get(row.table);
   const numbers = (shape ? numberColumns(shape, shapes) : []).map(({ name }) => name);
   const isLimitOf = (limit: string, used: string): boolean =>
     moveOf(row, limit) === 0 && Number(row.image[limit]) >= Number(row.image[used]) && hints.suggests("ceiling", limit);
-  const isVersion = (column: string): boolean => hints.suggests("version", column);
-  return numbers.filter((column) => {
+  return numbers.flatMap((column) => {
     const move = isEpoch(row.image[column] ?? "") ? 0 : moveOf(row, column);
-    return move < 0 || (move > 0 && numbers.some((limit) => isLimitOf(limit, column)) && !isVersion(column));
+    if (move === 0 || hints.suggests("version", column)) return [];
+    if (move < 0 || numbers.some((limit) => isLimitOf(limit, column)))
+      return { column, undoneBy: ["deletion", "status", "refund"] };
+    if (!hints.suggests("total", column)) return [];
+    return { column, undoneBy: move === 1 ? ["status"] : ["deletion", "status"] };
   });
 }
 
@@ -94,13 +113,22 @@ function holdersOf(supply: NamedRow, amount: number, moments: Moment[], shapes: 
     .filter((row) => holdsAmount(row) || (amount === 1 && moments.at(-1)?.rows.includes(row)));
 }
 
+function drewFrom({ table, image }: NamedRow, supply: NamedRow, column: string, shapes: Journey["shapes"]): boolean {
+  const drawn = [supply.before?.[column], supply.image[column]].filter((value) => Number(value) > 0);
+  return numberColumns(shapes.get(table) as TableShape, shapes).some(({ name }) => drawn.includes(image[name]));
+}
+
+function isHeldBy({ image }: NamedRow, move: number): boolean {
+  return Math.abs(move) > 1 && Object.values(image).some((value) => Number(value) === Math.abs(move));
+}
+
 function isByApp({ queries, calls }: Step): boolean {
   return !queries.some(({ writes }) => writes) && calls.some(({ event }) => isWriteRequest(event));
 }
 
 function undoingIn(
   { step, rows }: Moment,
-  { supply, holders, written }: { supply: NamedRow; holders: NamedRow[]; written: NamedRow[] },
+  { supply, holders, written, undoneBy }: Taking,
   hints: NameHints,
 ): string | undefined {
   // A line's order was written with it. Its buyer and its product were not, or are the supply.
@@ -108,6 +136,13 @@ function undoingIn(
     parents.filter((parent) => parent !== supply.name && written.some(({ name }) => name === parent)),
   );
   const subjects = new Set([...holders.map(({ name }) => name), ...wholes]);
+  // It may be booked in another column, such as `refunded_total`.
+  const booked = rows.find(({ name }) => name === supply.name);
+  if (
+    booked &&
+    holders.some((holder) => Object.keys(booked.image).some((name) => isHeldBy(holder, moveOf(booked, name))))
+  )
+    return undefined;
   const added = rows.filter(({ before }) => !before);
   // A refund that also points at something else, such as one product, may be of that part alone.
   const isOf = ({ parents }: NamedRow, holder: NamedRow): boolean =>
@@ -116,13 +151,14 @@ function undoingIn(
   const refund = added.find(
     (row) => holders.some((holder) => isOf(row, holder)) && hints.suggests("undoing", row.table),
   );
-  if (refund) return `added a row of ${refund.table} for it`;
+  if (refund && undoneBy.includes("refund")) return `added a row of ${refund.table} for it`;
 
   for (const { table, before, after } of rows.filter(({ name }) => subjects.has(name))) {
     // A job deletes what it has worked off, and a cart's line becomes an order's.
     const isByJob = step.lateWrites.some(({ tables }) => tables.includes(table));
     const isReplaced = added.some(({ parents }) => parents.includes(supply.name));
     if (!before || isByJob || isReplaced) continue;
+    if (!undoneBy.includes(after ? "status" : "deletion")) continue;
     if (!after) return `deleted its row of ${table}`;
     const column = Object.keys(after).find(
       (name) => before[name] !== after[name] && saysUndone(name, after[name], hints),

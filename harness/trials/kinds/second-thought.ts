@@ -3,6 +3,7 @@
  * by itself with another value that its form allows, and the counts and totals have to follow.
  */
 import { findingKindOf, type StationCheck } from "../../checks/stations/station-check.ts";
+import { wasRefused } from "../../record/http/exchange.ts";
 import type { ClassifiedField } from "../../record/requests/classify.ts";
 import { whyUneditable } from "../../record/requests/fields.ts";
 import { rounded } from "../effects/amounts.ts";
@@ -39,8 +40,9 @@ export const secondThought: Trial = {
   async play(subject, run) {
     const { request, replayer: usual, once, isThorough } = subject;
     const raw = request.exchange.request;
-    // A request that adds something each time changes no earlier value.
-    if (!usual.comparer.areAlike(once.effect, (await usual.serial([raw, raw])).effect)) return;
+    // A request that adds something each time, or is taken only once, changes no earlier value.
+    const twice = await usual.serial([raw, raw]);
+    if (!usual.comparer.areAlike(once.effect, twice.effect) || twice.answers.some(wasRefused)) return;
     const replayer = usual.variant({ from: request.step.after });
     replayer.checks = totalsOf(subject);
     for (const { field, value } of rethinksOf(subject).slice(0, MAX_CHANGES[isThorough ? "thorough" : "usual"])) {
