@@ -43,6 +43,11 @@ export class SourceTree {
     return this.has(`${folder}/pyvenv.cfg`) || this.has(`${folder}/conda-meta`);
   }
 
+  /** A folder that is left out of this tree, such as an installed package. */
+  under(folder: string): SourceTree {
+    return new SourceTree(join(this.#root, folder));
+  }
+
   has(path: string): boolean {
     return orNothing(() => statSync(join(this.#root, path))) !== undefined;
   }

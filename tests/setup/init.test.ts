@@ -175,3 +175,17 @@ test("any text stays text in a literal and in a shell word", async () => {
   const { stdout } = await execa("sh", ["-c", `printf '%s\\0' ${texts.map(shellWord).join(" ")}`]);
   expect(stdout.split("\0").slice(0, -1)).toEqual(texts);
 });
+
+test.each([
+  ["is the app", { pg: "8" }, "shop start", true],
+  ["has no Postgres driver", {}, "shop start", false],
+  ["is not what the start script runs", { pg: "8" }, "node server.js", false],
+])("the variables that a package reads, when it %s", async (_name, dependencies, start, isOn) => {
+  const { local } = await initialised({
+    "package.json": JSON.stringify({ scripts: { start }, dependencies: { "@acme/shop": "1" } }),
+    "node_modules/@acme/shop/package.json": JSON.stringify({ bin: "cli.js", dependencies }),
+    "node_modules/@acme/shop/dist/pool.js": "new Pool({ port: process.env.DB_PORT })",
+    ".env": "DB_PORT=5432",
+  });
+  expect(local.app.command === 'export DB_PORT="$PGPORT" && npm run start').toBe(isOn);
+});

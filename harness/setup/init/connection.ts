@@ -5,6 +5,7 @@
 
 import type { SourceTree } from "../../project/source-tree.ts";
 import { POSTGRES_URL } from "./borrowed-command.ts";
+import { packagedApp } from "./packaged-app.ts";
 
 export const VARIABLE_READ =
   /(?:\benv\.|\b(?:env|environ|environ\.get|env\.\w+|[gG]etenv|LookupEnv|ENV|ENV\.fetch|config)[([]\s*["'])([A-Z][A-Z\d_]+)/g;
@@ -33,7 +34,8 @@ export interface Connection {
 }
 
 export function connectionOf(tree: SourceTree): Connection {
-  const read = new Set(tree.search(VARIABLE_READ).map(({ text }) => text));
+  const sources = [tree, ...packagedApp(tree)];
+  const read = new Set(sources.flatMap((source) => source.search(VARIABLE_READ)).map(({ text }) => text));
   const lines = tree.files
     .filter((file) => /^\.env(\.|$)/.test(file))
     .flatMap((file) => [...tree.read(file).matchAll(ENV_LINE)]);
@@ -52,7 +54,10 @@ export function connectionOf(tree: SourceTree): Connection {
     ([name, variable]) => read.has(name) && ["DATABASE_URL", "PGPORT"].includes(variable),
   );
   const readsOurs =
-    tree.has("bin/rails") || tree.search(/\b(?:DATABASE_URL|PGPORT)\b/g).length > 0 || tree.search(IMPLIED).length > 0;
+    read.has("DATABASE_URL") ||
+    tree.has("bin/rails") ||
+    tree.search(/\b(?:DATABASE_URL|PGPORT)\b/g).length > 0 ||
+    tree.search(IMPLIED).length > 0;
   return { followsSandbox: (readsOurs || readsAlias) && !migratesElsewhere(tree), aliases };
 }
 

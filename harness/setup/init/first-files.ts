@@ -26,7 +26,8 @@ export function configSource(found: Survey): string {
         comment(
           "Nothing shows that the app and its migrations read DATABASE_URL, so they might use your own database.",
         ),
-        comment("Make them read it. Then take the // off the commands, and delete the first `command`."),
+        comment("Make sure that they read it, or the variables that a command exports."),
+        comment("Then take the // off the commands, and delete the first `command`."),
         ...block("app", [`command: ${literal(STOP)},`, ...app.map(switchedOff)]),
         ...block("database", database.map(switchedOff)),
       ];

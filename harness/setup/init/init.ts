@@ -60,6 +60,6 @@ function warningsAbout({ command, setup, redis, followsSandbox }: Survey): strin
       !findRedis() &&
       `No Redis is installed. Unless Docker and testcontainers are, ${INSTALL_REDIS}.`,
     !followsSandbox &&
-      `Nothing shows that the app and its migrations read DATABASE_URL, so they might use your own database.\n  The commands are commented out in ${CONFIG_FILE}. Make them read it, and then switch them on.`,
+      `Nothing shows that the app and its migrations read DATABASE_URL, so they might use your own database.\n  The commands are commented out in ${CONFIG_FILE}. Switch them on once they read it, or the variables that they export.`,
   ].filter((warning) => warning !== false);
 }
