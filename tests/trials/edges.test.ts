@@ -46,6 +46,25 @@ test.each([
   expect(harm.isSure).toBe(isSure);
 });
 
+describe("a save that comes twice", () => {
+  const retired = update("a", { n: 1, s: "Old" }, { n: 0 });
+  const row = (id, n) => insert("a", { id, n, s: "Hello" });
+  const part = (id, up) => insert("b", { id, up, s: "Hello", m: 900 });
+  const saved = [retired, row(2, 1), part(2, 2)];
+  const revised = [retired, row(2, 0), part(2, 2), row(3, 1), part(3, 3)];
+
+  test.each([
+    ["adds a revision with its parts", saved, revised, [], undefined],
+    ["leaves two current rows", saved, [...saved, row(3, 1), part(3, 3)], [], true],
+    ["adds a revision whose amounts are summed", saved, revised, ["b"], true],
+    ["adds a row under the retired one", [retired, row(2, 1), part(2, 1)], revised, [], false],
+  ])("and %s", (_, once, twice, summed, isSure) => {
+    const [{ effect }, played] = [attempt(once), attempt(twice)];
+    const repeat = { attempt: played, usual: effect, base: effect, comparer: evidence(played, []).comparer };
+    expect(harmOfRepeat(repeat, { isCertain: true, namesRow: true, typed: ["Hello"], summed })?.isSure).toBe(isSure);
+  });
+});
+
 describe("a typo", () => {
   const THROWN = "TypeError: Cannot read properties of undefined";
   test.each([

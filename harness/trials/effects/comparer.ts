@@ -7,7 +7,8 @@ import { parentsOf } from "../../model/references.ts";
 import type { Sample } from "../../model/result.ts";
 import type { ColumnShape, RowChange, RowImage, TableChange, TableShape } from "../../model/tables.ts";
 import { isEpoch, isTimeType, numberColumns } from "../../model/values.ts";
-import type { Effect } from "./effect.ts";
+import { pointedAt, rowNames } from "../../record/attribution/row-links.ts";
+import { type Effect, rowsOf } from "./effect.ts";
 
 const VOLATILE = "(varies)";
 const TIME_IN_TEXT = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?/g;
@@ -52,6 +53,12 @@ export class EffectComparer {
 
   isPointedAt(table: string): boolean {
     return [...this.#shapes.keys()].some((other) => parentsOf(other, this.#shapes).includes(table));
+  }
+
+  /** Whether some row of `change` points at one of `parent`'s. */
+  hangsFrom(change: TableChange, parent: TableChange): boolean {
+    const names = new Set(rowNames(parent, this.#shapes));
+    return pointedAt(change, this.#shapes).some((name) => names.has(name));
   }
 
   /** One that knows what this one has learned so far, and goes on by itself. */
@@ -195,10 +202,6 @@ export class EffectComparer {
 
 function isSample({ inserted, updated, deleted, rows }: TableChange): boolean {
   return rows.length < inserted + updated + deleted;
-}
-
-function rowsOf(effect: Effect, table: string): RowChange[] {
-  return effect.find((change) => change.table === table)?.rows ?? [];
 }
 
 function pick(row: RowImage, columns: string[]): RowImage {

@@ -2,7 +2,7 @@
 import type { OutboundEvent } from "../../model/events.ts";
 import type { NameHints } from "../../model/name-hints.ts";
 import { isWrite } from "../../model/route.ts";
-import type { RowImage, TableChange } from "../../model/tables.ts";
+import type { RowChange, RowImage, TableChange } from "../../model/tables.ts";
 import { uniqueBy } from "../../support/group.ts";
 
 export type Effect = TableChange[];
@@ -88,4 +88,8 @@ export function describeEffect(effect: Effect): string {
     return `${table} (${counts.map(([verb, amount]) => `${amount} ${verb}`).join(", ")})`;
   });
   return parts.join(", ") || "nothing";
+}
+
+export function rowsOf(effect: Effect, table: string): RowChange[] {
+  return effect.find((change) => change.table === table)?.rows ?? [];
 }

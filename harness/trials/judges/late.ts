@@ -7,6 +7,7 @@ import { amountsIn, isAmount, movesIn, timesMade } from "../effects/amounts.ts";
 import { changesIn, describeChange, quoted, symptomOf } from "../effects/changes.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
 import { describeEffect, type Effect, insertsTo, isProviderTable, valuesIn } from "../effects/effect.ts";
+import { revisedTables } from "../effects/history.ts";
 import { paymentsIn } from "../effects/receipts.ts";
 import type { Attempt } from "../replayer.ts";
 import type { Unmarked } from "../requests/write-request.ts";
@@ -63,6 +64,7 @@ function actedAgain({ attempt, base, comparer }: Repeat): Harm[] {
 function madeAgain({ attempt, usual, base, comparer }: Repeat, { typed, namesRow, summed }: Unmarked): Harm[] {
   // What also went into the row that was changed is only copied into a note of the change.
   const noted = valuesIn(usual.map((change) => ({ ...change, rows: change.rows.filter(({ before }) => before) })));
+  const revised = revisedTables(usual, base, attempt.effect, comparer);
   return comparer.inView(attempt.effect).flatMap(({ table }): Harm[] => {
     const rows = insertsTo(table, attempt.effect);
     const row = rows.at(-1);
@@ -74,6 +76,7 @@ function madeAgain({ attempt, usual, base, comparer }: Repeat, { typed, namesRow
     // A history holds amounts too, but nobody adds them up.
     const isLedger = summed?.includes(table) === true;
     const hasAmount = amount !== undefined && amount >= MIN_AMOUNT;
+    if (revised.has(table) && !(isLedger && hasAmount)) return [];
     if (!isThing && !hasAmount && text === undefined) return [];
     const holding = hasAmount ? `, with its amount of ${amount}` : text === undefined ? "" : `, with ${quoted(text)}`;
     const isSure = (isLedger && hasAmount) || (isThing && text !== undefined && namesRow === true);
