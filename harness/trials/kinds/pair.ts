@@ -32,7 +32,7 @@ export const pair: Trial<RaceCase> = {
     for (const partner of partners) {
       const { step, route } = partner.request;
       if (room === 0) {
-        const what = `"${request.step.title}" at once with "${step.title}" and other earlier steps`;
+        const what = `"${request.step.title}" at once with "${step.title}" and other steps`;
         return run.gap({ what, why: "Only its likeliest partners are raced. --depth all races more." });
       }
       const meeting = await whereBothAreAccepted(subject, partner);

@@ -1,17 +1,18 @@
 /**
- * Which earlier requests of the journey are worth racing against a request. Two can meet when one changes a row that the
+ * Which other requests of the journey are worth racing against a request. Two can meet when one changes a row that the
  * other changes too, or adds a row under. Each request gets a few partners at most, so the work grows with the journey.
+ * A request also stands for later ones of its kind, so it is raced against one that edits other columns of its row.
  */
 
 import type { JourneyRun } from "../../journey/journey-run.ts";
 import type { TableChange, TableShape } from "../../model/tables.ts";
-import { pointedAt, rowNames } from "../../record/attribution/row-links.ts";
+import { namedRowsIn, pointedAt, rowNames } from "../../record/attribution/row-links.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
 import type { ClassifiedField } from "../../record/requests/classify.ts";
 import { whyUneditable, withFields } from "../../record/requests/fields.ts";
 import { uniqueBy } from "../../support/group.ts";
 import { fieldsIn } from "../offers/own-rows.ts";
-import type { WriteRequest } from "./write-request.ts";
+import { kindOf, type WriteRequest } from "./write-request.ts";
 
 /** Higher goes first. */
 const LIKELIHOOD = { addsUnderChangedRow: 3, changesSameRow: 2, sameKindOfThing: 1 };
@@ -25,10 +26,8 @@ export interface Partner {
 export function partnersOf(request: WriteRequest, journey: readonly WriteRequest[], journeyRun: JourneyRun): Partner[] {
   const shapes = journeyRun.rig.state.shapes();
   const own = rowsOf(request, shapes);
-  const nearestFirst = journey
-    .filter(({ exchange, step }) => exchange.event.at < request.exchange.event.at && step.options.by !== "world")
-    .filter(({ step }) => step.options.trials !== false)
-    .toReversed();
+  const others = journey.filter(({ step: { options } }) => options.by !== "world" && options.trials !== false);
+  const nearestFirst = others.filter(({ exchange }) => exchange.event.at < request.exchange.event.at).toReversed();
   const rated = nearestFirst.flatMap((other) => {
     const theirs = rowsOf(other, shapes);
     const raw = other.exchange.request;
@@ -43,7 +42,23 @@ export function partnersOf(request: WriteRequest, journey: readonly WriteRequest
   const likeliest = rated
     .filter((partner) => !isRepeat(partner))
     .sort((left, right) => right.likelihood - left.likelihood);
-  return uniqueBy(likeliest, (partner) => partner.request.route);
+  const nextEdit = others
+    .filter((other) => other.exchange.event.at > request.exchange.event.at && kindOf(other) === kindOf(request))
+    .map((other) => ({ request: other, raw: other.exchange.request }))
+    .find((partner) => !isRepeat(partner) && editsOtherColumns(request, partner.request, shapes));
+  return [...uniqueBy(likeliest, (partner) => partner.request.route), ...(nextEdit ? [nextEdit] : [])];
+}
+
+/** An app that saves the whole row as it had read it loses one of two such edits. */
+function editsOtherColumns(request: WriteRequest, other: WriteRequest, shapes: Map<string, TableShape>): boolean {
+  const editsOf = ({ prompt }: WriteRequest): { name: string; columns: string[] }[] =>
+    namedRowsIn(prompt, shapes).flatMap(({ name, before, after }) =>
+      before && after ? { name, columns: Object.keys(after).filter((column) => after[column] !== before[column]) } : [],
+    );
+  const own = new Map(editsOf(request).map(({ name, columns }) => [name, columns]));
+  return editsOf(other).some(({ name, columns }) =>
+    columns.some((column) => own.get(name)?.includes(column) === false),
+  );
 }
 
 function rowsOf(
