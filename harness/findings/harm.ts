@@ -63,7 +63,9 @@ const MAX_NAMED_VALUES = 2;
 /** One sentence, which is never cut short. */
 export function headlineOf(finding: Finding): string {
   const { kind, step, check, samples } = finding;
-  const [sample] = samples.toSorted((a, b) => rankOf(consequenceIn(a)) - rankOf(consequenceIn(b)));
+  const [sample] = samples.toSorted(
+    (a, b) => rankOf(consequenceIn(a)) - rankOf(consequenceIn(b)) || Number(isUndeleted(b)) - Number(isUndeleted(a)),
+  );
   const isToldByRows = TOLD_BY_ROWS.includes(kind) || (check !== null && kind !== "corpus");
   if (finding.class === "rig" || !sample || !isToldByRows) return firstSentenceOf(finding.reality);
   // A rule's own words come with its broken row, and a row that merely differs speaks for itself.
@@ -107,7 +109,7 @@ function firstSentenceOf(text: string): string {
 function sayHarm(sample: Sample): string {
   const { problem, table = "its rows", expected, actual } = sample;
   const amounts = amountsIn(sample);
-  if (problem === "extra" || problem === "missing") {
+  if (problem === "extra" || problem === "missing" || isUndeleted(sample)) {
     const row = actual ?? expected ?? {};
     const texts = Object.keys(row).filter((column) => !isLink(column, sample) && isTelling(row[column]));
     const held = [...new Set([...amounts, ...texts])]
@@ -115,6 +117,7 @@ function sayHarm(sample: Sample): string {
       .map((column) => `${column} ${sayValue(row[column])}`);
     const values = held.length > 0 ? `, with ${held.join(" and ")}` : "";
     if (isProviderCall(sample)) return `calls the ${table} once too ${problem === "extra" ? "often" : "few"}${values}`;
+    if (isUndeleted(sample)) return `keeps a row of ${table} that should be gone${values}`;
     return problem === "extra" ? `adds a row too many to ${table}${values}` : `loses a row of ${table}${values}`;
   }
   const column = amounts[0] ?? wrongColumnsOf(sample).find((name) => isShort(actual?.[name]));
@@ -122,6 +125,10 @@ function sayHarm(sample: Sample): string {
   if (column === undefined) return `leaves the wrong ${any} in ${table}`;
   const due = expected && isShort(expected[column]) ? `, not ${sayValue(expected[column])}` : "";
   return `leaves ${placeOf(sample, column)} at ${sayValue(actual?.[column])}${due}`;
+}
+
+function isUndeleted({ problem, expected, actual }: Sample): boolean {
+  return problem === "differs" && expected === null && actual !== null;
 }
 
 function sayBrokenRule(check: string, samples: Sample[]): string {
@@ -172,9 +179,12 @@ function wrongColumnsOf({ expected, actual }: Sample): string[] {
 function amountsIn(sample: Sample): string[] {
   const { expected, actual } = sample;
   const offBy = (column: string): number => Math.abs(Number(actual?.[column] ?? 0) - Number(expected?.[column] ?? 0));
+  // In a whole row that should or should not be there, one digit is as likely to be a position or a code.
+  const isDigit = (column: string): boolean =>
+    !(expected && actual) && /^\d$/.test((actual ?? expected)?.[column] ?? "");
   return wrongColumnsOf(sample)
     .filter((column) => !isLink(column, sample) && [expected, actual].every((row) => !row || isNumber(row[column])))
-    .filter((column) => sample.problem === "violates" || offBy(column) > 0)
+    .filter((column) => sample.problem === "violates" || (offBy(column) > 0 && !isDigit(column)))
     .sort((a, b) => offBy(b) - offBy(a));
 }
 

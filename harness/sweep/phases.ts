@@ -158,8 +158,8 @@ export class Run {
       else this.gaps.push({ what: ranked.steps.length > 0 ? deepPassOf(name) : wholeStation(name), why });
     }
     const reached = this.ranking.filter((ranked) => ranked.steps.length > 0).map(({ station }) => station.name);
-    for (const title of this.plan.steps.filter((asked) => !steps.some((step) => step.title === asked)))
-      this.doubts.push(`--step names "${title}", which this journey did not take.`);
+    const missed = stop ? [] : this.plan.steps.filter((asked) => !steps.some((step) => step.title === asked));
+    for (const title of missed) this.doubts.push(`--step names "${title}", which this journey did not take.`);
     for (const name of this.plan.stations)
       if (!reached.includes(name)) this.doubts.push(`--station names ${name}, which no step reached as a station.`);
     return chosen;

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { wordsOf } from "../../harness/findings/app-errors.ts";
 import { reproNamed } from "../../harness/findings/audit/named-entry.ts";
-import { byUrgency, headlineOf, methodOf } from "../../harness/findings/harm.ts";
+import { byUrgency, consequenceOf, headlineOf, methodOf } from "../../harness/findings/harm.ts";
 import { reproCommandOf } from "../../harness/findings/repro/command.ts";
 import { writeRepro } from "../../harness/findings/repro/repro-file.ts";
 import type { Finding, Sample } from "../../harness/model/result.ts";
@@ -25,6 +25,13 @@ test("the headline names the step and the costliest row with its values, and the
   const finding = aRace([extra("history", { note: "Paid" }), differs("state", "a", "b"), payment]);
   expect(headlineOf(finding)).toBe('"Pay" twice at once adds a row too many to payment, with amount 6499.');
   expect(methodOf(finding)).toBe("Sent it twice.");
+});
+
+test("a deleted row that stays is the harm, and a digit in a whole row is no amount", () => {
+  const stays = { ...extra("posts", { title: "Fair", rank: "6" }), problem: "differs" as const };
+  const finding = aRace([extra("revisions", { title: "Fair", rank: "6" }), differs("state", "a", "b"), stays]);
+  expect(headlineOf(finding)).toBe('"Pay" twice at once keeps a row of posts that should be gone, with title "Fair".');
+  expect(consequenceOf(finding)).toBe("wrong data");
 });
 
 test("a reality that opens with the harm is split after its first sentence", () => {
