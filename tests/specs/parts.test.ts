@@ -113,6 +113,18 @@ test.each([
   expect([config.specs, config.targets.local.app.command, journeys]).toEqual([["tests/e2e"], started, []]);
 });
 
+test("init serves the build that the specs run against, and waits for the path that they wait for", async () => {
+  const { root } = makeProject({
+    "package.json": JSON.stringify({ scripts: { dev: "next dev", start: "next start" } }),
+    "db.js": "connect(process.env.DATABASE_URL)",
+    ".next/BUILD_ID": "1",
+    "playwright.config.ts": `export default { webServer: { command: "npm start", url: "http://localhost:3000/admin" } }`,
+  });
+  await initProject(root);
+  const { app } = (await loadProject(root)).config.targets.local;
+  expect(app).toMatchObject({ command: "npm run start", ready: "/admin" });
+});
+
 test.each(["@playwright/test", "playwright/test"])("a journey has all of the expect of %s", async (from) => {
   const { root } = makeProject({
     "gauntlet.config.ts": CONFIG,

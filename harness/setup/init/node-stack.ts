@@ -26,6 +26,7 @@ const SEED_SCRIPTS = ["db:seed", "seed"];
 /** These ask questions, or write new migrations. */
 const INTERACTIVE = /prisma migrate (dev|reset)/;
 const NEEDS_BUILD = /\b(next start|vite preview|remix-serve|react-router-serve)\b|\b(dist|build|\.output)\b/;
+const BUILT = [".next/BUILD_ID", "dist", "build", ".output"];
 const ENTRY_FILE = /^((src|app|server)\/)?(server|app|index|main)\.[cm]?js$/;
 const IGNORES_PORT = /^(vite|astro)( dev)?$|^react-router dev$/;
 const RUNS_ONE_SCRIPT = /^(?:npm|pnpm|yarn|bun)(?: run)? ([\w:.-]+)$/;
@@ -87,7 +88,7 @@ function startCommand(project: NodeProject): Guess | undefined {
   return entry === undefined ? undefined : guess(`node ${shellWord(entry)}`, entry);
 }
 
-/** The specs pass against this one. It is taken only where it can be moved to another port, and needs no earlier build. */
+/** The specs pass against this one. It is taken only where it can be moved to another port, and any build that it needs is there. */
 function webServerCommand(project: NodeProject): Guess | undefined {
   const { tree, manifest, manager } = project;
   const given = playwrightStack(tree).command;
@@ -96,9 +97,11 @@ function webServerCommand(project: NodeProject): Guess | undefined {
   if (name === undefined) return given;
   const body = manifest.scripts[name] ?? "";
   const script = firstScript(project, [name]);
-  if (!script || (NEEDS_BUILD.test(body) && !/ build *&&/.test(body))) return undefined;
+  const servesBuild = NEEDS_BUILD.test(body) && !/ build *&&/.test(body);
+  if (!script || (servesBuild && !BUILT.some((path) => tree.has(path)))) return undefined;
   const port = IGNORES_PORT.test(body) || PORT_FLAG.test(body) ? `${manager === "npm" ? " --" : ""} --port $PORT` : "";
-  return guess(`${script.value}${port}`, given.from);
+  const from = servesBuild ? `${given.from}. It serves your last build, so build again after a change` : given.from;
+  return guess(`${script.value}${port}`, from);
 }
 
 function firstScript({ manifest: { scripts }, manager }: NodeProject, wanted: string[]): Guess | undefined {

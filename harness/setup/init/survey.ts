@@ -55,7 +55,7 @@ export function survey(tree: SourceTree): Survey {
   return {
     command: command && guess(connected(command.value), command.from),
     url: command?.value.includes("$PORT") ? undefined : fixedAddress(tree),
-    ready: routeLike(tree, HEALTH),
+    ready: routeLike(tree, HEALTH) ?? webServerPath(tree),
     state: uploadFolders(tree),
     workers: workers && guess(Object.fromEntries(workerCommands), workers.from),
     env: originVariables(tree),
@@ -82,6 +82,13 @@ function routeLike(tree: SourceTree, path: string): Guess | undefined {
     (candidate) => asFile.test(candidate) && !/^(src\/)?routes\/[^/]+\.[jt]s$/.test(candidate),
   );
   return file ? guess(`/${asFile.exec(file)?.[1]}`, file) : undefined;
+}
+
+/** The path that Playwright waits for. */
+function webServerPath(tree: SourceTree): Guess | undefined {
+  const url = playwrightSetting(tree, "webServer", "url");
+  const path = /^https?:\/\/[^/]+(\/[^?#]+)/.exec(url?.value ?? "")?.[1];
+  return url && path ? guess(path, `the webServer in ${url.from}`) : undefined;
 }
 
 function fixedAddress(tree: SourceTree): Guess | undefined {
