@@ -36,6 +36,9 @@ test("a short id is shown only where it is that kind of thing's", () => {
   for (const id of [inPath, inBody]) {
     expect(showsId(page('{"data":{"tickets":[{"id":4},{"id":5}]}}'), id)).toBe(true);
     expect(showsId(page('[{"id":5}]', "/api/tickets"), id)).toBe(true);
+    const streamed = (data) => page(`1:I[5,[],""]\n2a:["$","$L1",null,{"children":{"data":${data}}}]\n`, "/tickets");
+    expect(showsId(streamed('{"docs":[{"id":5}]}'), id)).toBe(true);
+    expect(showsId(streamed('{"user":{"id":5},"docs":[{"id":6}]}'), inPath)).toBe(false);
     expect(showsId(page('{"user":{"id":5},"tickets":[{"id":6,"replies":5}]}'), id)).toBe(false);
     expect(showsId(page('{"tickets":[{"id":5}]}', "/list", 403), id)).toBe(false);
   }

@@ -3,7 +3,7 @@ import querystring from "node:querystring";
 import { Parser } from "htmlparser2";
 import { Cookie } from "tough-cookie";
 import type { Exchange } from "../http/exchange.ts";
-import { isOpaque } from "./hints.ts";
+import { isOpaque, namesId } from "./hints.ts";
 import { jsonSlots, pairSlots, pathSlots } from "./slots.ts";
 
 export interface Carried {
@@ -23,6 +23,11 @@ const MAX_VALUES = 10_000;
 const MAX_VALUE_CHARS = 16_384;
 const PLAIN_HEADER = /^(set-cookie|location|date|expires|last-modified|content-.*|traceparent|x-request-id)$/;
 const NAMED_STRING = /(?<![\w-])([\w-]{1,60})\\?["']?\s{0,3}[:=]\s{0,3}\\?["']([^"'\\\s]{1,4096})\\?["']/g;
+/** Keys that only wrap what the answer is about, and those that may, unless the app has things of that name. */
+const WRAPS = /^(data|json|result|items|edges|nodes?)$/;
+const MAY_WRAP = /^(docs?|rows|records|results|children|props)$/;
+/** React's server components send a page's data as numbered lines of JSON. */
+const STREAMED_JSON = /^[\da-f]+:([[{].*)$/gm;
 const URL_ATTRIBUTE = /^(href|action|formaction|hx-(get|post|put|patch|delete)|data-(url|href|link))$/;
 
 const known = new WeakMap<Exchange, { answer: string; headers: unknown; carried: Carried[] }>();
@@ -52,16 +57,31 @@ function read({ request, answer, answerHeaders = {}, cookies = [], location }: E
   if (location) readUrl(location, request.url, "location", add);
 
   const json = jsonSlots(answer);
-  for (const { path, value, type } of json) {
-    const keys = path.filter((key) => !/^\d+$/.test(key));
-    const owner = keys.slice(0, -1).findLast((key) => !/^(data|json|result|items|edges|nodes?)$/.test(key));
-    if (type === "string" || type === "number") add("json", keys.at(-1) ?? "", value, keys.join("."), owner);
-  }
+  readJson(json, add);
   if (json.length > 0) return carried;
   if (answer.trimStart().startsWith("<")) readHtml(answer, request.url, add);
   else if (/^\S+$/.test(answer.trim())) add("body", "", answer.trim().replace(/^"(.*)"$/, "$1"));
-  else readScript(answer, add);
+  else {
+    readScript(answer, add);
+    const streamed = [...answer.matchAll(STREAMED_JSON)].flatMap(([, line = ""]) => jsonSlots(line));
+    readJson(
+      streamed.filter(({ path }) => namesId(path.at(-1) ?? "")),
+      add,
+    );
+  }
   return carried;
+}
+
+function readJson(slots: ReturnType<typeof jsonSlots>, add: Add): void {
+  for (const { path, value, type } of slots) {
+    if (type !== "string" && type !== "number") continue;
+    const keys = path.filter((key) => !/^\d+$/.test(key));
+    const name = keys.at(-1) ?? "";
+    const holders = keys.slice(0, -1).filter((key) => !WRAPS.test(key));
+    const [owner, outer] = [holders.at(-1), holders.findLast((key) => !MAY_WRAP.test(key))];
+    add("json", name, value, keys.join("."), owner);
+    if (outer !== owner && namesId(name)) add("json", name, value, keys.join("."), outer);
+  }
 }
 
 function readUrl(link: string, base: string, context: string, add: Add): void {
