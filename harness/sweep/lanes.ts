@@ -62,6 +62,8 @@ export class Lanes {
       await lane.runner.begin(lane.hand);
       if (lane === first) await afterFirstRound();
       await lane.runner.finish();
+      if (lane === first && this.#lanes.length > 1)
+        this.#journeyRuns[0]?.rig.progress.say("Waiting for the trials on the other copies of the app");
     });
     for (const { runner } of this.#lanes) runner.conclude(this.tried);
   }
