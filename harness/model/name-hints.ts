@@ -45,6 +45,8 @@ export const DEFAULT_HINTS = {
     ),
     ..."rejected declined withdrawn expired deleted removed storniert annulé annulée cancelado cancelada".split(" "),
   ],
+  /** Statuses of a row that is not finished, and so may be validated only later. */
+  draft: "draft autosave entwurf brouillon borrador".split(" "),
   /** Paths at which other services deliver their news. */
   webhook: "webhook hook callback ipn".split(" "),
   /** Words for a stretch of time that the world settles once. */

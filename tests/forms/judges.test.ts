@@ -16,6 +16,9 @@ const adjustment = (n) => [update("a", { n: 50 }, { n: 50 + n }), insert("b", { 
 const totalled = (n) => [insert("a", { n, m: n * 650 })];
 const COPIED = { type: "price", source: "c.n", isCopy: true };
 const plain = (n) => [insert("a", { n })];
+const inState =
+  (status, price = 0) =>
+  (n) => [insert("a", { n, m: n * price, status })];
 
 /** `app` gives the rows for a value. The journey sent 2. */
 function sent(value, app, field = {}, more = {}) {
@@ -25,6 +28,9 @@ function sent(value, app, field = {}, more = {}) {
 
 test.each([
   ["below its min", sent(0, plain, { min: 1 }), "broken outside-limits"],
+  ["below its min in a draft", sent(0, inState("draft"), { min: 1 }), "broken outside-limits?"],
+  ["below its min once published", sent(0, inState("published"), { min: 1 }), "broken outside-limits"],
+  ["below its min in a draft's total", sent(-1, inState("draft", 650), { min: 1 }), "broken outside-limits"],
   ["above its max, in cents", sent(6, (n) => plain(n * 100), { max: 5 }), "broken outside-limits"],
   ["past its options", sent(6, plain, { control: { options: ["1", "2", "5"] } }), "broken outside-limits?"],
   ["clamped to its min", sent(-1, (n) => plain(Math.max(n, 1)), { min: 1 }), "held value-harmless"],

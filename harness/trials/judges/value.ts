@@ -9,7 +9,7 @@ import { cellsOf, placeOf, wasWritten } from "../../record/requests/cells.ts";
 import { shareSubject } from "../../record/requests/hints.ts";
 import { isSameAmount, rounded } from "../effects/amounts.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
-import type { Effect } from "../effects/effect.ts";
+import { type Effect, rowsOf } from "../effects/effect.ts";
 import { acceptedIn, numbersSentIn } from "../effects/receipts.ts";
 import type { Attempt } from "../replayer.ts";
 import { isAbout, type NumberField, SCALES } from "../requests/form.ts";
@@ -88,12 +88,26 @@ export function judgeValue(evidence: Evidence, { wrong }: ValueCase): Judgement 
   }
   const trace = traceOf(wrong.field.number, wrong.value, serials[0]?.effect ?? [], attempt.effect, comparer);
   if (wrong.type === "price") return judgePrice(wrong, trace, evidence) ?? harmless;
-  return outsideLimits(wrong, trace) ?? signTurned(wrong, trace, hints) ?? roundedOneWay(wrong, trace) ?? harmless;
+  const outside = outsideLimits(wrong, trace, isDraft(trace, evidence));
+  return outside ?? signTurned(wrong, trace, hints) ?? roundedOneWay(wrong, trace) ?? harmless;
+}
+
+/** Many apps let a draft hold anything, and validate it when it is sent or published. The value must have moved nothing. */
+function isDraft({ holding, following }: Trace, { attempt, hints }: Evidence): boolean {
+  const saysDraft = ([column, value]: [string, string | null]): boolean =>
+    value !== null && hints.suggests("status", column) && hints.suggests("draft", value);
+  const rowsAreDrafts = (table: string): boolean =>
+    rowsOf(attempt.effect, table).some(({ after }) => Object.entries(after ?? {}).some(saysDraft));
+  return following.length === 0 && holding.every(({ table }) => rowsAreDrafts(table));
 }
 
 type WrongNumber = Extract<WrongValue, { type: "number" }>;
 
-function outsideLimits({ field, value }: WrongNumber, { holding, following }: Trace): Judgement | undefined {
+function outsideLimits(
+  { field, value }: WrongNumber,
+  { holding, following }: Trace,
+  isDraft: boolean,
+): Judgement | undefined {
   const { min, max, name, control } = field;
   const [taken] = [...holding, ...following.filter((pair) => isOneForOne(pair, field))];
   if (!taken) return undefined;
@@ -101,7 +115,9 @@ function outsideLimits({ field, value }: WrongNumber, { holding, following }: Tr
   const limit = isBelow ? `min is ${min}` : max !== undefined && value > max ? `max is ${max}` : undefined;
   const moved = following.filter((pair) => pair !== taken && value < 0);
   const harm = [taken, ...moved].slice(0, 3).map(sayPair).join(", ");
-  if (limit) return broken("outside-limits", `${harm}, although the form's ${limit} for ${name}.`, [taken, ...moved]);
+  const question = isDraft ? `May a draft's ${name} be ${value}, until it is finished?` : undefined;
+  if (limit)
+    return broken("outside-limits", `${harm}, although the form's ${limit} for ${name}.`, [taken, ...moved], question);
   const offered = control?.options?.map(Number).filter(Number.isFinite) ?? [];
   if (offered.length === 0 || (value >= Math.min(...offered) && value <= Math.max(...offered))) return undefined;
   const reality = `${harm}, although the form offers only ${Math.min(...offered)} to ${Math.max(...offered)} for ${name}.`;
