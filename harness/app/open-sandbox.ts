@@ -103,8 +103,9 @@ async function openExisting(opening: Opening): Promise<Parts> {
   const lock = await lockDatabase(database.url);
   teardown.add(lock.release);
   await removeOwnFiles(target, database.pool);
-  announceRecovery(opening, await recoverJournal({ ...database, target }));
-  await keepState(opening);
+  const recovered = await recoverJournal({ ...database, target });
+  announceRecovery(opening, recovered);
+  await keepState(opening, recovered);
   if (target.isolation === "exclusive") opening.witness = await Witness.open(database.url);
 
   const { app, watch } = await prepareApp(opening, database);
@@ -121,8 +122,8 @@ function keep(opening: Opening, store: Store): void {
   opening.teardown.add(async () => opening.restores.push(await store.restore()));
 }
 
-async function keepState(opening: Opening): Promise<void> {
-  announceRecovery(opening, await recoverStateFolders(opening.target));
+async function keepState(opening: Opening, recovered: Restore | null = null): Promise<void> {
+  announceRecovery(opening, await recoverStateFolders(opening.target, recovered));
   // The rows are restored before the folders are.
   const hadOtherWriter = (): boolean => opening.restores.some((restore) => restore?.status === "owned");
   keep(opening, folderStore(await openStateFolders(opening.target, hadOtherWriter)));

@@ -24,7 +24,7 @@ export async function restore(options: { config?: string; target?: string }): Pr
   const target = chooseTarget(await loadProject(options.config), options.target, { needsApp: false });
   // A throwaway database has gone with its run.
   const database = target.isolation === "throwaway" ? null : await recoverDatabase(target);
-  const folders = await recoverStateFolders(target);
+  const folders = await recoverStateFolders(target, database);
 
   const name = `"${oneLine(target.name)}"`;
   if (!database && !folders) {

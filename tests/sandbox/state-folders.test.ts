@@ -139,6 +139,22 @@ test("a live run's folder is not recovered, and work done after a kill is kept",
   expect(await recoverStateFolders(target)).toBeNull();
 });
 
+test.each([
+  ["two seconds after a kill", 2000, null],
+  ["at any time, once the database has kept other work", -60_000, { status: "owned", left: [] }],
+])("a file that was written %s stays", async (_, killedAgoMs, rows) => {
+  vi.useFakeTimers({ toFake: ["setInterval"] });
+  const project = makeProject({ "uploads/old": "old" });
+  const target = withState(project.root, "uploads");
+  await openStateFolders(target);
+  vi.useRealTimers();
+  abandonStore(killedAgoMs);
+  project.write("uploads/old", "edited");
+  project.write("uploads/new", "theirs");
+  expect((await recoverStateFolders(target, rows)).status).toBe("owned");
+  expect([project.read("uploads/old"), project.read("uploads/new")]).toEqual(["edited", "theirs"]);
+});
+
 test("what a rewind or a restore removes or overwrites is set aside, for a week", async () => {
   const { root } = makeProject({ "uploads/old.txt": "old" });
   const undone = join(cache, "gauntlet/undone");

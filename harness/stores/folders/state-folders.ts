@@ -13,11 +13,12 @@ import { statePaths } from "./state-paths.ts";
 import { type Origin, StateStore } from "./state-store.ts";
 import { removeOldUndoneFiles } from "./undone-files.ts";
 
-/** One missed heartbeat, and the time that the watchdog gives the app to end. */
-const LAST_WRITE_MS = 3000;
+/** How long after its last heartbeat a run may still have been alive. */
+const LAST_WRITE_MS = 1000;
 const UNPROVEN =
   " during the run, and nothing proves that it is the run's alone. If nobody else uses this target, add `exclusive: true`.";
 const OTHER_WRITER = " during the run, and the other writer may have done that.";
+const LATER_WORK = " during or after the killed run, and somebody else has worked on this target since.";
 
 /** An image for each folder, by its path. */
 export type StateCheckpoint = ReadonlyMap<string, FolderImage>;
@@ -70,8 +71,11 @@ export function openStateFolders(target: Target, hadOtherWriter: () => boolean =
   });
 }
 
-/** Finishes the job for a run that was killed on this machine. Null when there was none. */
-export async function recoverStateFolders(target: Target): Promise<Restore | null> {
+/**
+ * Finishes the job for a run that was killed on this machine. Null when there was none. `rows` is how its database was
+ * recovered: where other work was kept there, the rows that stay may name any file, so the folders stay too.
+ */
+export async function recoverStateFolders(target: Target, rows: Restore | null = null): Promise<Restore | null> {
   const restores: Restore[] = [];
   for (const path of statePaths(target)) {
     const store = new StateStore(path);
@@ -84,7 +88,8 @@ export async function recoverStateFolders(target: Target): Promise<Restore | nul
     }
     const folder = { path, store, images: new FolderImages(path, store.contents), origin };
     const isShared = origin.shared || target.isolation === "shared";
-    restores.push(await (isShared ? leave(folder, UNPROVEN) : restoreFolder(folder, endedAt)));
+    const why = isShared ? UNPROVEN : rows?.status === "owned" ? LATER_WORK : undefined;
+    restores.push(await (why ? leave(folder, why) : restoreFolder(folder, endedAt)));
   }
   return restores.length > 0 ? mergeRestores(restores) : null;
 }

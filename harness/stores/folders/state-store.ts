@@ -1,6 +1,6 @@
 /**
  * A state folder's store, in the user's cache folder, lasts from the start of a run to its verified restore.
- * It holds the folder's first image, and the id of the process that owns it, in a file that is touched every second.
+ * It holds the folder's first image, and the id of the process that owns it, in a file that is touched four times a second.
  * After a kill, that file's time says when the run ended, and so which later changes are somebody's own work.
  */
 import { createHash } from "node:crypto";
@@ -13,7 +13,7 @@ import { cacheFolder } from "../../support/process/cache-folder.ts";
 import { entrySchema, type FolderImage } from "./folder-images.ts";
 
 const FORMAT = 1;
-const HEARTBEAT_MS = 1000;
+const HEARTBEAT_MS = 250;
 /** Process ids get reused, so one that is alive counts only while its heartbeat goes on. */
 const SILENCE_MS = 5 * 60_000;
 
