@@ -134,6 +134,10 @@ export class Secrets {
     }
   }
 
+  learnOthersTexts(texts: readonly string[]): void {
+    for (const text of texts) this.#others?.learnRead("", text);
+  }
+
   learnChanges(changes: readonly TableChange[]): void {
     this.#others?.learnChanges(changes);
     for (const { table, rows } of changes) {

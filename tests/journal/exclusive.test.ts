@@ -7,7 +7,9 @@ import { doubtsAboutRestore } from "../../harness/findings/exit-code.ts";
 import { OtherWriter } from "../../harness/stores/postgres/exclusive/other-work.ts";
 import { Witness } from "../../harness/stores/postgres/exclusive/witness.ts";
 import { openJournal } from "../../harness/stores/postgres/open-journal.ts";
+import { MAX_ROWS } from "../../harness/stores/postgres/ownership/capacity.ts";
 import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts";
+import { notesOf } from "./shared-world.ts";
 import { type Database, EXACT, tally, targetOf, useDatabases } from "./support.ts";
 
 const createDatabase = useDatabases();
@@ -212,11 +214,42 @@ describe("another writer", () => {
     ).toEqual(["1 4 1"]);
   });
 
+  const TOKEN = "k3J9xQ2mV7pL4wZ8nB5t";
+  test.each([
+    ["the time of its writes", "team", { path: "/posts" }, false],
+    ["the words of a search", "blue teapot", { path: "/search", body: { q: "blue teapot" } }, false],
+    ["the id of a row in another table", "team", { path: "/jobs", status: 201, json: { id: 4 } }, false],
+    ["a refused request", "well done", { path: "/posts", body: { body: "well done" }, status: 422 }, false],
+    ["the run's wording", "well done", { path: "/write", body: { body: "well done" } }, true],
+    ["the answer's cookie", TOKEN, { path: "/login", cookie: `sid=${TOKEN}` }, true],
+  ])("who alone writes during the run's requests, with %s for evidence", async (_, body, http, isApp) => {
+    const { db, journal, team } = await startRun({ proxied: false });
+    const [note, answer] = notesOf(http);
+    for (const _request of [1, 2]) {
+      const answered = await journal.noteRequest(note);
+      await team(`insert into posts (body) values ('${body}')`);
+      await answered(answer);
+    }
+    const { left } = await journal.restore();
+    expect((await posts(db)).slice(3)).toEqual(isApp ? [] : [body, body]);
+    expect(left.map(({ reason }) => /`(.*)`/.exec(reason)?.[1])).toEqual(isApp ? [] : ['writers: ["psql"]']);
+  });
+
+  test("keeps everything when the run's rows are too many to hold", async () => {
+    const { db, journal, app, team } = await startRun();
+    await app(`insert into tags select 'run', true from generate_series(0, ${2 * MAX_ROWS})`);
+    await team("insert into posts (body) values ('team')");
+    const restore = await journal.restore();
+    expect([restore.status, named(restore)]).toEqual(["incomplete", ["posts", "tags"]]);
+    expect(await posts(db)).toContain("team");
+  });
+
   test("is not a running app that only answers requests, a table made with its rows, or a listed worker", async () => {
     const { journal, start, app, connect } = await startRun({ proxied: false, writers: ["sidekiq *"] });
-    const answered = await journal.noteRequest({ writes: true });
+    const [note, answer] = notesOf({ path: "/posts", json: { id: 4 } });
+    const answered = await journal.noteRequest(note);
     await app("insert into posts (body) values ('run'); create table drafts (id serial primary key)");
-    await answered();
+    await answered(answer);
     await (await connect({ application_name: "sidekiq 7 [1 of 5 busy]" })).query("delete from posts");
     await journal.rewind(start);
     expect(await journal.restore()).toEqual(EXACT);

@@ -84,6 +84,17 @@ test("the row view shows only what the run owns, and a rewind is refused", async
   await expect(journal.rewind(start)).rejects.toThrow("cannot be rewound");
 });
 
+test("what others type into or beside the run's rows is handed over to be hidden, and the run's own words are not", async () => {
+  const { journal, serve, during, app } = await openShared(createDatabase);
+  const from = await journal.position();
+  await serve(SIGN_UP, "insert into teams values (100, 100, 'made by the app')");
+  const write = (team: number, body: string) => `insert into notes (team_id, body) values (${team}, '${body}')`;
+  await during(() => app.query(`${write(100, "a private word")}; ${write(100, "as typed")}`), { values: ["as typed"] });
+  await app.query(`${write(1, "not near the run")}; update teams set name = 'a remark of theirs' where id = 100`);
+  await journal.changes({ from, rowLimit: 5 });
+  expect(journal.takeOthersTexts().sort()).toEqual(["a private word", "a remark of theirs"]);
+});
+
 test("the row view shows unproven writes that touch the run, and not the words of somebody who came between", async () => {
   const { journal, serve, app } = await openShared(createDatabase);
   await serve(SIGN_UP, "insert into teams values (100, 100)");

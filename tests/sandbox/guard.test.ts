@@ -4,6 +4,7 @@ import { runSql } from "../../harness/stores/postgres/server/db.ts";
 import { Refusal } from "../../harness/support/errors.ts";
 import { freePort } from "../../harness/support/process/ports.ts";
 import { startProcess } from "../../harness/support/process/start-process.ts";
+import { keyedValue } from "../../harness/support/text/fingerprint.ts";
 import { startTestPostgres, type TestPostgres } from "../support/postgres.ts";
 import { dumpOf, markedDatabase, postgres } from "./existing.ts";
 import { notesProject, open, SCHEMA, targetOf } from "./notes-app.ts";
@@ -65,7 +66,7 @@ test("a running app on the right database passes, though its first POST writes n
   for (let step = 0; step < 5; step++) await sandbox.confirmDatabase();
   const answered = await sandbox.journal.noteRequest({ writes: true });
   await post("/notes");
-  await answered();
+  await answered({ created: true, keys: [keyedValue("notes", "2")] });
   expect([sandbox.ownsApp, await sandbox.close(), await get("/count")]).toEqual([
     false,
     { status: "exact", left: [] },

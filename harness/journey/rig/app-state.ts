@@ -43,8 +43,10 @@ export class AppState {
   }
 
   async changes(query: ChangeQuery): Promise<TableChange[]> {
-    const changes = await this.#options.sandbox.journal.changes(query);
-    this.#options.secrets.learnChanges(changes);
+    const { sandbox, secrets } = this.#options;
+    const changes = await sandbox.journal.changes(query);
+    secrets.learnChanges(changes);
+    secrets.learnOthersTexts(sandbox.journal.takeOthersTexts());
     return changes;
   }
 

@@ -88,7 +88,9 @@ export async function withRig<T>(options: RigOptions, use: (rig: Rig) => Promise
         verifyCertificates: !given.ignoreHTTPSErrors,
         // A note that is lost only leaves rows in doubt, and those are kept and listed.
         announce:
-          target.isolation === "shared" ? (note) => sandbox.journal.noteRequest(note).catch(() => () => {}) : undefined,
+          target.isolation !== "throwaway"
+            ? (note) => sandbox.journal.noteRequest(note).catch(() => () => {})
+            : undefined,
       });
       teardown.add(() => traffic.close());
       const storageState = await storageStateFor(given.storageState, { root: project.root, appUrl: sandbox.appUrl });

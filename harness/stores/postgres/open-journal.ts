@@ -127,12 +127,13 @@ async function assemble(
       const changes = await readChanges(pool, watcher.relations, query, await ownEntriesSince(query.from));
       return ownership?.hideOthersText(changes) ?? changes;
     },
+    takeOthersTexts: () => ownership?.takeOthersTexts() ?? [],
     adopt: async (actors) => {
       await exclusive?.expectEmails(actors.map(({ email }) => email));
       await ownership?.adopt(actors);
     },
     noteRequest: async (note) => {
-      if (exclusive && note.writes) return exclusive.noteRequest();
+      if (exclusive && note.writes) return exclusive.noteRequest(note);
       return ownership?.evidence.requests.open(pool, note) ?? (async () => {});
     },
     position: () => readPosition(pool),

@@ -4,6 +4,7 @@ import { serverUser } from "../../../harness/stores/postgres/server/data-folder.
 import { runSql } from "../../../harness/stores/postgres/server/db.ts";
 import { freePort, isListening } from "../../../harness/support/process/ports.ts";
 import { startProcess } from "../../../harness/support/process/start-process.ts";
+import { keyedValue } from "../../../harness/support/text/fingerprint.ts";
 import { makeProject } from "../../support/project.ts";
 import { dumpOf, markedDatabase } from "../existing.ts";
 import { notesProject, open, PATIENTLY, targetOf } from "../notes-app.ts";
@@ -33,7 +34,7 @@ test("behind a transaction pooler the mark and the lock hold, and neither lock n
   const { sandbox, post } = await open(target);
   const answered = await sandbox.journal.noteRequest({ writes: true });
   await post("/notes");
-  await answered();
+  await answered({ created: true, keys: [keyedValue("notes", "2")] });
   await sandbox.confirmDatabase();
   await expect(open(target)).rejects.toThrow("Another sweep holds");
   expect(await sandbox.close()).toEqual({ status: "exact", left: [] });

@@ -4,14 +4,14 @@
  * if the app does not pass the proxy and the writer:
  *
  * - was the first to store an actor's email, which only the app had been told; or, where nobody did that,
- * - is the only one that wrote during the run's write requests, and did so twice or has Gauntlet's own role.
+ * - stored what only a request of the run's or its answer carried. When it wrote is no evidence.
  */
 import type pg from "pg";
-import { now } from "../../../model/clock.ts";
+import type { AnswerNote, RequestNote } from "../journal/journal.ts";
 import { saveIdentities } from "../journal/store.ts";
+import type { Watcher } from "../journal/watcher.ts";
+import { ServedRequests } from "./served-requests.ts";
 import type { Witness } from "./witness.ts";
-
-const MAX_REQUESTS = 200;
 
 /** An email that is in a segment was stored before any of the present entries. */
 const FIRST_TO_STORE_AN_EMAIL = `
@@ -62,13 +62,13 @@ export interface AppWriterOptions {
 export class AppWriters {
   readonly #options: AppWriterOptions;
   readonly #seen = new Set<string>();
-  readonly #requests: { sentAt: number; answeredAt: number | null }[] = [];
-  /** Identities. The guess rests on timing, and may change until `settle`. */
+  readonly #requests: ServedRequests;
+  /** Identities. */
   readonly #known = new Set<string>();
-  #guess: string | undefined;
   #stored = "";
 
-  constructor(options: AppWriterOptions) {
+  constructor(watcher: Watcher, options: AppWriterOptions) {
+    this.#requests = new ServedRequests(watcher, options.clockOffsetMs);
     this.#options = options;
   }
 
@@ -88,17 +88,8 @@ export class AppWriters {
   }
 
   /** Call it as a write request is sent, and what it returns once the answer has come. */
-  noteRequest(): () => void {
-    const request: { sentAt: number; answeredAt: number | null } = { sentAt: now(), answeredAt: null };
-    if (this.#requests.length < MAX_REQUESTS) this.#requests.push(request);
-    return () => {
-      request.answeredAt = now();
-    };
-  }
-
-  /** Call it when the guess has been acted on. */
-  settle(): void {
-    if (this.#guess) this.#known.add(this.#guess);
+  noteRequest(note: RequestNote): (answer?: AnswerNote) => void {
+    return this.isSearching ? this.#requests.open(note) : () => {};
   }
 
   /** Brings gauntlet.app_writers up to date. Calls must not overlap. */
@@ -111,7 +102,10 @@ export class AppWriters {
     if (!witness.stampsApp && rows.some(({ writer }) => !this.#known.has(identityOf(writer)))) {
       for (const { writer } of (await pool.query(FIRST_TO_STORE_AN_EMAIL)).rows) this.#known.add(identityOf(writer));
     }
-    this.#guess = this.isSearching && rows.length > 0 ? await this.#guessFromRequests() : undefined;
+    for (const writers of this.isSearching && rows.length > 0 ? await this.#requests.findWriters() : []) {
+      const [identity, rival] = new Set(writers.map(identityOf));
+      if (identity && !rival) this.#known.add(identity);
+    }
 
     const writers = [...this.#seen].filter((writer) => this.#isApp(writer));
     if (writers.join() === this.#stored) return;
@@ -125,26 +119,7 @@ export class AppWriters {
 
   #isApp(writer: string): boolean {
     const { role, program } = parseWriter(writer);
-    const identity = identityOf(writer);
     const isListed = this.#options.listed.some((pattern) => matches(pattern, role) || matches(pattern, program));
-    return isListed || this.#known.has(identity) || identity === this.#guess;
-  }
-
-  async #guessFromRequests(): Promise<string | undefined> {
-    const { pool, clockOffsetMs } = this.#options;
-    const onServer = (time: number | null): number => (time ?? now()) - clockOffsetMs;
-    const { rows } = await pool.query(
-      `select distinct writer, request, writer::json ->> 0 = session_user as "hasOurRole"
-       from unnest($1::float8[], $2::float8[]) with ordinality as _(sent, answered, request)
-       join gauntlet.entries on at between to_timestamp(sent / 1000) and to_timestamp(answered / 1000)
-       where writer is not null and source = 'app'`,
-      [
-        this.#requests.map(({ sentAt }) => onServer(sentAt)),
-        this.#requests.map(({ answeredAt }) => onServer(answeredAt)),
-      ],
-    );
-    const [identity, rival] = new Set(rows.map(({ writer }) => identityOf(writer)));
-    const wroteTwice = new Set(rows.map(({ request }) => request)).size > 1;
-    return !rival && (wroteTwice || rows[0]?.hasOurRole) ? identity : undefined;
+    return isListed || this.#known.has(identityOf(writer));
   }
 }

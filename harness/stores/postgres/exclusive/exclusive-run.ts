@@ -4,6 +4,7 @@
  */
 import pLimit from "p-limit";
 import { now } from "../../../model/clock.ts";
+import type { AnswerNote, RequestNote } from "../journal/journal.ts";
 import { readCatalogStamp, readSchema, type SchemaObject } from "../journal/schema.ts";
 import { type Queryable, transaction } from "../journal/transaction.ts";
 import type { Watcher } from "../journal/watcher.ts";
@@ -27,7 +28,7 @@ export class ExclusiveRun {
   constructor(watcher: Watcher, options: AppWriterOptions) {
     this.#watcher = watcher;
     this.#options = options;
-    this.#writers = new AppWriters(options);
+    this.#writers = new AppWriters(watcher, options);
     if (!options.listed.includes("*")) {
       watcher.holdsOnlyRunsRows = (client, table) => options.witness.writes.accountFor(client, table);
     }
@@ -53,10 +54,10 @@ export class ExclusiveRun {
   }
 
   /** Call it as a write request is sent, and what it returns once the answer has come. */
-  noteRequest(): () => Promise<void> {
-    const answered = this.#writers.noteRequest();
-    return async () => {
-      answered();
+  noteRequest(note: RequestNote): (answer?: AnswerNote) => Promise<void> {
+    const answered = this.#writers.noteRequest(note);
+    return async (answer) => {
+      answered(answer);
       if (this.#writers.isSearching) await this.learnWriters().catch(() => {});
     };
   }
@@ -81,7 +82,6 @@ export class ExclusiveRun {
     await this.learnWriters();
     await this.learnSchema();
     await refuseOtherWork(client, this.#baseline, this.#watcher.layout.objects);
-    this.#writers.settle();
   }
 
   /** Stores the last of the evidence, and keeps the run alive until `restore` has ended. */

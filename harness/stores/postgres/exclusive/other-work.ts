@@ -56,12 +56,10 @@ export class OtherWriter extends RigFault {
       ...work.schemaChanges.map(({ words }) => `somebody ${words}`),
       ...(work.unrecorded ? ["somebody wrote while Gauntlet had lost its lock"] : []),
     ];
-    const [first] = work.writes;
-    const entry = JSON.stringify(first?.writer.program || first?.writer.role || "*");
     super({
       seen: oneLine(`Another writer is using this exclusive database: ${deeds.slice(0, NAMED_IN_A_FAULT).join("; ")}.`),
       why: "A rewind would undo that work, so the trials stop and the work is kept.",
-      fix: `Sweep when nobody else writes, or remove database.exclusive. If that is a part of the app, add ${entry} to database.writers.`,
+      fix: `Sweep when nobody else writes, or remove database.exclusive. If that is a part of the app, add \`${writersLine(work.writes[0]?.writer)}\` under database.`,
     });
     this.work = work;
   }
@@ -72,7 +70,7 @@ export function listOtherWork({ writes, schemaChanges }: OtherWork): Leftover[] 
     ...writes.map(({ table, writer }) => ({
       table,
       key: "",
-      reason: `Kept the rows that ${describeWriter(writer)} wrote.`,
+      reason: `Kept the rows that ${describeWriter(writer)} wrote. If that is a part of the app, add \`${writersLine(writer)}\`.`,
     })),
     ...schemaChanges.map(({ subject, words }) => ({
       table: subject,
@@ -80,6 +78,10 @@ export function listOtherWork({ writes, schemaChanges }: OtherWork): Leftover[] 
       reason: `Somebody ${words}. Nothing shows that it was the run, so it is kept.`,
     })),
   ];
+}
+
+function writersLine(writer: Writer | undefined): string {
+  return `writers: [${JSON.stringify(writer?.program || writer?.role || "*")}]`;
 }
 
 function describeWriter({ role, address, program }: Writer): string {

@@ -48,6 +48,8 @@ export interface RequestNote {
   phrases?: string[];
   /** All that it asks for, each as a `keyedValue`. */
   terms?: string[];
+  /** What its path gives an id for, each as a `keyedValue` with no value. */
+  subjects?: string[];
   /** The last segment of its path, as a `keyedValue` with no value. */
   noun?: string;
   /** The trace id that Gauntlet gave it. */
@@ -82,6 +84,8 @@ export interface Journal {
   /** Also starts to watch tables that were made since the last one. */
   checkpoint(): Promise<JournalCheckpoint>;
   changes(query: ChangeQuery): Promise<TableChange[]>;
+  /** What other people may have typed into or beside the run's rows, as far as `changes` has read. No output may show it. */
+  takeOthersTexts(): string[];
   /** Committed transactions that wrote, oldest first. */
   commits(from: Position, to?: Position): Promise<Commit[]>;
   /** How the schema differs between two checkpoints, in words: `created table audit_2`. */

@@ -152,7 +152,7 @@ export async function readIdentities(client: Queryable): Promise<Identity[]> {
 
 /** A request's note and its answer's, with a fingerprint for every value. */
 export type Carried = Record<"values" | "unique" | "traces", string[]> &
-  Pick<RequestNote, "phrases" | "terms" | "noun"> &
+  Pick<RequestNote, "phrases" | "terms" | "subjects" | "noun"> &
   AnswerNote;
 
 /** On the server's clock. */

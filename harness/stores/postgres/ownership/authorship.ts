@@ -5,7 +5,7 @@
  */
 import { snakeCase } from "change-case";
 import { fingerprint, keyedValue, randomTokens } from "../../../support/text/fingerprint.ts";
-import type { RequestSpan } from "../journal/store.ts";
+import type { Carried, RequestSpan } from "../journal/store.ts";
 import { columnOf } from "./references.ts";
 import type { Match, TransactionState } from "./transaction-state.ts";
 import { changedColumns, keyColumns, newTexts, type Write } from "./writes.ts";
@@ -33,8 +33,15 @@ function match(state: TransactionState, { id, carried }: RequestSpan): Match {
   const keyed = inserts.filter((write) => among(carried.keys, () => keysOf(write)).filter(isOnlyFit).length > 0);
 
   const isAddressed = (write: Write): boolean => nounsOf(write).some((noun) => carried.noun === fingerprint(noun));
-  if (secrets.length + ownWords.length > 0 || keyed.some((write) => carried.created || isAddressed(write)))
-    return "named";
+  if (secrets.length > 0 || keyed.some((write) => carried.created || isAddressed(write))) return "named";
+
+  // A search or a preview sends words too, and stores none. So something else must show that these were to be stored here.
+  const isMeant = (): boolean =>
+    ownWords.length > 1 ||
+    keyed.length > 0 ||
+    inserts.some(isAddressed) ||
+    writes.some((write) => holdsUnderItsName(write, ownWords, carried));
+  if (ownWords.length > 0 && (carried.created || isMeant()) && !missesPerson(state, writes, carried)) return "named";
 
   const { terms = [] } = carried;
   if (terms.length === 0) return null;
@@ -44,7 +51,31 @@ function match(state: TransactionState, { id, carried }: RequestSpan): Match {
   const signs = new Set(held.flatMap(({ sign }) => sign ?? []));
   if (keyed.length > 0) signs.add("key");
   if (inserts.some(isAddressed)) signs.add("table");
+  // If the request says whom the row is for, anybody can send the same one, and only its answer tells them apart.
+  if (keyed.length === 0 && held.some(({ pointsAtPerson }) => pointsAtPerson)) return null;
   return signs.size >= 2 && isOnlyFit(`terms ${actors}`) ? "asked" : null;
+}
+
+function holdsUnderItsName(write: Write, phrases: string[], { values }: Carried): boolean {
+  return changedColumns(write).some((column) => {
+    const value = write.after?.[column] ?? "";
+    return phrases.includes(fingerprint(value)) && values.includes(fingerprint(keyedValue(column, value)));
+  });
+}
+
+/** `POST /users/2/comments` did not make a comment that points at user 7 and at no other user. */
+function missesPerson(state: TransactionState, writes: Write[], { subjects = [], values }: Carried): boolean {
+  const named = writes.flatMap((write) =>
+    state.graph.pointers(write.table, write.after).flatMap((pointer) => {
+      const { parent } = pointer.link;
+      const value = write.after?.[columnOf(pointer)] ?? "";
+      const names = state.graph.holdsPeople(parent) ? namesOf(parent) : [];
+      return names
+        .filter((name) => subjects.includes(fingerprint(keyedValue(name, ""))))
+        .map((name) => keyedValue(name, value));
+    }),
+  );
+  return named.length > 0 && among(values, () => named).length === 0;
 }
 
 /** The fingerprints that one of these values has. */
@@ -64,7 +95,7 @@ function actorsOf(state: TransactionState, write: Write): string[] {
 }
 
 /** What a URL may call the table: `shop.order_items` is `order_items` or `items`. */
-function namesOf(table: string): string[] {
+export function namesOf(table: string): string[] {
   const name = snakeCase(table.slice(table.lastIndexOf(".") + 1));
   return [name, name.slice(name.lastIndexOf("_") + 1)];
 }
@@ -83,8 +114,14 @@ function keysOf(write: Write): string[] {
     .flatMap((value) => [...namesOf(write.table), "id"].map((name) => keyedValue(name, value)));
 }
 
+interface Term {
+  print: string;
+  sign: string | null;
+  pointsAtPerson: boolean;
+}
+
 /** The row's values under the names that a request may give them. One that says who somebody is makes no sign. */
-function termsOf(state: TransactionState, write: Write): { print: string; sign: string | null }[] {
+function termsOf(state: TransactionState, write: Write): Term[] {
   const pointers = state.graph.pointers(write.table, write.after);
   return changedColumns(write).flatMap((column) => {
     const value = write.after?.[column] ?? "";
@@ -92,7 +129,7 @@ function termsOf(state: TransactionState, write: Write): { print: string; sign: 
     const isPerson = parent ? state.graph.holdsPeople(parent) : state.evidence.identityKind(value);
     return [column, ...(parent ? namesOf(parent) : [])].map((name) => {
       const print = fingerprint(keyedValue(name, value));
-      return { print, sign: isPerson ? null : parent ? "reference" : print };
+      return { print, sign: isPerson ? null : parent ? "reference" : print, pointsAtPerson: !!parent && !!isPerson };
     });
   });
 }

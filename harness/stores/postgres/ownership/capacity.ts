@@ -12,7 +12,7 @@ import type { Transaction, Write } from "./writes.ts";
 
 export const MAX_ROWS = 50_000;
 /** A long row counts as several. */
-const CHARS_PER_ROW = 2_000;
+export const CHARS_PER_ROW = 2_000;
 
 const OVERSIZED = `
   select xid::text, count(*)::int as rows, array_agg(distinct relation) as relations, bool_or(source = 'run') as "byRun",

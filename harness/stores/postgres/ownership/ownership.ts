@@ -69,6 +69,10 @@ export class Ownership {
     return this.#view?.hideText(changes) ?? changes;
   }
 
+  takeOthersTexts(): string[] {
+    return this.#view?.takeOthersTexts() ?? [];
+  }
+
   /** The entries that the row view shows, with some from before `from` among them. */
   entriesSince(from: Position): Promise<string[]> {
     return this.#inTurn(async () => {

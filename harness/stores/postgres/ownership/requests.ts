@@ -43,6 +43,7 @@ export class Requests {
       traces: prints(traceId ? [traceId] : []),
       phrases: prints(note.phrases),
       terms: prints(note.terms),
+      subjects: prints(note.subjects),
       noun: fingerprint(noun),
     };
     const { id, sentMs } = await saveRequest(client, writes, carried);

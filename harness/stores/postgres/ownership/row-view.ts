@@ -4,19 +4,22 @@
  */
 import type { RowImage, TableChange } from "../../../model/tables.ts";
 import { REDACTED } from "../../../secrets/redact-data.ts";
+import { fingerprint } from "../../../support/text/fingerprint.ts";
 import type { Relation } from "../journal/tables.ts";
 import { namesAuthor } from "./names.ts";
 import type { TransactionState } from "./transaction-state.ts";
-import { keyColumns, rowId, typeOf, type Write } from "./writes.ts";
+import { keyColumns, newTexts, rowId, typeOf, type Write } from "./writes.ts";
 
 export class RowView {
   readonly #shown: { xid: bigint; entries: string[] }[] = [];
   readonly #hiddenIds = new Set<string>();
   /** By oid: the relations that have a hidden row. */
   readonly #hiddenIn = new Map<string, Relation>();
+  #othersTexts: string[] = [];
 
   /** Returns whether any of the transaction is shown. */
   add(state: TransactionState): boolean {
+    for (const write of state.writes) this.#othersTexts.push(...othersTextsIn(state, write));
     const shown = state.writes.filter((write) => isShown(state, write));
     if (shown.length === 0) return false;
     this.#shown.push({ xid: state.origin.xid, entries: shown.flatMap((write) => write.entries) });
@@ -26,6 +29,13 @@ export class RowView {
       this.#hiddenIn.set(write.relation.oid, write.relation);
     }
     return true;
+  }
+
+  /** Each is given once. */
+  takeOthersTexts(): string[] {
+    const texts = this.#othersTexts;
+    this.#othersTexts = [];
+    return texts;
   }
 
   entriesFrom(oldestXid: bigint): string[] {
@@ -45,6 +55,15 @@ export class RowView {
       };
     });
   }
+}
+
+/** Words that the run never sent, and that an unproven write put into or beside its rows, as a message to the actor does. */
+function othersTextsIn(state: TransactionState, write: Write): string[] {
+  if (!state.rows.has(write) || state.caused.has(write) || (state.isOwn(write) && !write.before)) return [];
+  const { evidence } = state;
+  const isRuns = (text: string): boolean =>
+    evidence.requests.carried.values.has(fingerprint(text)) || evidence.identityKind(text) !== undefined;
+  return newTexts(write).filter((text) => /\S\s+\S/.test(text) && !isRuns(text));
 }
 
 function isShown(state: TransactionState, write: Write): boolean {

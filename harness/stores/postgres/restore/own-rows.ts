@@ -6,6 +6,10 @@ import { parseImage } from "../journal/row-image.ts";
 import type { Relation } from "../journal/tables.ts";
 import type { Queryable } from "../journal/transaction.ts";
 import { keepsColumns, type Watcher } from "../journal/watcher.ts";
+import { CHARS_PER_ROW, MAX_ROWS } from "../ownership/capacity.ts";
+
+/** An edited row has two. */
+const MAX_IMAGES = 2 * MAX_ROWS;
 
 export interface OwnChange {
   /** The row as the run found it, and as the run left it. Null where there was none. */
@@ -39,6 +43,16 @@ const NET = `
     where image is not null and source <> 'reshaped' and ${OWN_ENTRY}
     union all select relation, image, copies from gauntlet.segments, gauntlet.run where checkpoint = any (path)
   ) parts group by 1, 2 having sum(copies) <> 0`;
+
+/** The tables that the run wrote to, if together they hold more of its rows than memory should. Otherwise none. */
+export async function listTablesOverCapacity(client: Queryable, watcher: Watcher): Promise<string[]> {
+  const { rows } = await client.query(
+    `select array_agg(distinct relation) as ids from (${NET}) net
+     having sum(abs(copies) * (1 + octet_length(image) / ${CHARS_PER_ROW}.0)) > ${MAX_IMAGES}`,
+  );
+  const ids: number[] = rows[0]?.ids ?? [];
+  return [...new Set(ids.flatMap((id) => watcher.relations.get(id)?.name ?? []))];
+}
 
 /** `ownTables` are the `sqlName`s of the tables that the run made. Other new tables are not its to touch. */
 export async function readOwnRows(client: Queryable, watcher: Watcher, ownTables: Set<string>): Promise<OwnRows[]> {

@@ -17,10 +17,11 @@ import { type Queryable, sqlState, tentatively, transaction } from "../journal/t
 import type { Watcher } from "../journal/watcher.ts";
 import { applyPlan, confirmPlan, PlanMismatch, readWork } from "./apply.ts";
 import { finishMigration, migrateTables } from "./migrate.ts";
-import { readOwnRows } from "./own-rows.ts";
+import { listTablesOverCapacity, readOwnRows } from "./own-rows.ts";
 import { keepParents, planRows, type RowUndo, readFilledValues } from "./plan-around.ts";
 
 const UNREADABLE = "Its columns were dropped or retyped during the run, so the run's rows in it stay.";
+const TOO_MANY = "The run changed more rows than can be told apart from other people's work, so its rows stay.";
 
 export async function restoreAround(watcher: Watcher, baseline: Baseline): Promise<Restore> {
   // From here on the journal does not add up to the tables, so no later try may rewind them whole.
@@ -42,13 +43,15 @@ export async function restoreAround(watcher: Watcher, baseline: Baseline): Promi
       });
       restore.status = "incomplete";
     }
-    if (rows.some(({ reason }) => reason === UNREADABLE)) restore.status = "incomplete";
+    if (rows.some(({ reason }) => reason === UNREADABLE || reason === TOO_MANY)) restore.status = "incomplete";
     await saveOutcome(client, restore);
     return restore;
   });
 }
 
 async function undoRows(client: Queryable, watcher: Watcher, ownChanges: ObjectChange[]): Promise<Leftover[]> {
+  const unread = await listTablesOverCapacity(client, watcher);
+  if (unread.length > 0) return unread.map((table) => ({ table, key: "", reason: TOO_MANY }));
   const made = ownChanges.filter(({ how, object }) => how === "added" && object.kind === "table");
   const tables = await readOwnRows(client, watcher, new Set(made.map(({ object }) => object.name)));
   if (tables.length === 0) return [];
