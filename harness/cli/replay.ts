@@ -1,5 +1,6 @@
 import { headlineOf } from "../findings/harm.ts";
 import { withoutHex } from "../findings/wording.ts";
+import { saySample } from "../findings/wrong-rows.ts";
 import { describeLeftovers } from "../stores/restores.ts";
 import { oneLine } from "../support/text/escape.ts";
 import { type ReplayOptions, type ReplayResult, replay as runReplay } from "../sweep/replay.ts";
@@ -21,19 +22,14 @@ function linesFor({ id, target, outcome, reason, finding, restore }: ReplayResul
     passed: `${id} is fixed on ${target}: its repro ran and passed. If it is in AUDIT.md, the next sweep closes it.`,
     "not-run": `${id} could not be replayed on ${target}. ${reason}`,
   };
-  const samples = finding?.samples
-    .slice(0, 3)
-    .map(
-      ({ problem, key, expected, actual }) =>
-        `Row:     ${problem} ${withoutHex(JSON.stringify({ key, expected: expected ?? undefined, actual }))}`,
-    );
+  const samples = [...new Set(finding?.samples.map(saySample))].slice(0, 3).map((row) => `Row:     ${row}`);
   const details = finding
     ? [
         `Harm:    ${headlineOf(finding)}`,
         `Step:    ${finding.step ?? "before the first"}`,
         `Claim:   ${finding.claim}`,
         `Reality: ${withoutHex(finding.reality)}`,
-        ...(samples ?? []),
+        ...samples,
       ]
     : [];
   const left = restore.left.length > 0 ? [`The restore (${restore.status}) left:`, describeLeftovers(restore)] : [];

@@ -3,13 +3,12 @@
  * text, and works on the results of any release. The headline says the harm, and `reality` says how it was found.
  */
 
-import { wordsIn } from "../model/name-hints.ts";
 import type { Finding, FindingKind, Result, Sample } from "../model/result.ts";
 import type { TrialKind } from "../model/trial-codes.ts";
-import { isEpoch } from "../model/values.ts";
-import { uniqueBy } from "../support/group.ts";
 import { oneLine } from "../support/text/escape.ts";
+import { asSentence } from "../support/text/words.ts";
 import { withoutHex } from "./wording.ts";
+import { amountsIn, isProviderCall, sayBrokenRule, sayHarm, sayMangling } from "./wrong-rows.ts";
 
 /** The worst first. */
 const CONSEQUENCES = ["wrong amount", "access", "wrong data", "error", "extra row"] as const;
@@ -57,24 +56,24 @@ const CAUSES: Partial<Record<TrialKind | FindingKind, Cause>> = {
   "torn-write": (step) => `A failure half-way through ${step}`,
 };
 
-const MAX_VALUE_LENGTH = 40;
-const MAX_NAMED_VALUES = 2;
-
 /** One sentence, which is never cut short. */
 export function headlineOf(finding: Finding): string {
-  const { kind, step, check, samples } = finding;
-  const [sample] = samples.toSorted(
-    (a, b) => rankOf(consequenceIn(a)) - rankOf(consequenceIn(b)) || Number(isUndeleted(b)) - Number(isUndeleted(a)),
-  );
-  const isToldByRows = TOLD_BY_ROWS.includes(kind) || (check !== null && kind !== "corpus");
-  if (finding.class === "rig" || !sample || !isToldByRows) return firstSentenceOf(finding.reality);
-  // A rule's own words come with its broken row, and a row that merely differs speaks for itself.
-  const broken = samples.find(({ problem }) => problem === "violates");
-  const harm = broken && check ? sayBrokenRule(check, samples) : sayHarm(sample);
+  const harm = harmInRows(finding);
+  if (harm === undefined) return firstSentenceOf(finding.reality);
   const cause = causeByTrial(finding) ?? causeByKind(finding);
-  const quotedStep = step === null ? "The data as it stands" : `"${step}"`;
+  const step = finding.step === null ? "The data as it stands" : `"${finding.step}"`;
   const other = finding.trial?.with ? `"${finding.trial.with}"` : "another request";
-  return oneLine(`${cause?.(quotedStep, other) ?? quotedStep} ${harm}.`);
+  return oneLine(`${cause?.(step, other) ?? step} ${harm}.`);
+}
+
+function harmInRows({ class: sureness, kind, check, samples }: Finding): string | undefined {
+  const [first, ...others] = samples;
+  if (sureness === "rig" || !first) return undefined;
+  if (kind === "mangled" && check === null) return sayMangling(first);
+  if (!TOLD_BY_ROWS.includes(kind) && (check === null || kind === "corpus")) return undefined;
+  // A rule's own words come with its broken row, and a row that merely differs speaks for itself.
+  const isBroken = check !== null && samples.some(({ problem }) => problem === "violates");
+  return isBroken ? sayBrokenRule(check, samples) : sayHarm([first, ...others]);
 }
 
 /** A trial's clean runs may break a check too, and then no overlap or fault was needed. */
@@ -95,7 +94,7 @@ function causeByKind({ kind, actions }: Finding): Cause | undefined {
 export function methodOf(finding: Finding): string {
   const reality = withoutHex(finding.reality).trim();
   const headline = headlineOf(finding);
-  return reality.startsWith(headline) ? reality.slice(headline.length).trim() : reality;
+  return reality.startsWith(headline) ? reality.slice(headline.length).trim() : asSentence(reality);
 }
 
 /** A full stop inside quotes ends nothing. */
@@ -106,89 +105,9 @@ function firstSentenceOf(text: string): string {
   return end < 0 ? whole : whole.slice(0, end + 1);
 }
 
-function sayHarm(sample: Sample): string {
-  const { problem, table = "its rows", expected, actual } = sample;
-  const amounts = amountsIn(sample);
-  if (problem === "extra" || problem === "missing" || isUndeleted(sample)) {
-    const row = actual ?? expected ?? {};
-    const texts = Object.keys(row).filter((column) => !isLink(column, sample) && isTelling(row[column]));
-    const held = [...new Set([...amounts, ...texts])]
-      .slice(0, MAX_NAMED_VALUES)
-      .map((column) => `${column} ${sayValue(row[column])}`);
-    const values = held.length > 0 ? `, with ${held.join(" and ")}` : "";
-    if (isProviderCall(sample)) return `calls the ${table} once too ${problem === "extra" ? "often" : "few"}${values}`;
-    if (isUndeleted(sample)) return `keeps a row of ${table} that should be gone${values}`;
-    return problem === "extra" ? `adds a row too many to ${table}${values}` : `loses a row of ${table}${values}`;
-  }
-  const column = amounts[0] ?? wrongColumnsOf(sample).find((name) => isShort(actual?.[name]));
-  const [any = "a row"] = wrongColumnsOf(sample);
-  if (column === undefined) return `leaves the wrong ${any} in ${table}`;
-  const due = expected && isShort(expected[column]) ? `, not ${sayValue(expected[column])}` : "";
-  return `leaves ${placeOf(sample, column)} at ${sayValue(actual?.[column])}${due}`;
-}
-
-function isUndeleted({ problem, expected, actual }: Sample): boolean {
-  return problem === "differs" && expected === null && actual !== null;
-}
-
-function sayBrokenRule(check: string, samples: Sample[]): string {
-  // Where a row holds many numbers, nothing says which of them is to blame.
-  const amounts = samples
-    .filter((sample) => sample.problem === "violates" && amountsIn(sample).length <= MAX_NAMED_VALUES)
-    .flatMap((sample) => amountsIn(sample).map((column) => [placeOf(sample, column), sample.actual?.[column]]));
-  const named = uniqueBy(amounts, ([place]) => place).map(([place, value]) => `${place} at ${value}`);
-  if (named.length === 0) return `breaks the rule "${check}"`;
-  return `leaves ${named.slice(0, MAX_NAMED_VALUES).join(" and ")}, against the rule "${check}"`;
-}
-
-function placeOf({ table }: Sample, column: string): string {
-  return table ? `${table}.${column}` : column;
-}
-
-function isShort(value: string | null | undefined): boolean {
-  return withoutHex(value ?? "") === (value ?? "") && (value ?? "").length <= MAX_VALUE_LENGTH;
-}
-
-/** Not a flag, a time of day, a token or a document. */
-function isTelling(value: string | null | undefined): boolean {
-  return isShort(value) && /^[\p{L}\d][^:]+$/u.test(value ?? "") && !/[\da-f-]{16}|^\d+$/i.test(value ?? "");
-}
-
-function isLink(column: string, { key }: Sample): boolean {
-  return Object.hasOwn(key, column) || wordsIn(column).at(-1) === "id";
-}
-
-function sayValue(value: string | null | undefined): string {
-  return value === null || value === undefined ? "NULL" : isNumber(value) ? value : `"${value}"`;
-}
-
-function isNumber(value: string | null | undefined): boolean {
-  return /^-?\d{1,18}(\.\d{1,12})?$/.test(value ?? "") && !isEpoch(value ?? "");
-}
-
-function isProviderCall({ table }: Sample): boolean {
-  return table?.startsWith("provider ") ?? false;
-}
-
-function wrongColumnsOf({ expected, actual }: Sample): string[] {
-  const columns = Object.keys({ ...expected, ...actual });
-  return expected && actual ? columns.filter((column) => expected[column] !== actual[column]) : columns;
-}
-
-/** The wrong numbers that are no key, link or time, the furthest off first. */
-function amountsIn(sample: Sample): string[] {
-  const { expected, actual } = sample;
-  const offBy = (column: string): number => Math.abs(Number(actual?.[column] ?? 0) - Number(expected?.[column] ?? 0));
-  // In a whole row that should or should not be there, one digit is as likely to be a position or a code.
-  const isDigit = (column: string): boolean =>
-    !(expected && actual) && /^\d$/.test((actual ?? expected)?.[column] ?? "");
-  return wrongColumnsOf(sample)
-    .filter((column) => !isLink(column, sample) && [expected, actual].every((row) => !row || isNumber(row[column])))
-    .filter((column) => sample.problem === "violates" || (offBy(column) > 0 && !isDigit(column)))
-    .sort((a, b) => offBy(b) - offBy(a));
-}
-
 function consequenceIn(sample: Sample): Consequence {
+  // A count of other rows can be worked out again, so no money or stock went with it.
+  if (sample.rule?.kind === "count") return "wrong data";
   if (isProviderCall(sample) || amountsIn(sample).length > 0) return "wrong amount";
   return sample.problem === "extra" ? "extra row" : "wrong data";
 }
@@ -199,7 +118,7 @@ function rankOf(consequence: Consequence): number {
 
 export function consequenceOf({ kind, samples, check }: Finding): Consequence {
   const shown = samples.map(consequenceIn);
-  if (check !== null || shown.length === 0) shown.push("wrong data");
+  if (check !== null || kind === "wrong-time" || shown.length === 0) shown.push("wrong data");
   return CONSEQUENCE_OF[kind] ?? (CONSEQUENCES.find((one) => shown.includes(one)) as Consequence);
 }
 

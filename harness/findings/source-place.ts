@@ -27,19 +27,24 @@ const WRITES = ["INSERT", "UPDATE", "DELETE", "MERGE"];
 const FRAME = /(?<![^\s"'(=:,])([^\s"'(=:,]+\.[a-z]{1,6})(?::|", line |\(| on line |:line |',line=')(\d+)/g;
 const DEPENDENCY = /(^|\/)(node_modules|vendor|site-packages|gems)\//;
 
-/** The race's window, or else the statements that failed, or else the step's writes to the tables in question. */
+/** The race's window, or else the statements that failed, or else the step's writes to the tables in question, in their order. */
 function blamedStatements(finding: Finding, sql: SqlEvent[], tables: string[]): string[] {
-  if (finding.window) return [finding.window.read, finding.window.write];
+  if (finding.window) {
+    const { read, write, remedy } = finding.window;
+    // A job that comes too early is enqueued beside the request's write.
+    return remedy === "enqueue-after-commit" ? [write, read] : [read, write];
+  }
   const failed = sql.filter(({ error }) => error);
   const writes = sql.filter(({ command }) => WRITES.includes(command ?? ""));
-  const related = writes.filter(({ text }) => tables.some((table) => text.includes(table.replace(/^.*\./, ""))));
+  const related = tables.flatMap((table) => writes.filter(({ text }) => text.includes(table.replace(/^.*\./, ""))));
   const isError = finding.kind === "crash" || finding.kind === "hidden-error";
   const blamed = isError ? failed : related.length > 0 ? related : writes;
   return [...new Set(blamed.map(({ text }) => text))].slice(0, MAX_STATEMENTS);
 }
 
 export function cluesOf(finding: Finding, { steps, stations }: Pick<Result, "steps" | "stations">): Clues {
-  const inStep = steps.find(({ title }) => title === finding.step)?.events ?? [];
+  const eventsOf = (step?: string | null): HistoryEvent[] => steps.find(({ title }) => title === step)?.events ?? [];
+  const inStep = [...eventsOf(finding.step), ...(finding.window ? eventsOf(finding.trial?.with) : [])];
   const raced = finding.interleaving?.map(({ event }) => event) ?? [];
   const events: HistoryEvent[] = [...raced, ...inStep].filter(({ background }) => !background);
   const tables = [
@@ -115,9 +120,19 @@ function placesIn(files: SourceFile[], { statements, routes, spans, logs }: Clue
     ...by("stack-trace", frames(logs)),
     ...by("span", frames(spans.map(spanText))),
   ];
-  const searched = (): SourcePlace[] => [
-    ...statements.flatMap((statement) => by("statement-search", searchStatement(statement, files))),
-    ...routes.flatMap((route) => by("route-search", searchRoute(route, files))),
-  ];
+  const searched = (): SourcePlace[] => {
+    const ofStatements = statements.map((statement) => searchStatement(statement, files));
+    const ofRoutes = routes.map((route) => searchRoute(route, files));
+    return [
+      ...ofStatements.flatMap((places) => by("statement-search", beside(ofRoutes.flat(), places))),
+      ...ofRoutes.flatMap((places) => by("route-search", beside(ofStatements.flat(), places))),
+    ];
+  };
   return uniqueBy(told.length > 0 ? told : searched(), ({ file, line }) => `${file}:${line}`).slice(0, MAX_PLACES);
+}
+
+/** Of several matches, those that share a file with another clue. */
+function beside(clues: Place[], matches: Place[]): Place[] {
+  const near = matches.filter(({ file }) => clues.some((clue) => clue.file === file));
+  return near.length > 0 ? near : matches;
 }

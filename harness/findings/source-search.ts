@@ -23,8 +23,11 @@ const MAX_TOTAL_BYTES = 50_000_000;
 const MAX_MATCHES = 3;
 const MIN_WORDS = 3;
 const MAX_WORDS = 40;
-/** What a framework writes in place of an id: `:id`, `{id}`, `<int:id>`, `[id]`. */
-const PARAMETER = "[:{<[$(][^/\\s\"'`]*";
+/** What a framework writes in place of an id: `:id`, `{id}`, `<int:id>`, `[id]`. A dollar and a brace fill in a link. */
+const PARAMETER = "(?!\\$\\{)[:{<[$(][^/\\s\"'`]*";
+const GAP = "[^a-z_]{1,80}";
+/** The source's string closes, with nothing but values since the statement's last word. */
+const STRING_END = "[^a-z_]{0,80}?[\"`;]|[^a-z_']{0,80}'\\s*[,);]";
 
 /** Nearer the root first, so a bound cuts off the deepest. What cannot be read is passed over. */
 export function readSourceFiles(root: string): SourceFile[] {
@@ -65,18 +68,35 @@ function ifFew(places: Place[]): Place[] {
   return places.length <= MAX_MATCHES ? places : [];
 }
 
+/** One pattern for each word, with what comes before it. A quoted value may be in the source too, or be a placeholder there. */
+function piecesOf(statement: string): string[] {
+  const tokens = statement.match(/\/\*.*?\*\/|--.*?$|'[^']*'|\b[a-z_]\w*/gims) ?? [];
+  const pieces: string[] = [];
+  for (const token of tokens) {
+    if (/^\w/.test(token)) pieces.push(`${pieces.length > 0 ? GAP : ""}\\b${token}\\b`);
+    else if (/^'.{1,40}'$/.test(token) && pieces.length > 0)
+      pieces[pieces.length - 1] += `(?:[^a-z_']{0,20}${literal(token)})?`;
+  }
+  return pieces.slice(0, MAX_WORDS);
+}
+
+function literal(text: string): string {
+  return text.replace(/\W/g, "\\$&");
+}
+
 /** The source spells values and placeholders its own way, so the match is the longest run of the statement's first words. */
 export function searchStatement(statement: string, files: SourceFile[]): Place[] {
-  const bare = statement.replace(/\/\*.*?\*\/|--.*?$|'[^']*'/gms, " ");
-  const words = (bare.match(/\b[a-z_]\w*/gi) ?? []).slice(0, MAX_WORDS);
+  const words = piecesOf(statement);
+  const pieces = words.length < MIN_WORDS ? [] : [...words, `(?:${STRING_END})`];
   let candidates = files;
   let best: Place[] = [];
-  for (let length = MIN_WORDS; length <= words.length; length++) {
-    const places = matchesOf(new RegExp(`\\b${words.slice(0, length).join("\\b[^a-z_]{1,80}")}\\b`, "gi"), candidates);
+  for (let length = MIN_WORDS; length <= pieces.length; length++) {
+    const places = matchesOf(new RegExp(pieces.slice(0, length).join(""), "gi"), candidates);
     if (places.length === 0) break;
     const matching = new Set(places.map(({ file }) => file));
     candidates = candidates.filter(({ file }) => matching.has(file));
-    best = places;
+    // Where no code has the whole statement, a seed that has must not take the place of the code.
+    if (length < pieces.length || places.some(({ file }) => !file.endsWith(".sql"))) best = places;
   }
   // Seeds and migrations hold statements like the app's, so SQL files count only when no code matches as well.
   const inCode = best.filter(({ file }) => !file.endsWith(".sql"));
@@ -87,10 +107,12 @@ export function searchStatement(statement: string, files: SourceFile[]): Place[]
 export function searchRoute(route: string, files: SourceFile[]): Place[] {
   const [method = "", path = ""] = route.split(" ");
   const segments = path.split("/").filter(Boolean);
-  const literal = (text: string): string => text.replace(/\W/g, "\\$&");
   const pattern = segments.map((segment) => (segment.startsWith(":") ? PARAMETER : literal(segment))).join("/");
   const quoted = `["'\`](?:${literal(method)} )?/${pattern ? `?${pattern}/?` : ""}["'\`]`;
-  const declared = new RegExp(`^(?=.{0,200}\\b${literal(method)}(?:Mapping)?\\b)(?!.*[<]form).{0,200}${quoted}`, "gim");
+  // As a call, a string or symbol of its own, or a line's first word. In a sentence, "post" is no method.
+  const verb = literal(method);
+  const asMethod = `(?:\\b|Map|Http)${verb}(?:Mapping)?\\s*[(<]|["'\`:]${verb}(?:["'\`]| /|\\b(?! ))|Method\\.?${verb}\\b|^\\s*${verb}\\s`;
+  const declared = new RegExp(`^(?=.{0,200}(?:${asMethod}))(?!.*[<]form).{0,200}${quoted}`, "gim");
   const byPath = new RegExp(
     `(^|/)(app|pages|routes|server)/${pattern}(/(route|index|\\+server|\\+page\\.server))?\\.\\w+$`,
   );

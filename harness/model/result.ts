@@ -288,6 +288,11 @@ export interface Sample {
   key: Record<string, string | null>;
   expected: Record<string, string | null> | null;
   actual: Record<string, string | null> | null;
+  /**
+   * The sort of learned rule that the row breaks. `other` is the table that it counts, adds up or points at. A limit with
+   * no other table is the row's own, and is in `expected`.
+   */
+  rule?: { kind: "count" | "sum" | "limit" | "sign" | "reference"; other?: string };
   /** The numeric columns that a broken rule looked at. Redaction reads it, and it is not stored. */
   disputed?: string[];
 }

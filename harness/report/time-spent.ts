@@ -4,14 +4,13 @@ import type { Result } from "../model/result.ts";
 import { ACTIVITIES, type Activity } from "../model/time-spent.ts";
 import { count } from "../support/text/words.ts";
 
-const NAMES: Record<Activity, string> = {
-  startUp: "start-up",
-  restarts: "restarts",
-  rewinds: "rewinds",
-  app: "the app",
-  waits: "waits",
-  browser: "the browser",
-  gauntlet: "checks and Gauntlet's own work",
+const SPENT: Record<Exclude<Activity, "restarts">, string> = {
+  startUp: "starting up",
+  rewinds: "on rewinds",
+  app: "in the app",
+  waits: "waiting for late writes",
+  browser: "in the browser",
+  gauntlet: "checking rows",
 };
 const IN_BRIEF = 3;
 /** A run restarts the app once or twice anyway, to confirm a finding or to replay a repro. */
@@ -21,11 +20,13 @@ const AVOID_RESTARTS = "An `app.reset` command that empties the app's memory wou
 export function sayTimeSpent({ time }: Result): { text: string; brief?: string } {
   if (!time) return { text: "" };
   const { whole, restarts, restartsForMemory } = time;
-  const nameOf = (activity: Activity): string =>
-    activity === "restarts" ? count(restarts, "restart") : NAMES[activity];
-  const shares = ACTIVITIES.filter((activity) => whole[activity] > 0)
-    .toSorted((left, right) => whole[right] - whole[left])
-    .map((activity) => `${nameOf(activity)} ${sayDuration(whole[activity])}`);
+  const say = (activity: Activity): string =>
+    `${sayDuration(whole[activity])} ${activity === "restarts" ? `on ${count(restarts, "restart")}` : SPENT[activity]}`;
+  const spent = ACTIVITIES.filter((activity) => whole[activity] > 0).toSorted(
+    (left, right) => whole[right] - whole[left],
+  );
+  const restMs = spent.slice(IN_BRIEF).reduce((sum, activity) => sum + whole[activity], 0);
+  const chief = [...spent.slice(0, IN_BRIEF).map(say), ...(restMs > 0 ? [`${sayDuration(restMs)} on the rest`] : [])];
   const advice = restartsForMemory > USUAL_RESTARTS ? `. ${AVOID_RESTARTS} ${restartsForMemory} of the restarts.` : "";
-  return { text: shares.join(", ") + advice, brief: `mostly ${shares.slice(0, IN_BRIEF).join(", ")}${advice}` };
+  return { text: spent.map(say).join(", ") + advice, brief: chief.join(", ") + advice };
 }

@@ -3,6 +3,7 @@ import type { Registered, Registry } from "../checks/stations/registry.ts";
 import { type Control, draftFinding, fingerprintOf } from "../findings/finding.ts";
 import type { Finding } from "../model/result.ts";
 import { withoutOperation } from "../model/route.ts";
+import { asSentence } from "../support/text/words.ts";
 import type { WriteRequest } from "./requests/write-request.ts";
 import type { Defect, Symptom } from "./trial.ts";
 
@@ -71,10 +72,17 @@ export function findingOf(
     step: step.title,
     check: symptom.broken?.check.check.name ?? null,
     claim: isOnce ? "A repeat of this step adds nothing." : defect.claim,
-    reality: symptom.leadsWithHarm ? `${symptom.reality} ${what}.` : `${what}: ${symptom.reality}`,
+    reality: realityOf(defect, symptom, what),
     blast: `Anyone who sends ${route}. It writes ${request.tables.join(", ")}.`,
     samples: symptom.samples,
   });
+}
+
+/** Where no rows give the headline, the first sentence has to say both what was done and what came of it. */
+function realityOf({ kind }: Defect, { reality, leadsWithHarm, broken, samples }: Symptom, what: string): string {
+  if (leadsWithHarm) return `${reality} ${what}.`;
+  const isToldByRows = samples.length > 0 && (kind === "race" || broken !== undefined);
+  return isToldByRows ? `${what}. ${asSentence(reality)}` : `${what}: ${reality}`;
 }
 
 function stationOf(

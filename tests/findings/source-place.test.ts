@@ -10,6 +10,16 @@ app.post("/orders/:orderId/refund", async () => {
   await db.query(\`UPDATE "orders"
     SET total = total - $1 WHERE id = $2\`);
 });`,
+  "src/notes.js": `router.post("/notes/:id/drop", async () => {
+  await q("delete from alerts where about = 'Note' and about_id = $1");
+  await q("delete from alerts where about = 'Reply' and about_id in (select id from replies)");
+  await q("delete from alerts where about = 'Reply' and about_id = $1");
+  return redirect("/notes", "Post deleted");
+});
+api.post(\`/notes/\${id}/drop\`);`,
+  "src/open.js": 'const OPEN = ["POST /notes/:id/drop"];',
+  "config/routes.rb": '  post "/pins/:id", to: "pins#move"\n  match "/tags", via: :put',
+  "main/java/Api.java": '@PostMapping("/tills/{id}")\n@RequestMapping(value = "/tills", method = RequestMethod.PUT)',
   "shop/views.py": '\n@app.route("/carts/<int:id>", methods=["DELETE"])\n',
   "app/api/teams/[team]/route.ts": "",
   "main/java/Till.java": "",
@@ -43,10 +53,24 @@ test.each([
   [{ logs: ["at shop.Till.pay(Till.java:31)"] }, "main/java/Till.java:31 stack-trace"],
   [{ statements: ["update orders set total = total - $1 where id = $2"] }, "src/orders.js:4 statement-search"],
   [{ routes: ["POST /orders/:id/refund"] }, "src/orders.js:2 route-search"],
+  [{ statements: ["delete from alerts where about = 'Note' and about_id = $1"] }, "src/notes.js:2 statement-search"],
+  [{ statements: ["delete from alerts where about = 'Reply' and about_id = $1"] }, "src/notes.js:4 statement-search"],
+  [{ routes: ["POST /pins/:id"] }, "config/routes.rb:1 route-search"],
+  [{ routes: ["PUT /tags"] }, "config/routes.rb:2 route-search"],
+  [{ routes: ["POST /tills/:id"] }, "main/java/Api.java:1 route-search"],
+  [{ routes: ["PUT /tills"] }, "main/java/Api.java:2 route-search"],
   [{ routes: ["DELETE /carts/:id"] }, "shop/views.py:2 route-search"],
   [{ routes: ["PUT /api/teams/:id"] }, "app/api/teams/[team]/route.ts:1 route-search"],
 ])("%j points at %s", (clues, place) => {
   expect(places(clues)).toEqual([place]);
+});
+
+test("a route is where it is declared, and not in a link, a sentence or a list elsewhere", () => {
+  const statements = ["delete from alerts where about = 'Note' and about_id = $1"];
+  expect(places({ statements, routes: ["POST /notes/:id/drop", "POST /notes"] })).toEqual([
+    "src/notes.js:2 statement-search",
+    "src/notes.js:1 route-search",
+  ]);
 });
 
 test("what is nowhere, everywhere or outside the project points at nothing", () => {

@@ -7,6 +7,7 @@ import { reproNamed } from "../../harness/findings/audit/named-entry.ts";
 import { byUrgency, consequenceOf, headlineOf, methodOf } from "../../harness/findings/harm.ts";
 import { reproCommandOf } from "../../harness/findings/repro/command.ts";
 import { writeRepro } from "../../harness/findings/repro/repro-file.ts";
+import { saySample } from "../../harness/findings/wrong-rows.ts";
 import type { Finding, Sample } from "../../harness/model/result.ts";
 import { scratchFolder } from "../support/project.ts";
 import { aFinding, aResult } from "./sample-result.ts";
@@ -23,7 +24,7 @@ const aRace = (samples: Sample[], changes: Partial<Finding> = {}) =>
 test("the headline names the step and the costliest row with its values, and the method stays apart", () => {
   const payment = extra("payment", { createdAt: "2026-01-02 15:06:49", orderId: "1", amount: "6499" });
   const finding = aRace([extra("history", { note: "Paid" }), differs("state", "a", "b"), payment]);
-  expect(headlineOf(finding)).toBe('"Pay" twice at once adds a row too many to payment, with amount 6499.');
+  expect(headlineOf(finding)).toBe('"Pay" twice at once makes an extra payment of 6499 for order 1.');
   expect(methodOf(finding)).toBe("Sent it twice.");
 });
 
@@ -32,6 +33,61 @@ test("a deleted row that stays is the harm, and a digit in a whole row is no amo
   const finding = aRace([extra("revisions", { title: "Fair", rank: "6" }), differs("state", "a", "b"), stays]);
   expect(headlineOf(finding)).toBe('"Pay" twice at once keeps a row of posts that should be gone, with title "Fair".');
   expect(consequenceOf(finding)).toBe("wrong data");
+});
+
+const row = (problem: Sample["problem"], table: string, changes: Partial<Sample>): Sample => {
+  return { problem, table, key: { id: "7" }, expected: null, actual: null, ...changes };
+};
+const emptied = row("differs", "lines", { expected: { cuts: '[{"off":5}]' }, actual: { cuts: "[]" } });
+const document = differs("meta", '{"a":1}', '{"a":2}');
+
+test.each<[Sample[], string]>([
+  [[extra("payments", { order_id: "1", user_id: "4", amount: "50" })], "makes an extra payment of 50"],
+  [[extra("books", { shelf_id: "1", pages: "15" })], "makes an extra book, with pages 15"],
+  [[row("missing", "shop.refunds", { expected: { cents: "90" } })], "loses one refund of 90"],
+  [[document, emptied], "loses the cuts of line 7"],
+  [[emptied, differs("state", "paid", "open")], 'leaves t.state at "open", not "paid"'],
+  [[document, extra("notes", {})], "makes an extra note"],
+  [[document], "leaves the wrong meta in t"],
+  [
+    [{ ...differs("total", "19", "27"), rule: { kind: "sum", other: "payment" } }],
+    "leaves t.total at 27, while its payments come to 19",
+  ],
+  [
+    [row("violates", "codes", { expected: { used: "4" }, actual: { used: "5" }, rule: { kind: "limit" } })],
+    "takes codes.used to 5, over its limit of 4",
+  ],
+  [
+    [row("violates", "shows", { actual: { seats: "4" }, rule: { kind: "limit", other: "tickets" } })],
+    "takes tickets over the limit of 4 in shows.seats",
+  ],
+  [
+    [row("violates", "alerts", { actual: { about_id: "32" }, rule: { kind: "reference", other: "comments" } })],
+    "leaves alert 7 pointing at comment 32, which does not exist",
+  ],
+  [[row("violates", "lines", { actual: { n: "-1" }, rule: { kind: "sign" } })], "leaves lines.n at -1"],
+  [[row("violates", "lines", { actual: { n: "3" } })], 'leaves lines.n at 3, against the rule "even"'],
+])("rows put into words: %#", (samples, harm) => {
+  expect(headlineOf(aRace(samples, { check: "even" }))).toBe(`"Pay" twice at once ${harm}.`);
+});
+
+test.each([
+  ["a &amp; &lt; b", "«&» ends up as «&amp;»"],
+  ["a & <", "«b» ends up as «»"],
+])("text that is stored as %s is told by what changed first", (stored, change) => {
+  const finding = aFinding({ kind: "mangled", check: null, samples: [differs("title", "a & < b", stored)] });
+  expect(headlineOf(finding)).toBe(`"Pay" mangles t.title: ${change}.`);
+});
+
+test("a row on one line has its table, and only its wrong values", () => {
+  const sample = row("differs", "vases", { expected: { name: "A", n: "1" }, actual: { name: "A", n: "2" } });
+  expect(saySample(sample)).toBe("vases id 7 has n 2; expected n 1");
+});
+
+test("a count of rows is no money, and a request that came too late is not cosmetic", () => {
+  const counter = aFinding({ samples: [{ ...differs("n", "4", "5"), rule: { kind: "count", other: "u" } }] });
+  const late = aRace([extra("bookings", {})], { kind: "wrong-time" });
+  expect([counter, late].map(consequenceOf)).toEqual(["wrong data", "wrong data"]);
 });
 
 test("a reality that opens with the harm is split after its first sentence", () => {

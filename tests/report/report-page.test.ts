@@ -118,6 +118,31 @@ test("a long race folds all but the blame, and shows the hold, the wait and the 
   ]);
 });
 
+test("the sides of a race between two steps go by those steps' names, whichever was held", async () => {
+  const [add, pay] = [sql(1, "insert into lines"), sql(2, "insert into payments")];
+  const steps = [
+    { ...aStep("Add", ""), events: [add] },
+    { ...aStep("Pay", ""), events: [pay] },
+  ];
+  const interleaving: Interleaved[] = [
+    { side: "first", event: add },
+    { side: "second", event: pay },
+  ];
+  await show(aResult({ steps, findings: [aFinding({ trial: { kind: "pair", with: "Add" }, interleaving })] }));
+  await expect(page.locator(".race .turn")).toHaveText([/^Add .*lines/, /^Pay .*payments/]);
+});
+
+test("a wrong row shows only its wrong values, once, and what a rule's figure rests on", async () => {
+  const row = { problem: "differs" as const, table: "orders", key: { id: "5" } };
+  const values = { expected: { note: "Gift", total: "19" }, actual: { note: "Gift", total: "27" } };
+  const samples = [
+    { ...row, ...values, rule: { kind: "sum" as const, other: "payments" } },
+    { ...row, ...values },
+  ];
+  await show(aResult({ findings: [aFinding({ samples })] }));
+  await expect(page.locator(".samples tbody td")).toHaveText([/orders/, /^total 19.*payments$/, "total 27"]);
+});
+
 test("among known findings the new one is first, open and labelled, and known ones are not green", async () => {
   const known = [1, 2, 3, 4].map((serial) => aFinding({ id: `F-00${serial}`, status: "known" }));
   await show(aResult({ findings: [...known, aFinding({ id: "F-005", kind: "crash" })], exitCode: 1 }));

@@ -28,6 +28,6 @@ test("each moment is counted once, for the first activity that is under way", ()
 test("app.reset is advised only for the restarts that it would spare", () => {
   const whole = { ...new Timesheet(() => 0).read(), restarts: 9_000 };
   const say = (restartsForMemory) => sayTimeSpent({ time: { whole, restarts: 9, restartsForMemory } }).text;
-  expect(say(0)).toBe("9 restarts 9.0 s");
+  expect(say(0)).toBe("9.0 s on 9 restarts");
   expect(say(8)).toMatch(/app\.reset.* 8 of the restarts/);
 });

@@ -139,12 +139,21 @@ export function outcomeOf(one: Case, rows: number, wrong: Wrong[], asks: boolean
 
 const figureOf = (amount: number): string => String(Number(amount.toFixed(6)));
 
-function sampleOf({ kind, table, column }: Reading, row: Row, { stored, expected }: Measure): Sample {
-  const key = keyOf(table, row);
-  if (["reference", "agreement", "unique", "sign", "limit", "conserved"].includes(kind))
-    return { problem: "violates", table: table.name, key, expected: null, actual: { [column]: row[column] ?? null } };
+function sampleOf(reading: Reading, row: Row, { stored, expected }: Measure): Sample {
+  const { kind, table, column, partsTable } = reading;
+  const named = { table: table.name, key: keyOf(table, row), rule: ruleIn(reading) };
   const [wanted, actual] = [expected, stored].map((amount) => ({ [column]: figureOf(amount) })) as [Row, Row];
-  return { problem: "differs", table: table.name, key, expected: wanted, actual };
+  if (!["reference", "agreement", "unique", "sign", "limit", "conserved"].includes(kind))
+    return { problem: "differs", ...named, expected: wanted, actual };
+  const limit = kind === "limit" && !partsTable ? wanted : null;
+  return { problem: "violates", ...named, expected: limit, actual: { [column]: row[column] ?? null } };
+}
+
+function ruleIn({ kind, partsTable, links }: Reading): Sample["rule"] {
+  if (kind === "reference") return { kind, other: links[0]?.parent.name };
+  if (kind === "counterpart") return { kind: "sum", other: partsTable?.name };
+  const isNamed = kind === "count" || kind === "sum" || kind === "limit" || kind === "sign";
+  return isNamed ? { kind, other: partsTable?.name } : undefined;
 }
 
 function sayWrong({ kind, table, column, links, says }: Reading, { row, measure }: Wrong): string {

@@ -13,6 +13,7 @@ import {
   sayReplay,
 } from "../../findings/wording.ts";
 import type { Finding, Result } from "../../model/result.ts";
+import { groupBy } from "../../support/group.ts";
 import { Command, Facts, List, Section, Tag } from "./parts.tsx";
 import { Race } from "./race.tsx";
 import { Samples } from "./samples.tsx";
@@ -79,12 +80,12 @@ function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Re
         <Facts
           facts={{
             "How it was found": methodOf(finding),
-            "Should hold": finding.claim,
-            Where: <Where finding={finding} result={result} />,
             "In the source": finding.source && <Source places={finding.source} />,
             Reproduce: <Command text={reproCommandOf(finding, result)} />,
             Cause: finding.window && sayGap(finding.window),
             "Usual remedy": finding.window && sayRemedy(finding.window),
+            "Should hold": finding.claim,
+            Where: <Where finding={finding} result={result} />,
             Affects: finding.blast,
             "Set off by": finding.trigger && TRIGGERS[finding.trigger],
             "User was told": finding.told,
@@ -95,7 +96,7 @@ function FindingCard({ finding, result, isOpen }: { finding: Finding; result: Re
         <div class="evidence">
           {finding.samples.length > 0 && <Samples finding={finding} result={result} />}
           {!!finding.actions?.length && <Actions actions={finding.actions} />}
-          {!!finding.interleaving?.length && <Race finding={finding} />}
+          {!!finding.interleaving?.length && <Race finding={finding} steps={result.steps} />}
         </div>
       </div>
     </details>
@@ -117,9 +118,9 @@ function Where({ finding, result }: { finding: Finding; result: Result }): VNode
 }
 
 function Source({ places }: { places: NonNullable<Finding["source"]> }): VNode {
-  const items = places.map((place) => (
+  const items = [...groupBy(places, ({ foundBy }) => FOUND_BY[foundBy])].map(([how, alike]) => (
     <>
-      <code>{sayPlace(place)}</code> <span class="muted">{FOUND_BY[place.foundBy]}</span>
+      <code>{alike.map(sayPlace).join(", ")}</code> <span class="muted">{how}</span>
     </>
   ));
   return <List items={items} />;

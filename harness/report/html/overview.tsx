@@ -30,10 +30,23 @@ function tilesOf(result: Result): Tile[] {
   const held = checks.filter((check) => check.verdict === "held");
   const { planted, caught } = plantedIn(result);
   const { weakest } = result.coverage;
-  const rows = sumOf(held.filter((check) => check.strength !== "property").map((check) => check.rows));
+  const onRows = held.filter((check) => check.strength !== "property");
+  const grounds = [
+    onRows.length > 0 && `${onRows.length} over ${count(sumOf(onRows.map((check) => check.rows)), "row")}`,
+    held.length > onRows.length && `${held.length - onRows.length} in trials`,
+  ];
   const checked = [
-    { label: "Checks that held", value: `${held.length} of ${checks.length}`, note: `over ${count(rows, "row")}` },
-    { label: "Weakest check", value: weakest, note: sayWeakest(result).replace(/^\w+ \((.*?)\)/, "$1") },
+    {
+      label: "Checks that held",
+      value: `${held.length} of ${checks.length}`,
+      note: grounds.filter(Boolean).join(", "),
+    },
+    {
+      label: "Weakest check",
+      // "None" would read as if no check were weak.
+      value: weakest === "none" ? "no check" : weakest,
+      note: sayWeakest(result).replace(/^\w+ \((.*?)\)/, "$1"),
+    },
   ];
   if (result.journey === null) return [...checked, { label: "Planted faults", value: "none", note: NO_FAULTS_PLANTED }];
   return [

@@ -5,11 +5,12 @@
 import type { VNode } from "preact";
 import { sayStatement } from "../../findings/window-wording.ts";
 import { sayDuration } from "../../findings/wording.ts";
-import type { Finding, Interleaved } from "../../model/result.ts";
+import type { Finding, Interleaved, Result } from "../../model/result.ts";
 import { count } from "../../support/text/words.ts";
 import { eventLineOf, sayParameters } from "./event-lines.ts";
 
 type Side = Interleaved["side"];
+type Names = Record<Side, string>;
 
 interface Moment {
   side: Side;
@@ -93,9 +94,27 @@ function runsOf(moments: readonly Moment[]): Moment[][] {
   return runs;
 }
 
-export function Race({ finding }: { finding: Finding }): VNode {
+/** Two different steps go by their names. Either may have been held, so each side is known by its statements. */
+function stepNamesOf({ step, trial, interleaving = [] }: Finding, steps: Result["steps"]): Names | undefined {
+  const other = trial?.with;
+  if (trial?.kind !== "pair" || !step || !other) return undefined;
+  const shared = (side: Side, title: string): number => {
+    const events = steps.find((one) => one.title === title)?.events ?? [];
+    const texts = new Set(events.flatMap((event) => (event.kind === "sql" ? event.text : [])));
+    return interleaving.filter((turn) => turn.side === side && turn.event.kind === "sql" && texts.has(turn.event.text))
+      .length;
+  };
+  const lead = shared("first", step) + shared("second", other) - shared("first", other) - shared("second", step);
+  if (lead === 0) return undefined;
+  return lead > 0 ? { first: step, second: other } : { first: other, second: step };
+}
+
+export function Race({ finding, steps }: { finding: Finding; steps: Result["steps"] }): VNode {
   const isJob = finding.window?.remedy === "enqueue-after-commit";
-  const names = { first: "First request", second: isJob ? "Its job" : "Second request" };
+  const plain = isJob
+    ? { first: "The request", second: "Its job" }
+    : { first: "First request", second: "Second request" };
+  const names = stepNamesOf(finding, steps) ?? plain;
   const startedAt = finding.interleaving?.[0]?.event.at ?? 0;
   const show = (moment: Moment, index: number): VNode => (
     <Turn key={index} moment={moment} name={names[moment.side]} startedAt={startedAt} isJob={isJob} />

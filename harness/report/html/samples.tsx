@@ -1,6 +1,7 @@
 /** The wrong rows of a finding, each beside what it should have been. */
 
 import type { VNode } from "preact";
+import { onlyWrongIn } from "../../findings/wrong-rows.ts";
 import type { Finding, Result, Sample } from "../../model/result.ts";
 import { uniqueBy } from "../../support/group.ts";
 import { Table, Value } from "./parts.tsx";
@@ -12,8 +13,13 @@ export function tablesOf({ table }: Sample, finding: Finding, { stations }: Resu
   return table ? [table] : (stations.find(({ name }) => name === finding.station)?.tables ?? []);
 }
 
+/** A check and a trial may both object to one value. */
+function identityOf({ table, key, expected, actual }: Sample): string {
+  return JSON.stringify([table, key, actual ?? expected]);
+}
+
 export function Samples({ finding, result }: { finding: Finding; result: Result }): VNode {
-  const rows = uniqueBy(finding.samples, (sample) => JSON.stringify(sample)).map((sample) => {
+  const rows = uniqueBy(finding.samples.map(onlyWrongIn), identityOf).map((sample) => {
     const { key, problem, expected, actual } = sample;
     // A broken check's rows come first, and a trial may add rows of other tables.
     const isChecked = finding.check !== null && sample.table === finding.samples[0]?.table;
@@ -23,7 +29,7 @@ export function Samples({ finding, result }: { finding: Finding; result: Result 
       <>
         <b>{tablesOf(sample, finding, result).join(" or ")}</b> <Columns values={key} /> {PROBLEMS[problem]}
       </>,
-      problem === "violates" ? rule : <Columns key="expected" values={expected} />,
+      problem === "violates" ? rule : <Expected key="expected" sample={sample} />,
       <Columns key="actual" values={actual} isWrong={isWrong} />,
     ];
   });
@@ -32,6 +38,16 @@ export function Samples({ finding, result }: { finding: Finding; result: Result 
       <h3>Wrong rows</h3>
       <Table columns={["Row", "Expected", "Actual"]} rows={rows} stacks />
     </div>
+  );
+}
+
+/** A rule's figure rests on other rows, and those may be the ones that are wrong. */
+function Expected({ sample: { expected, rule } }: { sample: Sample }): VNode {
+  return (
+    <>
+      <Columns values={expected} />
+      {rule?.other && <span class="muted">going by {rule.other}</span>}
+    </>
   );
 }
 

@@ -5,6 +5,11 @@ export function count(amount: number, noun: string, plural: string = `${noun}s`)
   return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
 }
 
+/** Gives a clause a capital, unless it may open with a name, such as a table's. */
+export function asSentence(clause: string): string {
+  return clause.replace(/^(the|an?|both|they|its?) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+}
+
 /** Cuts text to `maxLength` characters, and shows that it did. */
 export function clip(text: string, maxLength: number): string {
   return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1)}…`;

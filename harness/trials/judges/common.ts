@@ -4,7 +4,7 @@ import type { StationCheck } from "../../checks/stations/station-check.ts";
 import { appErrorsIn } from "../../findings/app-errors.ts";
 import type { HistoryEvent } from "../../model/events.ts";
 import { oneLine } from "../../support/text/escape.ts";
-import { clip } from "../../support/text/words.ts";
+import { asSentence, clip } from "../../support/text/words.ts";
 import { CRASH, HIDDEN_ERROR } from "../defects.ts";
 import type { Attempt } from "../replayer.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
@@ -79,12 +79,11 @@ function newErrorIn(attempt: Attempt, once: Attempt): Symptom | undefined {
 /** A check that broke says it in the user's own terms, so it comes first, unless the rows say the harm outright. */
 function together(check: Symptom | undefined, rows: Symptom): Symptom {
   if (!check) return rows;
+  const broke = check.reality.replace(/\.?$/, ".");
   return {
     ...rows,
     broken: check.broken,
-    reality: rows.leadsWithHarm
-      ? `${rows.reality} ${check.reality.replace(/\.?$/, ".")}`
-      : `${check.reality.replace(/\.$/, "")}, and ${rows.reality}`,
+    reality: rows.leadsWithHarm ? `${rows.reality} ${broke}` : `${broke} ${asSentence(rows.reality)}`,
     samples: [...check.samples, ...rows.samples],
     question: check.question && rows.question,
   };

@@ -105,8 +105,12 @@ function notSerial({ attempt: { effect }, serials, comparer }: Evidence): Sympto
       : [],
   );
   const tables = comparer.differences(nearest, effect);
-  const within = (whole: Effect): string => describeEffect(whole.filter(({ table }) => tables.includes(table)));
-  const counts = within(effect) === within(nearest) ? [] : [`they left ${within(effect)}, not ${within(nearest)}`];
-  const details = [...counts, ...values.slice(0, MAX_NAMED_VALUES)].join("; ") || `${tables.join(", ")} differ`;
-  return { reality: `the result differs from sending them in turn: ${details}.`, samples, tables };
+  const written = (whole: Effect, some: string[]): string =>
+    describeEffect(whole.filter(({ table }) => some.includes(table)));
+  const uneven = tables.filter((table) => written(effect, [table]) !== written(nearest, [table]));
+  const named = values.slice(0, MAX_NAMED_VALUES).join("; ") || `see ${tables.join(", ")}`;
+  const counts =
+    uneven.length > 0 ? ` In turn they write ${written(nearest, uneven)}, and at once ${written(effect, uneven)}.` : "";
+  const detail = values.length > 0 || !counts ? `: ${named}` : "";
+  return { reality: `the result differs from sending them in turn${detail}.${counts}`, samples, tables };
 }

@@ -7,6 +7,8 @@ import type { CaseRunner, Symptom } from "../trial.ts";
 import type { Overlap } from "./scheduler.ts";
 import { gapOf, type JudgedRun, type NamedWindow, nameWindow } from "./window.ts";
 
+const FIRST_TABLE = /\b(?:into|update|from) (?:"?\w+"? \. )?"?(\w+)/i;
+
 /** One way for two sides to overlap. */
 export interface Plan {
   schedule: Schedule;
@@ -91,5 +93,8 @@ function placeOf(schedule: Schedule): string {
   if (schedule.hold.before === "commit") return "before its commit";
   const { shape } = schedule.hold;
   const verb = /\b(?:insert|update|delete|merge)\b/i.exec(/^with\b/i.test(shape) ? shape : "")?.[0];
-  return `before its ${(verb ?? shape.replace(/^with\b/i, "select").split(" ")[0])?.toLowerCase()} on ${schedule.table}`;
+  // A trigger may write a table that the statement does not name.
+  const table = shape.includes(schedule.table.replace(/^.*\./, "")) ? schedule.table : FIRST_TABLE.exec(shape)?.[1];
+  const statement = (verb ?? shape.replace(/^with\b/i, "select").split(" ")[0])?.toLowerCase();
+  return `before its ${statement} on ${table ?? schedule.table}`;
 }
