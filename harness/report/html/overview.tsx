@@ -32,8 +32,8 @@ function tilesOf(result: Result): Tile[] {
   const { weakest } = result.coverage;
   const onRows = held.filter((check) => check.strength !== "property");
   const grounds = [
-    onRows.length > 0 && `${onRows.length} over ${count(sumOf(onRows.map((check) => check.rows)), "row")}`,
-    held.length > onRows.length && `${held.length - onRows.length} in trials`,
+    onRows.length > 0 && `${onRows.length} judged ${count(sumOf(onRows.map((check) => check.rows)), "row")}`,
+    held.length > onRows.length && `${held.length - onRows.length} judged trials`,
   ];
   const checked = [
     {
