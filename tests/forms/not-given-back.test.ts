@@ -6,7 +6,7 @@ import { attempt, insert, update } from "../trials/evidence.ts";
 const TABLES = {
   things: { x: null, max: null, total: null, other: null },
   orders: { s: null, cancelled_at: null, voucher: "things" },
-  lines: { n: null, thing: "things", order: "orders" },
+  lines: { n: null, total: null, thing: "things", order: "orders" },
   refunds: { thing: "things", order: "orders" },
   reviews: { thing: "things", order: "orders" },
 };
@@ -68,6 +68,7 @@ test("asks nothing when a job deletes the row that it has worked off", () => {
 
 const totalled = (from, to) => update("things", { total: from, other: 0 }, { total: to });
 const CANCEL = [become({ s: "cancelled" })];
+const copied = (from, to) => [insert("orders", { id: 7 }), insert("lines", { ...LINE, total: to }), totalled(from, to)];
 const numbered = [insert("orders", { id: 7 }), insert("lines", { ...LINE, n: 9 }), totalled(8, 9)];
 
 test.each([
@@ -80,6 +81,8 @@ test.each([
     [ordering(totalled(8, 11)), [...CANCEL, update("things", { other: 0 }, { other: 3 })]],
     0,
   ],
+  ["a row that is a copy of it", [copied(8, 11), CANCEL], 0],
+  ["a cancelled row that was its first part", [copied(0, 3), CANCEL], 1],
   ["a row that drew its number from it", [numbered, CANCEL], 0],
 ])("a number that is named as a total keeps %s", (_, journey, questions) => {
   expect(asked(journey)).toHaveLength(questions);

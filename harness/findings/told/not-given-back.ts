@@ -63,6 +63,7 @@ export function notGivenBackIn(journey: Journey): NotGivenBack[] {
         // A numbering goes on, whatever becomes of the rows that drew from it.
         if (by === 1 && !undoneBy.includes("deletion") && holders.some((row) => drewFrom(row, supply, column, shapes)))
           return [];
+        if (by > 0 && holders.some((row) => isCopyOf(row, supply, column))) return [];
         const later = moments.slice(index + 1);
         const isGivenBack = ({ name, after }: NamedRow, move: number): boolean =>
           name === supply.name && (!after || move * by < 0);
@@ -116,6 +117,11 @@ function holdersOf(supply: NamedRow, amount: number, moments: Moment[], shapes: 
 function drewFrom({ table, image }: NamedRow, supply: NamedRow, column: string, shapes: Journey["shapes"]): boolean {
   const drawn = [supply.before?.[column], supply.image[column]].filter((value) => Number(value) > 0);
   return numberColumns(shapes.get(table) as TableShape, shapes).some(({ name }) => drawn.includes(image[name]));
+}
+
+/** An order takes over its cart's whole total, so it is no part of that total. A first part is all of it too. */
+function isCopyOf({ image }: NamedRow, supply: NamedRow, column: string): boolean {
+  return Number(supply.before?.[column]) > 0 && Number(image[column]) === Number(supply.image[column]);
 }
 
 function isHeldBy({ image }: NamedRow, move: number): boolean {
