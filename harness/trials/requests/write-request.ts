@@ -11,6 +11,8 @@ import type { Exchange } from "../../record/http/exchange.ts";
 
 export const ROWS_PER_TRIAL = 2_000;
 
+type Writes = { tables: string[] };
+
 export interface WriteRequest extends Readonly<Work> {
   readonly step: RecordedStep;
   readonly exchange: Exchange;
@@ -63,19 +65,26 @@ export async function writeRequestsOf(journeyRun: JourneyRun): Promise<WriteRequ
       const prompt = promptOf(event, own, step.events);
       const work = workOf(event, own, step.events, rig.scratch);
       const others = sends.map((send) => send.exchange).filter((other) => other !== exchange);
-      const isEntangled = sharesItsStep(step, exchange, others) || sharesJobs(journeyRun.steps, step, exchange, work);
       if (work.tables.length === 0 || !before) continue;
-      const transactions = prompt.map(({ transaction }) => transaction);
+      const matters = ({ tables }: Writes): boolean =>
+        tables.some((table) => work.tables.includes(table) || !rig.scratch.has(table));
+      const isEntangled =
+        sharesItsStep(step.commits.filter(matters), exchange, others) ||
+        sharesJobs(journeyRun.steps, step, exchange, work, matters);
+      const changes = await rig.state.changes({
+        from: journeyRun.start.checkpoint.journal,
+        transactions: prompt.map(({ transaction }) => transaction),
+        rowLimit: ROWS_PER_TRIAL,
+      });
+      // A page may save a row just as it found it.
+      const didNothing = work.workload.late.length === 0 && changes.every(({ table }) => rig.scratch.has(table));
+      if (didNothing && !isWriteRequest(event)) continue;
       requests.push({
         step,
         exchange,
         route: withoutOwnNames(event.route, ownNames),
         before,
-        prompt: await rig.state.changes({
-          from: journeyRun.start.checkpoint.journal,
-          transactions,
-          rowLimit: ROWS_PER_TRIAL,
-        }),
+        prompt: changes,
         ...work,
         stations: rig.registry.touchedBy(work.tables, [event]),
         isEntangled,
@@ -134,19 +143,30 @@ function writingSends(step: RecordedStep, { rig }: JourneyRun): RecordedStep["se
 }
 
 /** Another write request was in flight at one of its writes, or may have queued the step's late ones. */
-function sharesItsStep({ commits }: RecordedStep, { event }: Exchange, others: Exchange[]): boolean {
+function sharesItsStep(commits: RecordedStep["commits"], { event }: Exchange, others: Exchange[]): boolean {
   const isInOthersFlight = (at: number): boolean => others.some((other) => wasInFlight(other.event, at, 0));
   return commits.some(({ at }) =>
     wasInFlight(event, at) ? isInOthersFlight(at) : others.length > 0 && at > event.at && !isInOthersFlight(at),
   );
 }
 
-/** A journey does not wait for a queue that gives no sign of life, so one step's job may run during the next. */
-function sharesJobs(steps: RecordedStep[], step: RecordedStep, { event }: Exchange, { tables }: Work): boolean {
+/**
+ * A journey does not wait for a queue that gives no sign of life, so one step's job may run during the next. Only writes
+ * that matter count: a session that is touched once the answer is out is no job.
+ */
+function sharesJobs(
+  steps: RecordedStep[],
+  step: RecordedStep,
+  { event }: Exchange,
+  { tables }: Work,
+  matters: (writes: Writes) => boolean,
+): boolean {
   const index = steps.indexOf(step);
   const doubtfulTables = (some: RecordedStep[]): string[] =>
-    some.flatMap(({ lateWrites }) => lateWrites.flatMap((late) => (late.certain ? [] : late.tables)));
-  const startsWithAJob = steps.slice(0, index).some(({ commits }) => commits.some(({ at }) => at > event.at));
+    some.flatMap(({ lateWrites }) => lateWrites.filter(matters).flatMap((late) => (late.certain ? [] : late.tables)));
+  const startsWithAJob = steps
+    .slice(0, index)
+    .some(({ commits }) => commits.filter(matters).some(({ at }) => at > event.at));
   const mayHaveAnothersJob = doubtfulTables([step]).length > 0;
   const mayLackItsJob =
     doubtfulTables(steps.slice(index + 1, index + 2)).length > 0 ||
