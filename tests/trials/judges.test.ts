@@ -45,6 +45,13 @@ describe("a race", () => {
     expect(judge([moved("a", 2), receipt(1002)], once, refused)).toBe("held serial-outcome");
     expect(judge([...refused, receipt(1001)], once, [...refused, receipt(1002)])).toBe("broken not-serial");
   });
+  test("that loses an addition is told what both come to", () => {
+    const alone = (by) => attempt([moved("a", by)]);
+    const together = (by) => attempt([moved("a", by)], { ...both, commits: [["a"], ["a"]] });
+    const serials = [alone(30), alone(25), together(55), together(55)];
+    const { symptom } = judgeRace(evidence(together(30), serials), { overlapped: () => true });
+    expect(symptom.samples).toMatchObject([{ expected: { n: String(moved("a", 55).after.n) } }]);
+  });
   test("says nothing without an overlap", () => {
     const never = { overlapped: () => false };
     expect(judge([moved("a", -10)], [moved("a", -5)], [moved("a", -10)], never)).toBe("unverified no-overlap");

@@ -67,7 +67,7 @@ function lostUpdate(evidence: Evidence, signsIn: boolean): Symptom | undefined {
     return undefined;
   const lost = overwrittenIn(attempt, { alone: [first, second], inTurn }, comparer);
   if (!lost) return undefined;
-  const { effect: due } = [lost, ...inTurn].find(({ effect }) => !comparer.areAlike(effect, attempt.effect)) ?? lost;
+  const { effect: due } = [...inTurn, lost].find(({ effect }) => !comparer.areAlike(effect, attempt.effect)) ?? lost;
   const tables = comparer.differences(due, attempt.effect);
   return {
     reality: `both committed and were answered as when it works, but one's write to ${tables.join(", ")} replaced the other's.`,
