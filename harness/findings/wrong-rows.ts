@@ -202,6 +202,7 @@ export function amountsIn(sample: Sample): string[] {
   const isDigit = (column: string): boolean =>
     !(expected && actual) && /^\d$/.test(cellOf(actual ?? expected, column) ?? "");
   return wrongColumnsOf(sample)
+    .filter((column) => !sample.texts?.includes(column))
     .filter(
       (column) => !isLink(column, sample) && [expected, actual].every((row) => !row || isNumber(cellOf(row, column))),
     )

@@ -293,6 +293,8 @@ export interface Sample {
    * no other table is the row's own, and is in `expected`.
    */
   rule?: { kind: "count" | "sum" | "limit" | "sign" | "reference"; other?: string };
+  /** The columns that hold digits as text, as a postcode does. They are no amounts. */
+  texts?: string[];
   /** The numeric columns that a broken rule looked at. Redaction reads it, and it is not stored. */
   disputed?: string[];
 }

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { isCostlier } from "../../harness/findings/harm.ts";
 import { NameHints } from "../../harness/model/name-hints.ts";
 import { EffectComparer } from "../../harness/trials/effects/comparer.ts";
 import { providerActs } from "../../harness/trials/effects/effect.ts";
@@ -75,4 +76,11 @@ test("a provider's acts are counted once for each idempotency key, and questions
   expect(providerActs([call("/abbuchung")], [], new NameHints())).toEqual([]);
   expect(providerActs([call("/abbuchung")], stored, new NameHints())).toMatchObject([{ inserted: 1 }]);
   expect(providerActs([call("/v1/debits")], [], new NameHints())).toMatchObject([{ inserted: 1 }]);
+});
+
+test("digits in a text column are no amount, so a row with an amount is the costlier", () => {
+  const extra = (row) => comparer().samples([], inserts([{ id: "1", ...row }]));
+  const [address, order] = [extra({ token: "73301" }), extra({ token: "73301", amount: "60" })];
+  expect(address).toMatchObject([{ problem: "extra", texts: ["token"] }]);
+  expect([isCostlier(order, address), isCostlier(address, order)]).toEqual([true, false]);
 });

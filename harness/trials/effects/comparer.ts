@@ -6,7 +6,7 @@
 import { parentsOf } from "../../model/references.ts";
 import type { Sample } from "../../model/result.ts";
 import type { ColumnShape, RowChange, RowImage, TableChange, TableShape } from "../../model/tables.ts";
-import { isEpoch, isTimeType, numberColumns } from "../../model/values.ts";
+import { isEpoch, isNumberType, isTimeType, numberColumns } from "../../model/values.ts";
 import { pointedAt, rowNames } from "../../record/attribution/row-links.ts";
 import { type Effect, rowsOf } from "./effect.ts";
 
@@ -109,9 +109,21 @@ export class EffectComparer {
 
   /** The rows that `actual` has and `expected` lacks, and the other way round. */
   samples(expected: Effect, actual: Effect): Sample[] {
-    return this.differences(expected, actual)
-      .flatMap((table) => this.#samplesIn(table, rowsOf(expected, table), rowsOf(actual, table)))
-      .slice(0, MAX_SAMPLES);
+    const byTable = this.differences(expected, actual).map((table) =>
+      this.#samplesIn(table, rowsOf(expected, table), rowsOf(actual, table)),
+    );
+    // One table's many rows must not crowd out another's only one.
+    const firsts = byTable.flatMap((samples) => samples.slice(0, 1));
+    const kept = [...new Set([...firsts, ...byTable.flat()])].slice(0, MAX_SAMPLES);
+    return byTable.flat().flatMap((sample) => (kept.includes(sample) ? this.#withTexts(sample) : []));
+  }
+
+  #withTexts(sample: Sample): Sample {
+    const row = { ...sample.expected, ...sample.actual };
+    const texts = this.columnsOf(sample.table ?? "")
+      .filter(({ name, type }) => !isNumberType(type) && /^\d+$/.test(row[name] ?? ""))
+      .map(({ name }) => name);
+    return texts.length > 0 ? { ...sample, texts } : sample;
   }
 
   #samplesIn(table: string, expected: RowChange[], actual: RowChange[]): Sample[] {
