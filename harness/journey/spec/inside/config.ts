@@ -68,6 +68,7 @@ function wrapProject(own: PlaywrightTestConfig, project: Project, isSupport: boo
       ...(play && {
         baseURL: `${play.origin}${server.url?.replace(/^\w+:\/\/[^/]*/, "") ?? ""}`,
         actionTimeout: play.actionTimeoutMs ?? use.actionTimeout,
+        navigationTimeout: play.actionTimeoutMs ?? use.navigationTimeout,
         headless: !play.headed,
       }),
       ...{ trace: "off", video: "off", screenshot: "off" },
