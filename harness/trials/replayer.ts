@@ -10,12 +10,13 @@ import type { SavedState } from "../journey/rig/app-state.ts";
 import type { Rig } from "../journey/rig/rig.ts";
 import type { HistoryEvent } from "../model/events.ts";
 import { isWrite } from "../model/route.ts";
-import { type Commits, jobsAreDone, tellingTables } from "../record/attribution/jobs.ts";
+import { type Commits, commitsTo, jobsAreDone, tellingTables } from "../record/attribution/jobs.ts";
 import type { Exchange, RawRequest } from "../record/http/exchange.ts";
 import { skipIds } from "../stores/postgres/faults/nudge.ts";
 import type { Commit, Position } from "../stores/postgres/journal/journal.ts";
 import { EffectComparer } from "./effects/comparer.ts";
 import { type Effect, providerActs, providerTable } from "./effects/effect.ts";
+import { isLimited, type Probe, RateLimit } from "./rate-limit.ts";
 import { JOB_QUIET_MS, type Pace, paceOfBoth, quietMsAfter } from "./requests/pace.ts";
 import { ROWS_PER_TRIAL, type WriteRequest } from "./requests/write-request.ts";
 
@@ -88,6 +89,9 @@ export class Replayer {
   checks: StationCheck[];
   /** What a renewal has replaced since the latest rewind. Its variants share it, since they rewind the same rows. */
   readonly renewed: Map<string, string>;
+  readonly rateLimit: RateLimit;
+  /** The one that its variants came from. */
+  readonly #original: Replayer;
   readonly #serials: Serial[] = [];
   #start: { from: Position; calls: number } | undefined;
   /** All the jobs that are due have been seen to commit, so their long silences need not be sat out. */
@@ -107,6 +111,8 @@ export class Replayer {
     this.pace = parent?.pace ?? { workload, tailMs, silenceMs, strays: [] };
     this.checks = parent?.checks ?? [];
     this.renewed = parent?.renewed ?? new Map();
+    this.rateLimit = RateLimit.of(this.rig);
+    this.#original = parent ? parent.#original : this;
   }
 
   /** The same request from another state. What it learns, and the checks that it sets aside, stay with it. */
@@ -141,7 +147,24 @@ export class Replayer {
     await prepare?.();
   }
 
-  async attempt(play: Play): Promise<Attempt> {
+  attempt(play: Play): Promise<Attempt> {
+    const work = (): Promise<Attempt> => this.#attempt(play);
+    return this.options.restarts ? work() : this.rateLimit.getPast(work, this.probe);
+  }
+
+  get probe(): Probe {
+    const original = this.#original;
+    const recorded = original.request.exchange;
+    const send: Probe["send"] = async ({ restart }) => {
+      if (restart) await this.rig.state.rewind(original.request.before, { restart });
+      const { answers, commits } = await original.#attempt(inTurn(recorded.request));
+      const didItsPart = original.request.promptTables.every((table) => commitsTo(table, commits) > 0);
+      return { answer: answers[0] as Exchange, didItsPart };
+    };
+    return { recorded, send };
+  }
+
+  async #attempt(play: Play): Promise<Attempt> {
     const { rig } = this;
     await this.rewind();
     this.#start = { from: await rig.sandbox.journal.position(), calls: rig.postbox.outbound.calls().length };
@@ -192,10 +215,12 @@ export class Replayer {
     const timer = setTimeout(() => giveUp.abort(), this.answerWaitMs);
     const onInterrupt = (): void => giveUp.abort();
     this.rig.signal.addEventListener("abort", onInterrupt);
-    return this.rig.traffic.replay(request, giveUp.signal).finally(() => {
+    const answer = await this.rig.traffic.replay(request, giveUp.signal).finally(() => {
       clearTimeout(timer);
       this.rig.signal.removeEventListener("abort", onInterrupt);
     });
+    if (isLimited(answer)) this.rateLimit.hits++;
+    return answer;
   }
 
   /** Sends a request once the one before it has been worked off, and waits for its jobs. */

@@ -131,6 +131,8 @@ async function playAndJudge<Case extends TrialCase>(run: Run<Case>, replayer: Re
       await poll(() => !sandbox.appIsRunning(), { timeoutMs: EXIT_NEWS_MS, everyMs: 5, signal });
     return answers;
   });
+  if (replayer.rateLimit.hasSpoiledTrials)
+    return { attempt, judgement: { verdict: "unverified", reason: "rate-limited" } };
   if (run.played.isMoot?.()) return { attempt, judgement: { verdict: "unverified", reason: "fault-never-fired" } };
   // Reading the next page may write, so the effect has been taken first.
   const [answer] = attempt.answers;

@@ -156,6 +156,7 @@ export class TrialRunner {
     const { isThorough, recipe, journey } = this.#options;
     // A crowd's request came from no page of the journey.
     const replayer = this.#options.secondActor ? controlled : await withOnceFound(controlled, once);
+    if (!this.#options.secondActor && !replayer.options.restarts) replayer.rateLimit.watch(replayer.probe);
     tried.request = replayer.request;
     const { request, reports } = tried;
     let second: SecondActor | string | undefined = this.#options.secondActor;

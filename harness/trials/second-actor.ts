@@ -47,7 +47,7 @@ export interface Arrival {
 
 /** Gives the reason instead when they could not get there. */
 export async function bringSecondActor(replayer: Replayer): Promise<SecondActor | string> {
-  const replayed = await byReplay(replayer);
+  const replayed = await replayer.rateLimit.getPast(() => byReplay(replayer), replayer.probe, { sharesLimit: false });
   if (typeof replayed !== "string") return replayed;
   replayer.rig.progress.say(`A second actor plays the journey in a browser. ${replayed}`);
   const walked = await withSecondBrowser(replayer, (arrival) => byBrowser(replayer, arrival));

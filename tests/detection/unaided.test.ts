@@ -115,13 +115,24 @@ test("a step whose job deletes its own row is replayable, and only the station t
   expect(broken.map(({ name }) => name)).toEqual(["receipts"]);
 });
 
-test("a rate limit that sets in after the control leaves the trials unverified, and blames nobody", async () => {
-  const result = await venue(["donate"]).sweep([], { RATE_LIMIT: "3" });
-  const trials = result.stations.flatMap((station) => station.trials).filter(({ step }) => step === "donate");
-  expect(result).toMatchObject({ status: 2, findings: [] });
-  expect(trials.map(({ kind }) => kind)).toEqual(expect.arrayContaining(["retry", "race"]));
-  expect(trials.filter(({ verdict }) => verdict !== "unverified")).toEqual([]);
+test("a rate limit in the app's memory is cleared, and every trial is judged", async () => {
+  const result = await venue(["cheer"]).sweep([], { RATE_LIMIT: "8", BUG: "cheer" });
+  const reasons = result.stations.flatMap((station) => station.trials).map(({ reason }) => reason);
+  expect(result.findings).toMatchObject([{ class: "confirmed", kind: "race" }]);
+  expect(result.time.restartsForMemory).toBeGreaterThan(0);
+  expect(reasons).not.toContain("rate-limited");
 });
+
+test.each([{ LIMIT_IN: "file" }, { SESSIONS_IN: "memory" }])(
+  "a rate limit with %o leaves the trials unverified, and blames nobody",
+  async (env) => {
+    const result = await venue(["donate"]).sweep([], { RATE_LIMIT: "3", ...env });
+    const trials = result.stations.flatMap((station) => station.trials).filter(({ step }) => step === "donate");
+    expect(result).toMatchObject({ status: 2, findings: [] });
+    expect(trials.map(({ kind }) => kind)).toEqual(expect.arrayContaining(["retry", "race"]));
+    expect(trials.filter(({ verdict }) => verdict !== "unverified")).toEqual([]);
+  },
+);
 
 test("a polled outbox has its provider's faults tried, and its pace is never taken for a race", async () => {
   const result = await venue(["invite", "tour"], 600).sweep(ALL, { OUTBOX: "on" });

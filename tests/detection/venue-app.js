@@ -1,5 +1,6 @@
 // A tiny concert hall whose seed data leaves plenty of room. BUG takes the lock off the routes that it names.
 import { randomUUID } from "node:crypto";
+import { appendFileSync, statSync } from "node:fs";
 import http from "node:http";
 import pg from "pg";
 
@@ -28,6 +29,7 @@ await pool.query(`
   insert into boxes values (1, null) on conflict do nothing;`);
 
 let requestsSeen = 0;
+let hasEntered = false;
 const one = async (db, sql, values) => (await db.query(sql, values)).rows[0];
 
 const routes = {
@@ -112,8 +114,14 @@ async function handle(request, response) {
       randomUUID(),
     ]);
     response.setHeader("set-cookie", `token=${token}`);
+    hasEntered = true;
   }
   if (!routes[name]) return 200;
+  if (process.env.LIMIT_IN === "file") {
+    appendFileSync("requests", ".");
+    requestsSeen = statSync("requests").size - 1;
+  }
+  if (process.env.SESSIONS_IN === "memory" && !hasEntered) return 401;
   if (++requestsSeen > Number(process.env.RATE_LIMIT ?? Number.POSITIVE_INFINITY)) return 429;
   const db = await pool.connect();
   try {

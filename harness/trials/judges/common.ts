@@ -6,11 +6,11 @@ import type { HistoryEvent } from "../../model/events.ts";
 import { oneLine } from "../../support/text/escape.ts";
 import { asSentence, clip } from "../../support/text/words.ts";
 import { CRASH, HIDDEN_ERROR } from "../defects.ts";
+import { isLimited } from "../rate-limit.ts";
 import type { Attempt } from "../replayer.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
 import type { Judgement, Symptom, TrialCase } from "../trial.ts";
 
-const TOO_MANY_REQUESTS = 429;
 /** A syntax error, or a table or column that does not exist. No race and no value excuses one. */
 const CANNOT_WORK = /^42(?!501)/;
 const LOG_TAIL_CHARS = 300;
@@ -38,7 +38,7 @@ export function judgeWithCommon(
 
   const error = played.injectsFault ? undefined : newErrorIn(attempt, once);
   if (error) return { verdict: "broken", reason: "hidden-error", symptom: error };
-  const wasLimited = attempt.answers.some(({ event }) => event.status === TOO_MANY_REQUESTS);
+  const wasLimited = attempt.answers.some(isLimited);
   return wasLimited ? { verdict: "unverified", reason: "rate-limited" } : own;
 }
 

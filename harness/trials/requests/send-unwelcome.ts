@@ -1,8 +1,7 @@
 import { isServerError } from "../../model/route.ts";
 import type { RawRequest } from "../../record/http/exchange.ts";
+import { isLimited } from "../rate-limit.ts";
 import type { Attempt, Play } from "../replayer.ts";
-
-const TOO_MANY_REQUESTS = 429;
 
 /** Sends requests that the app may well turn away. One that has committed nothing has queued no job to wait for. */
 export function sendUnwelcome(request: RawRequest): Play {
@@ -19,7 +18,5 @@ export function sendUnwelcome(request: RawRequest): Play {
 
 /** The app broke or was not really asked, which the judges that all trials share have to see. */
 export function wentAmiss({ answers }: Pick<Attempt, "answers">): boolean {
-  return answers.some(
-    ({ event }) => event.status === null || event.status === TOO_MANY_REQUESTS || isServerError(event),
-  );
+  return answers.some((answer) => answer.event.status === null || isLimited(answer) || isServerError(answer.event));
 }
