@@ -43,10 +43,9 @@ interface Gap {
   isHeld: boolean;
 }
 
-/** The same for two windows that are one place in the code. An ORM's UPDATE names only the columns that happen to differ. */
+/** The same for two windows that are one place in the code. */
 export function gapOf({ read, write }: Window): string {
-  const { verb, table } = factsOf(write).writes[0] ?? {};
-  return `${shapeOf(read)}\n${verb === "update" ? `update ${table}` : shapeOf(write)}`;
+  return `${shapeOf(read)}\n${shapeOf(write)}`;
 }
 
 function statementsOf({ interleaving }: JudgedRun, side: Interleaved["side"]): SqlEvent[] {
