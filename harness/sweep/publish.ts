@@ -33,7 +33,7 @@ export async function publish(place: Place, raw: Result, publication: Publicatio
   const withoutReports = (result: Result, error: unknown): Result =>
     judged({ ...result, run: "", doubts: [cannotWrite(`${REPORTS_FOLDER}/`, error).message, ...result.doubts] });
 
-  const explained = withSourcePlaces(root, place.secrets.redact(withTrials(raw, publication.reproducibles)));
+  const explained = withSourcePlaces(root, place.secrets.redact(withoutRepros(raw)));
   let result = judged(numberFindings(await readLedger(root), explained));
   let claimed: RunFolder | undefined;
   try {
@@ -64,22 +64,9 @@ function reproducibleOf(finding: Finding, reproducibles: Reproducible[]): Reprod
   )[0];
 }
 
-/** Names the trial that met each finding. A shard's finding may come with the path of a repro on another machine. */
-function withTrials(result: Result, reproducibles: Reproducible[]): Result {
-  // A recipe keeps only the other request's route. Of several steps that send it, the finding quotes the one that was tried.
-  const otherStepOf = ({ step, reality }: Finding, route: string | undefined): string | undefined => {
-    const titles = result.steps
-      .filter(({ events }) => events.some((event) => event.kind === "request" && event.route === route))
-      .map(({ title }) => title);
-    return titles.find((title) => title !== step && reality.includes(`"${title}"`)) ?? titles[0];
-  };
-  const findings = result.findings.map(({ repro: _, ...finding }): Finding => {
-    const recipe = reproducibleOf(finding, reproducibles)?.recipe;
-    return recipe?.how === "trial"
-      ? { ...finding, trial: { kind: recipe.trial, with: otherStepOf(finding, recipe.with) } }
-      : finding;
-  });
-  return { ...result, findings };
+/** A shard's finding may come with the path of a repro on another machine. */
+function withoutRepros(result: Result): Result {
+  return { ...result, findings: result.findings.map(({ repro: _, ...finding }) => finding) };
 }
 
 async function storeRepro(

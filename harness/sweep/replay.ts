@@ -60,8 +60,7 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
     if (!ending.finished) throw failureOf(ending);
     const { outcome, reason, reproducible } = ending.value[0] as Rerun;
     const exitCode = ending.restore.status === "incomplete" ? EXIT.restoreIncomplete : EXIT_FOR[outcome];
-    const trial = repro.recipe.how === "trial" ? { kind: repro.recipe.trial } : undefined;
-    const finding = reproducible && { ...reproducible.finding, id, trial, status: "known" as const };
+    const finding = reproducible && { ...reproducible.finding, id, status: "known" as const };
     return setting.secrets.redact({
       id,
       fingerprint,

@@ -105,6 +105,7 @@ async function runInTurn<Case extends TrialCase>(
     replayer: played.replayer,
     play: inTurn(...order),
     orders,
+    withStep: played.withStep,
     recipe: { ...played.recipe, schedule: undefined },
   };
   const report = await runCase({ subject, trial, played: inOrder, note });
@@ -254,7 +255,7 @@ function candidateOf<Case extends TrialCase>(
     finding: {
       ...finding,
       told,
-      trial: { kind: trial.kind },
+      trial: { kind: trial.kind, with: played.withStep },
       trigger: trial.trigger,
       ...played.details?.(attempt, symptom),
     },

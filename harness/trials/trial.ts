@@ -90,6 +90,8 @@ export interface TrialCase {
   failedTable?(): string | undefined;
   /** The page itself let this repeat out, so a person can set off what a replayed request can. */
   provesTrigger?: boolean;
+  /** The step of the other request, where two different ones are sent. */
+  withStep?: string;
   /** What its repro needs beside the trial's kind and the request. */
   recipe?: Partial<TrialRecipe>;
   /** What in the app's code let this attempt go wrong. Symptoms with one cause are one finding. */

@@ -59,6 +59,7 @@ export const lateJob: Trial<RaceCase> = {
       replayer,
       orders: ordersOf(first, second),
       alsoRight: [jobLast],
+      withStep: next.step.title,
       recipe: { with: next.route },
     };
     await runSchedules(run, basis, schedules.map(planOf));

@@ -42,6 +42,7 @@ export const pair: Trial<RaceCase> = {
         what: `Sent "${request.step.title}" and "${step.title}" at once`,
         ...meeting,
         names: [`"${request.step.title}"`, `"${step.title}"`],
+        withStep: step.title,
         recipe: { with: route },
         mayRunOut: () => false,
       });

@@ -23,6 +23,7 @@ export interface Pair {
   requests: readonly [RawRequest, RawRequest];
   /** What each side is called, when they run different code. Each is then held in turn. */
   names?: readonly [string, string];
+  withStep?: string;
   recipe?: Partial<TrialRecipe>;
   /** The tables whose limits are lowered. Default: all that both requests reach. */
   mayRunOut?(table: string): boolean;
@@ -44,7 +45,7 @@ export async function racePair(subject: Subject, run: CaseRunner<RaceCase>, pair
 }
 
 async function raceAtEachHold(subject: Subject, run: CaseRunner<RaceCase>, pair: Pair): Promise<boolean> {
-  const { what, replayer, requests, names, recipe } = pair;
+  const { what, replayer, requests, names, withStep, recipe } = pair;
   const scheduler = schedulerOf(replayer.rig);
   const orders = ordersOf(...requests);
   const solos = [await replayer.serial([requests[0]]), await replayer.serial([requests[1]])] as const;
@@ -72,7 +73,7 @@ async function raceAtEachHold(subject: Subject, run: CaseRunner<RaceCase>, pair:
     }));
   };
   const signsIn = fieldsOf(requests[0]).some(({ value }) => value === replayer.options.journeyRun.actor.password);
-  const basis = { what, replayer, orders, recipe, signsIn };
+  const basis = { what, replayer, orders, withStep, recipe, signsIn };
   const sides = (names ? ([0, 1] as const) : ([0] as const)).map(plansHolding);
   let isFound = false;
   for (const plans of sides) isFound = (await runSchedules(run, basis, plans)) || isFound;
