@@ -1,11 +1,13 @@
 import { decodeHTML } from "entities";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { NameHints } from "../../harness/model/name-hints.ts";
 import { shownBy } from "../../harness/record/requests/shown.ts";
 import { judgeDay } from "../../harness/trials/judges/day.ts";
 import { judgeStale } from "../../harness/trials/judges/stale.ts";
 import { fatesOf, judgeText, ODD_CHARACTERS, textToResend } from "../../harness/trials/judges/text.ts";
 import { judgeValue } from "../../harness/trials/judges/value.ts";
+import { versionAmong } from "../../harness/trials/kinds/stale-form.ts";
 import { wrongNumbers } from "../../harness/trials/kinds/wrong-values.ts";
 import { valueSmells } from "../../harness/trials/value-smells.ts";
 import { attempt, evidence, insert, summary, update } from "../trials/evidence.ts";
@@ -204,3 +206,15 @@ test.each([
   ],
   ["is shown with its time", elsewhere(["x", "May 6, 00:00"], ["x", "May 5, 17:00"]), "held same-day"],
 ])("a day that %s", (_, verdict, expected) => expect(verdict).toBe(expected));
+
+test.each([
+  [["updatedAt"], "updatedAt"],
+  [["createdAt", "updatedAt"], undefined],
+  [["createdAt"], undefined],
+  [["createdAt", "updatedStamp"], "updatedStamp"],
+])("a form that hides %j says which version it saw in %s", (names, version) => {
+  const [stored, value] = ["2030-05-06 10:00:00+00", "2030-05-06T10:00:00.000Z"];
+  const row = update("a", { created_at: stored, updated_at: stored }, { updated_at: "2030-05-06 11:00:00+00" });
+  const fields = names.map((name) => ({ name, value, kind: "constant", control: { type: "hidden", name } }));
+  expect(versionAmong(fields, [{ column: "updated_at", before: stored }], row, new NameHints())?.name).toBe(version);
+});

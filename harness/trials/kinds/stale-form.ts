@@ -1,4 +1,5 @@
 /** Between the loading of a form and its saving, another change lands on its row. */
+import type { NameHints } from "../../model/name-hints.ts";
 import type { RowChange, RowImage } from "../../model/tables.ts";
 import { isEpoch, isTimeType, numberColumns } from "../../model/values.ts";
 import { type Cell, cellsOf, isSameName, isWords, wasWritten } from "../../record/requests/cells.ts";
@@ -14,6 +15,7 @@ import type { Subject, Trial } from "../trial.ts";
 const MAX_CASES = { usual: 2, thorough: 8 };
 /** Smaller numbers are equal by chance too often to tie a field to a column of another name. */
 const MIN_TELLING_NUMBER = 10;
+const MOMENT = /^\d{4}-\d\d-\d\d[T ]\d/;
 
 /** A value of the row that somebody else will change. */
 interface Target {
@@ -142,14 +144,33 @@ function stampsOf(subject: Subject, row: RowChange): Cell[] {
   });
 }
 
-/** A script may send the whole row back, counts and times included, so a version has to be a hidden input or named as one. */
 function versionOf(subject: Subject, row: RowChange): ClassifiedField | undefined {
-  const { hints } = subject.replayer.rig;
-  const stamps = stampsOf(subject, row);
-  return formOf(subject).fields.find(({ name, value, control, kind }) => {
+  return versionAmong(formOf(subject).fields, stampsOf(subject, row), row, subject.replayer.rig.hints);
+}
+
+/**
+ * A page may send the whole row back, counts and times included, so a version has to be a hidden input or named as one.
+ * Being hidden shows nothing in a form that also hides a time which no save changes, such as that of the row's creation.
+ */
+export function versionAmong(
+  fields: ClassifiedField[],
+  stamps: Pick<Cell, "column" | "before">[],
+  { before: loaded, after: saved }: RowChange,
+  hints: NameHints,
+): ClassifiedField | undefined {
+  const isHidden = ({ name, value, control }: ClassifiedField): boolean =>
+    control?.type === "hidden" && control.name === name && !/^\d{1,9}$/.test(value);
+  const isFixedTime = ({ name, value }: ClassifiedField): boolean =>
+    MOMENT.test(value) &&
+    Object.entries(loaded ?? {}).some(
+      ([column, stored]) => isSameName(column, name) && stored === saved?.[column] && isSameMoment(stored ?? "", value),
+    );
+  const echoesRow = fields.some((field) => isHidden(field) && isFixedTime(field));
+  return fields.find((field) => {
+    const { name, value, control, kind } = field;
     const stamp = stamps.find(({ before, column }) => isSameMoment(before ?? "", value) && shareSubject(name, column));
-    const isHiddenInput = control?.type === "hidden" && control.name === name && !/^\d{1,9}$/.test(value);
-    return stamp && (kind !== "input" || !control) && (isHiddenInput || hints.suggests("version", name));
+    const isMeant = (): boolean => (isHidden(field) && !echoesRow) || hints.suggests("version", name);
+    return stamp && (kind !== "input" || !control) && isMeant();
   });
 }
 
