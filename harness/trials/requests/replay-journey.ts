@@ -1,21 +1,22 @@
 /** The second actor goes through the journey with no browser: the actor's requests, with ids and tokens of their own. */
 
-import { randomUUID } from "node:crypto";
+import { randomInt, randomUUID } from "node:crypto";
 import type { JourneyRun, RecordedStep } from "../../journey/journey-run.ts";
 import { exchangesOf } from "../../journey/journey-run.ts";
 import { takeTurns } from "../../journey/spec/senders.ts";
 import { isWriteRequest } from "../../model/route.ts";
-import type { TableChange } from "../../model/tables.ts";
+import type { TableChange, TableShape } from "../../model/tables.ts";
 import { commitsTo } from "../../record/attribution/jobs.ts";
 import type { Exchange, RawRequest } from "../../record/http/exchange.ts";
-import { fieldsOf } from "../../record/requests/fields.ts";
-import { isOpaque, UUID } from "../../record/requests/hints.ts";
+import { type Field, fieldsOf } from "../../record/requests/fields.ts";
+import { isOpaque, namesId, UUID } from "../../record/requests/hints.ts";
 import { type Replay, replayAs } from "../../record/requests/replay-as.ts";
 import type { Substitutions } from "../../record/requests/translator.ts";
 import { poll } from "../../support/process/poll.ts";
 import type { Replayer } from "../replayer.ts";
 
 const JOB_POLL_MS = 10;
+const MIN_RANDOM_ID_CHARS = 16;
 
 /** Leaves the rig where they are about to send the request. Gives the reason instead when they could not get there. */
 export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequest; replay: Replay } | string> {
@@ -87,20 +88,40 @@ export function substitutionsFor(journeyRun: JourneyRun): Substitutions {
   ]);
   const exchanges = exchangesOf(journeyRun);
   const stored = olderValuesIn(journeyRun.steps.flatMap(({ changes }) => changes));
+  const keys = newKeysIn(
+    journeyRun.steps.flatMap(({ changes }) => changes),
+    rig.state.shapes(),
+  );
+  const isRandomId = ({ name, value }: Field): boolean =>
+    UUID.test(value) || (namesId(name) && value.length >= MIN_RANDOM_ID_CHARS && keys.has(value));
   const seen = new Set<string>();
   for (const [index, { request, event }] of exchanges.entries()) {
-    for (const { value, place } of fieldsOf(request).filter(
-      (field) => UUID.test(field.value) && !seen.has(field.value),
-    )) {
+    for (const { value, place } of fieldsOf(request).filter((field) => isRandomId(field) && !seen.has(field.value))) {
       seen.add(value);
       const wasGiven = exchanges
         .slice(0, index)
         .some(({ answer, location }) => `${answer} ${location}`.includes(value));
       if (isWriteRequest(event) && place === "body" && !wasGiven && !stored.has(value))
-        pairs.push([value, randomUUID()]);
+        pairs.push([value, anotherId(value)]);
     }
   }
   return new Map([...pairs, ...Object.entries(rig.target.secondUser?.signIn ?? {})]);
+}
+
+/** The keys of the rows that were added. */
+export function newKeysIn(changes: TableChange[], shapes: Map<string, TableShape>): Set<string | null | undefined> {
+  const keysOf = ({ table, rows }: TableChange): (string | null | undefined)[] =>
+    rows.flatMap(({ before, after }) =>
+      before ? [] : (shapes.get(table)?.key ?? []).map((column) => after?.[column]),
+    );
+  return new Set(changes.flatMap(keysOf));
+}
+
+/** One of the same form. Digits belong to the alphabet of an ObjectId, a ULID, a CUID and a Nano ID alike. */
+export function anotherId(id: string): string {
+  if (UUID.test(id)) return randomUUID();
+  const digits = String(randomInt(1e9, 1e10));
+  return `${id.slice(0, -digits.length)}${digits}`;
 }
 
 /** What the changed rows held before the journey. A row that it made and later changed holds nothing older. */
