@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { movesIn } from "../../harness/trials/effects/amounts.ts";
-import { harmOfRepeat } from "../../harness/trials/judges/late.ts";
+import { harmOfRepeat, judgeLate } from "../../harness/trials/judges/late.ts";
 import { judgeShortfall } from "../../harness/trials/judges/shortfall.ts";
 import { judgeTypo } from "../../harness/trials/judges/typo.ts";
 import { symptomOfUnpaid } from "../../harness/trials/judges/unpaid.ts";
@@ -47,21 +47,29 @@ test.each([
 });
 
 describe("a save that comes twice", () => {
-  const retired = update("a", { n: 1, s: "Old" }, { n: 0 });
-  const row = (id, n) => insert("a", { id, n, s: "Hello" });
+  const retired = update("a", { latest: true, s: "Old" }, { latest: false });
+  const row = (id, latest) => insert("a", { id, latest, s: "Hello" });
   const part = (id, up) => insert("b", { id, up, s: "Hello", m: 900 });
-  const saved = [retired, row(2, 1), part(2, 2)];
-  const revised = [retired, row(2, 0), part(2, 2), row(3, 1), part(3, 3)];
+  const saved = [retired, row(2, true), part(2, 2)];
+  const revised = [retired, row(2, false), part(2, 2), row(3, true), part(3, 3)];
 
   test.each([
     ["adds a revision with its parts", saved, revised, [], undefined],
-    ["leaves two current rows", saved, [...saved, row(3, 1), part(3, 3)], [], true],
+    ["leaves two current rows", saved, [...saved, row(3, true), part(3, 3)], [], true],
     ["adds a revision whose amounts are summed", saved, revised, ["b"], true],
-    ["adds a row under the retired one", [retired, row(2, 1), part(2, 1)], revised, [], false],
+    ["adds a row under the retired one", [retired, row(2, true), part(2, 1)], revised, [], false],
   ])("and %s", (_, once, twice, summed, isSure) => {
     const [{ effect }, played] = [attempt(once), attempt(twice)];
     const repeat = { attempt: played, usual: effect, base: effect, comparer: evidence(played, []).comparer };
     expect(harmOfRepeat(repeat, { isCertain: true, namesRow: true, typed: ["Hello"], summed })?.isSure).toBe(isSure);
+  });
+
+  test.each([
+    ["adds a revision", saved, "unverified second-effect"],
+    ["leaves none current", [retired], "broken taken-too-late?"],
+  ])("and, after a later step, %s", (_, writes, expected) => {
+    const late = { usual: attempt(saved).effect, unmarked: { typed: [] }, onClosedRows: (effect) => effect };
+    expect(summary(judgeLate(evidence(attempt(writes), []), late))).toBe(expected);
   });
 });
 

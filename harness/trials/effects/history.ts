@@ -2,6 +2,7 @@
  * A history of revisions adds a row at each save, and marks the one before as no longer current. Its rows hold what the
  * user typed, and others may hang from them, yet one more of them is no second thing: just one is current, as before.
  */
+import type { Change } from "./changes.ts";
 import type { EffectComparer } from "./comparer.ts";
 import { type Effect, insertsTo, rowsOf } from "./effect.ts";
 
@@ -13,6 +14,13 @@ export function revisedTables(usual: Effect, base: Effect, repeated: Effect, com
   const revised = new Set(added.filter(isHistory));
   for (const parent of revised) for (const part of added) if (comparer.hangsFrom(part, parent)) revised.add(part);
   return new Set([...revised].map(({ table }) => table));
+}
+
+/** Whether a change only hands the mark of the current revision on to a new one, as the request usually does. */
+export function retiresRevision(change: Change, usual: Effect, played: Effect, comparer: EffectComparer): boolean {
+  return marksOfCurrent(change.table, usual, comparer).some(
+    (mark) => mark.column === change.column && mark.value === change.from && gainIn(played, mark) === 0,
+  );
 }
 
 /** A value that an old row lost, and a new row of its table has: `latest` is true, or `valid_to` is null. */

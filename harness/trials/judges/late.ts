@@ -7,7 +7,7 @@ import { amountsIn, isAmount, movesIn, timesMade } from "../effects/amounts.ts";
 import { changesIn, describeChange, quoted, symptomOf } from "../effects/changes.ts";
 import type { EffectComparer } from "../effects/comparer.ts";
 import { describeEffect, type Effect, insertsTo, isProviderTable, valuesIn } from "../effects/effect.ts";
-import { revisedTables } from "../effects/history.ts";
+import { retiresRevision, revisedTables } from "../effects/history.ts";
 import { paymentsIn } from "../effects/receipts.ts";
 import type { Attempt } from "../replayer.ts";
 import type { Unmarked } from "../requests/write-request.ts";
@@ -114,9 +114,12 @@ export function judgeLate(
   { usual, unmarked, closedBy, onClosedRows }: Omit<LateCase, keyof TrialCase>,
 ): Judgement {
   if (comparer.areAlike([], attempt.effect)) return { verdict: "held", reason: "added-nothing" };
+  const edits = changesIn(onClosedRows(attempt.effect), comparer).filter(
+    (change) => !retiresRevision(change, usual, attempt.effect, comparer),
+  );
   const harms = [
     harmOfRepeat({ attempt, usual, base: [], comparer }, unmarked) ?? [],
-    changesIn(onClosedRows(attempt.effect), comparer).map((change): Harm => {
+    edits.map((change): Harm => {
       const isNumber = comparer.numbersOf(change.table).includes(change.column);
       const isSure = isNumber && Math.abs(Number(change.to) - Number(change.from)) >= MIN_AMOUNT;
       return { reality: `${describeChange(change)}.`, isSure };
