@@ -76,6 +76,12 @@ export class NameHints {
     return matches;
   }
 
+  /** A status such as `cancelled`, or a flag or a time such as `refunded_at`. */
+  saysUndone(column: string, value: string | null | undefined): boolean {
+    if (!value || ["f", "false", "0"].includes(value)) return false;
+    return (/^[\p{L}_-]+$/u.test(value) && this.suggests("undoing", value)) || this.suggests("undoing", column);
+  }
+
   wordsFor(hint: Hint): string[] {
     return this.#words[hint].flatMap(wordsIn);
   }

@@ -24,6 +24,37 @@ describe("a repeat", () => {
   });
 });
 
+describe("a repeat that the page still offers", () => {
+  const become = (s, id = 1) => update("a", { s: "new" }, { s }, id);
+  const CANCEL = become("canceled");
+  const revised = (n) => update("a", { s: "new", n: 1 }, { s: "canceled", n });
+  test.each([
+    ["gives stock back again", [CANCEL, moved("c", 3)], [CANCEL, moved("c", 6)], "", "broken second-effect?"],
+    ["gives one back again", [CANCEL, moved("c", 1)], [CANCEL, moved("c", 2)], "", "broken second-effect?"],
+    ["is only noted", [CANCEL, moved("c", 3)], [CANCEL, moved("c", 3), insert("b")], "", "unverified second-effect"],
+    ["raises a version", [revised(2)], [revised(3)], "", "unverified second-effect"],
+    ["names its amount", [CANCEL, moved("c", 300)], [CANCEL, moved("c", 600)], "?x=3", "unverified second-effect"],
+    [
+      "cancels the next row",
+      [CANCEL, moved("c", 3)],
+      [CANCEL, become("canceled", 2), moved("c", 6)],
+      "",
+      "unverified second-effect",
+    ],
+    [
+      "undoes nothing",
+      [become("open"), moved("c", 3)],
+      [become("open"), moved("c", 6)],
+      "",
+      "unverified second-effect",
+    ],
+  ])("%s", (_, once, twice, query, expected) => {
+    const seen = evidence(attempt(twice, both), [attempt(once)]);
+    const exchange = { request: { method: "POST", url: `http://app/x/3${query}`, headers: {}, body: Buffer.alloc(0) } };
+    expect(summary(judgeRepeat({ ...seen, request: { ...seen.request, exchange } }, {}))).toBe(expected);
+  });
+});
+
 describe("a race", () => {
   const judge = (played, once, twice, options = {}) => {
     const serials = [attempt(once), attempt(twice, { ...both, commits: [["a"], ["a"]] })];

@@ -167,15 +167,9 @@ function undoingIn(
     if (!undoneBy.includes(after ? "status" : "deletion")) continue;
     if (!after) return `deleted its row of ${table}`;
     const column = Object.keys(after).find(
-      (name) => before[name] !== after[name] && saysUndone(name, after[name], hints),
+      (name) => before[name] !== after[name] && hints.saysUndone(name, after[name]),
     );
     if (column) return `set its ${table}.${column}`;
   }
   return undefined;
-}
-
-/** A status such as `cancelled`, or a flag or a time such as `refunded_at`. */
-function saysUndone(column: string, value: string | null | undefined, hints: NameHints): boolean {
-  if (!value || ["f", "false", "0"].includes(value)) return false;
-  return (/^[\p{L}_-]+$/u.test(value) && hints.suggests("undoing", value)) || hints.suggests("undoing", column);
 }

@@ -7,6 +7,7 @@ import type { Attempt } from "../replayer.ts";
 import { isOnce } from "../requests/write-request.ts";
 import type { Evidence, Judgement, TrialCase } from "../trial.ts";
 import { symptomOfRepeat } from "./late.ts";
+import { undoneTwice } from "./undone-twice.ts";
 
 export const ADDS_NOTHING = "a repeat adds nothing";
 
@@ -29,7 +30,9 @@ export function judgeRepeat(evidence: Evidence, { question }: Pick<RepeatCase, "
       ? { verdict: "held", reason: "added-nothing", measured }
       : { verdict: "unverified", reason: "nothing-to-compare" };
   }
-  const harm = request.unmarked && symptomOfRepeat(evidence, request.unmarked);
+  const harm = request.unmarked
+    ? symptomOfRepeat(evidence, request.unmarked)
+    : !isOnce(request) && undoneTwice(evidence);
   if (harm) return { verdict: "broken", reason: "second-effect", symptom: harm };
   if (request.unmarked) return { verdict: "held", reason: "no-harm" };
   if (!isOnce(request)) {
