@@ -29,7 +29,7 @@ const routes = {
   "/login": ["select 1 as id", []],
   "/join": ["insert into people (email) values ($1) returning id", ["email"]],
   "/buy": [
-    "with taken as (update goods set stock = stock - 1 returning id) insert into sales (who, what) select $1, id from taken returning id",
+    "with taken as (update goods set stock = stock - 1 where stock > 0 returning id) insert into sales (who, what) select $1, id from taken returning id",
     ["who"],
   ],
   "/label": ["update sales set label = $2 where id = $1 returning id", ["sale", "text"]],
