@@ -35,7 +35,9 @@ test("a crash, a check that breaks in turn and a job that grants twice are findi
     "bonus: confirmed torn-write",
     "collect: confirmed invariant",
   ]);
-  expect(headlineOf(result.findings.find(({ step }) => step === "collect"))).toContain("in a row");
+  expect(headlineOf(result.findings.find(({ step }) => step === "collect"))).toContain(
+    "by two people, one after the other",
+  );
   const prizes = result.stations.find(({ name }) => name === "prizes");
   expect(prizes.checks[0]).toMatchObject({ name: "never oversold", verdict: "broken" });
   expect(result.coverage.scratch).toEqual(["objectcache"]);
@@ -47,7 +49,9 @@ test("a step that cannot be replayed, or whose job does not run again, makes the
     const [, nonce] = /value="(.*)"/.exec(await (await request.get("/form")).text());
     await request.post("/ticket", { form: { nonce } });
   });`;
-  const result = await arcade([step("lottery"), step("letter"), ticket, step("badge", "{ trials: false }")]).sweep();
+  // Without the wait, the letter's job may land inside the next step's request.
+  const letter = step("letter", `{ until: "select from players where coins < 100" }`);
+  const result = await arcade([step("lottery"), letter, ticket, step("badge", "{ trials: false }")]).sweep();
   expect(result).toMatchObject({ status: 2, findings: [] });
   expect(result.doubts.map((doubt) => /"(\w+)"/.exec(doubt)?.[1]).sort()).toEqual(["letter", "lottery"]);
   expect(trialsOf(result, "letter").filter(({ verdict }) => verdict !== "unverified")).toEqual([]);
