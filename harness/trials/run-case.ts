@@ -9,11 +9,11 @@ import { type Candidate, confirm } from "../findings/candidate.ts";
 import type { RawRequest } from "../record/http/exchange.ts";
 import { poll } from "../support/process/poll.ts";
 import { BROKEN_IN_TURN, controlOf, DUPLICATE, findingOf } from "./defects.ts";
-import { describeEffect, type Effect } from "./effects/effect.ts";
 import { judgeWithCommon } from "./judges/common.ts";
 import { patientVariant, tablesOfJobs } from "./patience.ts";
 import { sayReason } from "./reasons.ts";
 import { type Attempt, inTurn, type Replayer, type Serial } from "./replayer.ts";
+import { awaitLateWrites, noticeStrays } from "./strays.ts";
 import { hear, toldIn } from "./told.ts";
 import type { Defect, Judgement, Report, Subject, Symptom, Trial, TrialCase } from "./trial.ts";
 import { twinOf, withTwin } from "./twins.ts";
@@ -183,7 +183,7 @@ async function ruleOutInnocence<Case extends TrialCase>(run: Run<Case>, first: J
     replayer.hasJobs && !(replayer.pace.workload.late.length > 0 && first.judgement.symptom.tables.some(isOwnTable));
   if (!mayBeHealed && isKnown(first.judgement.symptom)) return first;
 
-  await replayer.rig.quiet.drain();
+  await awaitLateWrites(replayer);
   const attempt = { ...first.attempt, ...(await replayer.look()) };
   const judgement = await judge(run, replayer, attempt);
   if (judgement.verdict !== "broken" || isKnown(judgement.symptom)) return { attempt, judgement };
@@ -217,23 +217,6 @@ async function holdsUndisturbed<Case extends TrialCase>(run: Run<Case>, check: S
   if (!(await isBroken())) return true;
   for (const one of [replayer, run.played.replayer]) one.checks = one.checks.filter((other) => other !== check);
   return false;
-}
-
-/** Such a job may be an earlier attempt's, and then this one shows nothing. From here on, every attempt waits for them. */
-function noticeStrays({ request, rig, pace, comparer }: Replayer, early: Effect, late: Effect): boolean {
-  if (pace.strays.length > 0) return false;
-  const isUnknown = (table: string): boolean =>
-    rig.state.shapes().has(table) &&
-    ![...request.tables, ...comparer.tables].includes(table) &&
-    !rig.scratch.isNoisy(table) &&
-    !rig.scratch.has(table);
-  const before = new Set(early.map((change) => describeEffect([change])));
-  const unknown = late.filter((change) => isUnknown(change.table) && !before.has(describeEffect([change])));
-  if (unknown.length === 0) return false;
-  pace.strays.push(...unknown.map(({ table }) => table));
-  pace.tailMs = Math.max(pace.tailMs, rig.quiet.lateWriteMs * 2);
-  pace.silenceMs = Math.max(pace.silenceMs, rig.quiet.lateWriteMs * 2);
-  return true;
 }
 
 function defectOf<Case extends TrialCase>({ trial }: Run<Case>, symptom: Symptom): Defect {

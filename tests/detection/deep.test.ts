@@ -16,7 +16,9 @@ test("the shop's double charge and oversell are one finding each", { timeout: 60
   ]);
 });
 
-test("a race that only two of a crowd can meet is found, and replays until it is fixed", async () => {
+test("a race that only two of a crowd can meet is found, and replays until it is fixed", {
+  tags: ["slow"],
+}, async () => {
   const project = scratchCopy(FANTASY);
   const edit = (file: string, text: string | RegExp, replacement: string) =>
     writeFileSync(join(project.folder, file), project.read(file).replace(text, replacement));

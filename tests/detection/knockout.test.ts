@@ -29,6 +29,7 @@ const FINDINGS = {
 
 test.for<(keyof typeof FINDINGS)[]>([["missing-migration"], ["shootout-bonus", "eliminated-players"]])(
   "one finding for each flaw, in the ledger too: %s",
+  { tags: ["slow"] },
   async (flaws) => {
     const project = scratchCopy(FANTASY);
     const { exitCode, findings } = await project.sweep(flaws, ...SURFACE);

@@ -80,7 +80,9 @@ test("a second charge after a lost answer is a duplicate, with no check to break
   expect(findings[0].reality).toMatch(/the actor tried again.*POST \/charges under 2 receipts/);
 });
 
-test("a race stays open under its own id when the request comes to write another table", async () => {
+test("a race stays open under its own id when the request comes to write another table", {
+  tags: ["slow"],
+}, async () => {
   const project = venue(["drink"]);
   const [found] = (await project.sweep([], { BUG: "drink" })).findings;
   expect(project.read(found.repro)).toContain("lastOf: guests.credit");

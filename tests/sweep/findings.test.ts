@@ -8,7 +8,7 @@ const WITHOUT_TRIALS = {
   "journeys/visit.ts": journeyOf(JOIN + BORROW.replace("once: true", "trials: false")),
 };
 
-test("a rare wrong answer is met by the crowd, shrunk, replayed, closed and reopened", async () => {
+test("a rare wrong answer is met by the crowd, shrunk, replayed, closed and reopened", { tags: ["slow"] }, async () => {
   const project = library({ ...WITHOUT_TRIALS, "stations/lending.ts": stationOf([FEES], crowdOf()) });
   const found = await project.sweep(["--station", "lending"], { BUG: "fee" });
   expect(found.status).toBe(1);

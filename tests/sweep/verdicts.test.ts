@@ -104,7 +104,9 @@ describe("the rig is not the app", () => {
     expect(result.findings[0].control).toContain("example");
   });
 
-  test("an app that keeps its count in memory is restarted, and never blamed for the rewind", async () => {
+  test("an app that keeps its count in memory is restarted, and never blamed for the rewind", {
+    tags: ["slow"],
+  }, async () => {
     const result = await library(station([SHELF], crowdOf())).sweep(["--station", "lending"], { BUG: "memory" });
     expect(
       result.findings.filter(({ kind }) => kind === "invariant" || kind === "race" || kind === "duplicate"),

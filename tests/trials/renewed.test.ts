@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { Replayer } from "../../harness/trials/replayer.ts";
 
 test("a renamed session is forgotten when a variant rewinds the row that held the new name", async () => {
-  const rig = { target: {}, state: { shapes: () => new Map(), rewind: async () => {} } };
+  const rig = { target: {}, sandbox: {}, state: { shapes: () => new Map(), rewind: async () => {} } };
   const replayer = new Replayer({ journeyRun: { rig }, request: { tables: [] } });
   replayer.renewed.set("token", "renamed");
   await replayer.variant({}).rewind();
