@@ -28,13 +28,22 @@ export async function* journey(lab: Lab): AsyncGenerator<Figure> {
     confirm(result.steps.filter(({ changes }) => changes.length > 0).length === STEPS, "every step writes");
     return ms;
   };
+  const throughApi = async (): Promise<number> => {
+    const options = JSON.stringify({ journey: "notes", target: "existing", depth: "surface" });
+    const env = { BENCH_DATABASE_URL: url, BENCH_STEPS: STEPS };
+    const { ms, stdout } = await runNode([join(REPO, "bench/speed/through-api.mjs"), options], { cwd, env });
+    confirm(JSON.parse(stdout).steps.length === STEPS, "every step is played");
+    return ms;
+  };
   const ms = await inTurn(ROUNDS, {
+    throughApi,
     waiting: () => sweep({}),
     notWaiting: () => sweep({ BENCH_LATE_WRITE_MS: 0 }),
     peer: async () => (await playwrightTest(cwd, "journey", { DATABASE_URL: peers.url, BENCH_STEPS: STEPS })).ms,
   });
   const beside = { peer: 'Playwright Test with `trace: "on"`', peerMs: ms.peer };
   yield slowDown({ work: `A ${STEPS}-step journey, surface only`, gauntletMs: ms.waiting, ...beside }, 1);
+  yield slowDown({ work: "The same through the API", gauntletMs: ms.throughApi, ...beside }, 1);
   yield slowDown({ work: "The same with `settle.lateWriteMs: 0`", gauntletMs: ms.notWaiting, ...beside }, 1);
 }
 

@@ -1,7 +1,9 @@
 /** Whole sweeps of unmodified Gitea and Vendure, with no station, beside release 0.1.0 on the same journey. */
+
 import { cp, mkdir, symlink } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
+import { headlineOf } from "../../../harness/findings/harm.ts";
 import type { Result } from "../../../harness/model/result.ts";
 import { sayTimeSpent } from "../../../harness/report/time-spent.ts";
 import { INSTALLERS } from "../../../scripts/real-apps.mjs";
@@ -51,6 +53,8 @@ function* figuresOf(name: string, { now, release }: { now: Swept; release: Swept
     ratio: times(ratio),
     target: { text: "10× or more", met: ratio >= 10 },
   };
+  for (const finding of now.result.findings) console.error(`${name}, ${finding.class}: ${headlineOf(finding)}`);
+  for (const doubt of now.result.doubts) console.error(`${name}, doubt: ${doubt}`);
   const deep = now.result.time?.deep;
   confirm(deep !== undefined, "the sweep runs trials");
   const share = deep.app / Object.values(deep).reduce((sum, ms) => sum + ms);
