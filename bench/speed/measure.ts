@@ -40,6 +40,7 @@ export interface Finished {
   ms: number;
   peakMb: number;
   stdout: string;
+  stderr: string;
 }
 
 /** Times a whole Node process. */
@@ -55,7 +56,7 @@ export async function runNode(args: string[], { cwd, env = {}, exitCode = 0 }: N
     [exitCode].flat().some((code) => code === ended.exitCode),
     `node ${args.join(" ")} exits with ${exitCode}, not ${ended.exitCode}:\n${said}`,
   );
-  return { ms: ended.durationMs, peakMb: Number(ended.stdio[3]) / 1024, stdout: ended.stdout };
+  return { ms: ended.durationMs, peakMb: Number(ended.stdio[3]) / 1024, stdout: ended.stdout, stderr: ended.stderr };
 }
 
 /** A time counts only if the work was done. */

@@ -1,6 +1,6 @@
 /** Whole sweeps of unmodified Gitea and Vendure, with no station, beside release 0.1.0 on the same journey. */
 
-import { cp, mkdir, symlink } from "node:fs/promises";
+import { chmod, cp, mkdir, symlink } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { headlineOf } from "../../../harness/findings/harm.ts";
@@ -90,11 +90,15 @@ async function sweep(lab: Lab, app: App, gauntlet: string): Promise<Swept> {
   await mkdir(join(cwd, "node_modules"));
   await symlink(gauntlet, join(cwd, "node_modules/gauntlet-harness"));
   const flags = ["--journey", JOURNEYS[app], "--seed", "1", "--budget", `${lab.size(BUDGET_SECONDS)}s`, "--json"];
+  const home = await lab.folder();
+  // Gitea refuses to run as root, so another user has to reach its files.
+  await chmod(home, 0o755);
   const finished = await runNode([join(gauntlet, "dist/cli/main.js"), "sweep", ...flags], {
     cwd,
-    env: INSTALLERS[app](await lab.folder()),
+    env: INSTALLERS[app](home),
     exitCode: EXITS_OF_A_WHOLE_RUN,
   });
+  confirm(finished.stdout !== "", `the sweep gives a result:\n${finished.stderr}`);
   const result: Result = JSON.parse(finished.stdout);
   confirm(
     result.steps.every(({ error }) => !error),
