@@ -25,6 +25,9 @@ export const TRIAL_KINDS = [
   "typo",
   "second-thought",
   "shortfall",
+  "other-values",
+  "full-row",
+  "neighbour",
 ] as const;
 export type TrialKind = (typeof TRIAL_KINDS)[number];
 
@@ -56,6 +59,9 @@ export type TrialReason =
   | "newest-kept"
   | "no-harm"
   | "not-overdrawn"
+  | "values-stored"
+  | "values-kept"
+  | "neighbour-untouched"
   // Broken
   | "crashed"
   | "check-broke"
@@ -80,6 +86,10 @@ export type TrialReason =
   | "not-offered"
   | "taken-too-late"
   | "moved-back"
+  | "value-ignored"
+  | "value-altered"
+  | "value-wiped"
+  | "neighbour-changed"
   // Broken where harm shows, and otherwise unverified
   | "second-effect"
   | "half-done"
@@ -97,4 +107,5 @@ export type TrialReason =
   | "last-write-wins"
   | "no-floor"
   | "unchecked"
+  | "values-unclear"
   | "not-set-up";

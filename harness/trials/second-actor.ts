@@ -7,6 +7,7 @@ import { exchangesOf, JourneyRun, type RecordedStep } from "../journey/journey-r
 import { revisit } from "../journey/play-run.ts";
 import type { SavedState } from "../journey/rig/app-state.ts";
 import { isOnRoute } from "../model/route.ts";
+import type { TableChange } from "../model/tables.ts";
 import { commitsTo } from "../record/attribution/jobs.ts";
 import { type Exchange, type RawRequest, wasRefused } from "../record/http/exchange.ts";
 import { carriedBy } from "../record/requests/carried.ts";
@@ -31,6 +32,8 @@ export interface SecondActor {
   before: SavedState;
   /** What they sent and were answered on the way. */
   exchanges?: Exchange[];
+  /** What they wrote on the way. */
+  written?: TableChange[];
   /** Their version of any request of the journey. Nothing when it needs a value that they have not been given yet. */
   versionOf?(recorded: Exchange): RawRequest | undefined;
   /** Renews either actor's one-time tokens, in an app that has them. */
@@ -71,7 +74,7 @@ async function byReplay(replayer: Replayer): Promise<SecondActor | string> {
     .variant({ from: second.before, renewal: second.renewal })
     .attempt(sendUnwelcome(second.request));
   const didItsPart = request.promptTables.every((table) => commitsTo(table, commits) > 0);
-  if (didItsPart && !answers.some(wasRefused)) return second;
+  if (didItsPart && !answers.some(wasRefused)) return { ...second, written: own.written };
   return `In a replay, "${request.step.title}" was answered ${answers[0]?.event.status} and did not write what the actor's did.`;
 }
 
@@ -142,7 +145,8 @@ async function byBrowser(replayer: Replayer, { journeyRun: theirs, exchange, bef
     played,
     (recorded) => translator.translate(recorded).request,
   );
-  return { ...second, exchanges: exchangesOf(theirs, exchange).filter(({ event }) => event.at <= exchange.event.at) };
+  const exchanges = exchangesOf(theirs, exchange).filter(({ event }) => event.at <= exchange.event.at);
+  return { ...second, exchanges, written: theirs.steps.slice(0, -1).flatMap(({ changes }) => changes) };
 }
 
 function arrived(

@@ -5,6 +5,8 @@
 import type { FormControl } from "../../record/http/exchange.ts";
 
 export const CONTROLS_BINDING = "__gauntletControls";
+/** The page is lent this function, so that a control with no name can be found again. */
+export const LABEL_READER = `${CONTROLS_BINDING}Label`;
 
 export interface ControlsReport {
   /** By the page's clock. */
@@ -47,6 +49,7 @@ export function reportControls(binding: string): void {
     const text = control.getAttribute("aria-label") ?? (named ?? label)?.textContent ?? control.placeholder ?? "";
     return text.trim().slice(0, MAX_LABEL_CHARS);
   };
+  Object.defineProperty(window, `${binding}Label`, { value: labelOf, configurable: true });
   const optionsOf = (control: HTMLInputElement): string[] | undefined => {
     const choices =
       control instanceof HTMLSelectElement
@@ -69,6 +72,7 @@ export function reportControls(binding: string): void {
     hidden: control.isConnected && control.getClientRects().length === 0,
     locked: control.matches(":disabled") || control.readOnly === true,
     near,
+    required: control.required || undefined,
     min: control.min || undefined,
     max: control.max || undefined,
     step: control.step || undefined,

@@ -4,6 +4,7 @@
  */
 import type { ElementHandle, JSHandle, Page } from "playwright";
 import type { FormControl } from "../../record/http/exchange.ts";
+import { LABEL_READER } from "./controls-script.ts";
 
 export const PRESS_BINDING = "__gauntletPress";
 
@@ -60,9 +61,9 @@ export async function findPressable(page: Page, label: string, timeout: number):
 
 /** Fills the control's form as the actor did, and clicks. A control that cannot be clicked is left as it is. */
 export async function press(control: ElementHandle, filled: readonly FormControl[], timeout: number): Promise<void> {
-  const typed = filled.filter(({ touched, name }) => touched && name).map(({ name, value }) => ({ name, value }));
+  const typed = filled.filter(({ touched, name, label }) => touched && (name || label));
   try {
-    await control.evaluate(fillAround, typed);
+    await control.evaluate(fillAround, { typed, labelReader: LABEL_READER });
     await control.click({ timeout });
   } catch {
     // It is disabled, covered or gone, and so it offers nothing.
@@ -70,13 +71,17 @@ export async function press(control: ElementHandle, filled: readonly FormControl
 }
 
 /** Runs inside the page. Frameworks hear only a value that is set through the prototype. */
-function fillAround(control: Node, typed: { name: string; value: string }[]): void {
+function fillAround(control: Node, { typed, labelReader }: { typed: FormControl[]; labelReader: string }): void {
+  const labelOf = Reflect.get(window, labelReader) as (field: Element) => string;
   const around = (control as Element).closest("form, dialog, [role=dialog]") ?? document;
   for (const field of around.querySelectorAll<HTMLInputElement>("input:not([type=file]), select, textarea")) {
-    const value = typed.find(({ name }) => name === (field.name || field.id))?.value;
-    if (value === undefined) continue;
+    const named = typed.filter(({ name }) => name === (field.name || field.id));
+    const own = named.find(({ label }) => label === labelOf(field));
+    const value = (own ?? named.find(({ name }) => name))?.value;
+    if (value === undefined || field === control) continue;
     if (field.type === "checkbox" || field.type === "radio") {
-      if (!field.checked && field.value === value && field !== control) field.click();
+      const hasOwnBox = own && field.type === "checkbox";
+      if (hasOwnBox ? field.checked !== (value !== "") : !field.checked && field.value === value) field.click();
       continue;
     }
     Object.getOwnPropertyDescriptor(Object.getPrototypeOf(field), "value")?.set?.call(field, value);

@@ -45,6 +45,7 @@ export interface FormControl {
   locked: boolean;
   /** In the form that the actor last used or, where there is no form, in the closest group of controls. */
   near: boolean;
+  required?: boolean;
   min?: string;
   max?: string;
   step?: string;

@@ -2,11 +2,14 @@ import type { Trial } from "../trial.ts";
 import { doubleSubmit } from "./double-submit.ts";
 import { earlyJob } from "./early-job.ts";
 import { failedWrite } from "./failed-write.ts";
+import { fullRow } from "./full-row.ts";
 import { jobTwice } from "./job-twice.ts";
 import { killedWorker } from "./killed-worker.ts";
 import { lateJob } from "./late-job.ts";
 import { lostCommit } from "./lost-commit.ts";
+import { neighbour } from "./neighbour.ts";
 import { oddText } from "./odd-text.ts";
+import { otherValues } from "./other-values.ts";
 import { outOfOrder } from "./out-of-order.ts";
 import { pair } from "./pair.ts";
 import { providerFault } from "./provider-fault.ts";
@@ -32,6 +35,8 @@ export const TRIALS: readonly Trial[] = [
   staleForm,
   oddText,
   wrongValues,
+  otherValues,
+  fullRow,
   jobTwice,
   typo,
   shortfall,
@@ -43,6 +48,7 @@ export const TRIALS: readonly Trial[] = [
   earlyJob,
   lateJob,
   wrongPerson,
+  neighbour,
   rivals,
   timeZone,
   doubleSubmit,

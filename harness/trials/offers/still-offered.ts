@@ -62,7 +62,7 @@ function looksFor(replayer: Replayer): { forControl: Look; forRows: Look } {
     pageSends(
       journeyRun.rig,
       journeyRun.browserSession,
-      { exchange, route, ids, presses: pressesBefore(step, exchange) },
+      { filled: exchange.controls ?? [], route, ids, presses: pressesBefore(step, exchange) },
       async () => {
         await reset();
         await journeyRun.resumeAt(step);

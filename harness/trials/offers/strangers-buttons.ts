@@ -5,8 +5,7 @@
 import { fieldsOf } from "../../record/requests/fields.ts";
 import type { Replayer } from "../replayer.ts";
 import { withSecondBrowser } from "../second-actor.ts";
-import { ownRowsAt, pointersIn } from "./own-rows.ts";
-import { pageSends, pressesBefore, type Way } from "./pages.ts";
+import { actorsWay, pageSends, pressesBefore } from "./pages.ts";
 import type { Sight } from "./sight.ts";
 
 export async function buttonsOfNobody(replayer: Replayer): Promise<Sight> {
@@ -30,7 +29,7 @@ export async function buttonsOfSecondActor(replayer: Replayer): Promise<Sight> {
   const sight = await withSecondBrowser(replayer, async ({ journeyRun, step, exchange, before }) => {
     const reset = (): Promise<void> => rig.state.rewind(before);
     const ids = fieldsOf(exchange.request).filter((field) => way.ids.some(({ id }) => id === field.id));
-    const own = { exchange, route: way.route, ids, presses: pressesBefore(step, exchange) };
+    const own = { filled: exchange.controls ?? [], route: way.route, ids, presses: pressesBefore(step, exchange) };
     const sends = await pageSends(rig, journeyRun.browserSession, way, reset);
     return { sight: await sightFrom(sends, () => pageSends(rig, journeyRun.browserSession, own, reset)) };
   });
@@ -43,14 +42,4 @@ async function sightFrom(
 ): Promise<Sight> {
   if (sends) return "control";
   return sends === false && (await worksForOwner()) ? "nothing" : "row";
-}
-
-function actorsWay({ options: { journeyRun, request } }: Replayer): Way {
-  const { exchange, route, step } = request;
-  return {
-    exchange,
-    route,
-    ids: pointersIn(journeyRun, request, ownRowsAt(journeyRun, request)),
-    presses: pressesBefore(step, exchange),
-  };
 }

@@ -14,12 +14,20 @@ import { type Replay, replayAs } from "../../record/requests/replay-as.ts";
 import type { Substitutions } from "../../record/requests/translator.ts";
 import { poll } from "../../support/process/poll.ts";
 import type { Replayer } from "../replayer.ts";
+import { ROWS_PER_TRIAL } from "./write-request.ts";
 
 const JOB_POLL_MS = 10;
 const MIN_RANDOM_ID_CHARS = 16;
 
+interface Replayed {
+  /** Their version of the request. */
+  request: RawRequest;
+  replay: Replay;
+  written: TableChange[];
+}
+
 /** Leaves the rig where they are about to send the request. Gives the reason instead when they could not get there. */
-export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequest; replay: Replay } | string> {
+export async function replayUpTo(replayer: Replayer): Promise<Replayed | string> {
   const { rig, request } = replayer;
   const { journeyRun } = replayer.options;
   const steps = journeyRun.steps
@@ -31,6 +39,7 @@ export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequ
   if (hindrance) return `Their requests could not be replayed: ${hindrance}.`;
 
   await replayer.rewind();
+  const from = await rig.sandbox.journal.position();
   await journeyRun.adopt([rig.actors.get(journeyRun.runOptions.seed, secondGroupOf(journeyRun), 0)]);
   const stepOf = (exchange: Exchange): RecordedStep =>
     steps.find(({ sends }) => sends.some((send) => send.exchange === exchange)) as RecordedStep;
@@ -51,7 +60,7 @@ export async function replayUpTo(replayer: Replayer): Promise<{ request: RawRequ
   if (failure || !own.request)
     return `A replay stopped at "${stepOf(failure?.at ?? request.exchange).title}": ${failure?.detail}`;
 
-  return { request: own.request, replay };
+  return { request: own.request, replay, written: await rig.state.changes({ from, rowLimit: ROWS_PER_TRIAL }) };
 }
 
 function whyNotReplayable({ rig }: JourneyRun, steps: RecordedStep[], exchanges: Exchange[]): string | undefined {
