@@ -49,6 +49,8 @@ const CAUSES: Partial<Record<TrialKind | FindingKind, Cause>> = {
   "wrong-time": (step) => `Sending ${step} too late`,
   "wrong-person": (step) => `A stranger's ${step}`,
   neighbour: (step) => `Somebody else's own ${step}`,
+  "wrong-values": (step) => `A wrong value in ${step}`,
+  split: (step, other) => `${step}, after ${other} in two parts,`,
   "other-values": (step) => `Another value in ${step}`,
   "broken-handoff": (step) => `A failed write in ${step}`,
   "provider-fault": (step) => `A provider's fault in ${step}`,
@@ -82,7 +84,7 @@ function harmInRows({ class: sureness, kind, check, samples }: Finding): string 
 function causeByTrial({ kind, trial }: Finding): Cause | undefined {
   if (!trial) return undefined;
   if (kind === "duplicate" && trial.kind === "race") return CAUSES.duplicate;
-  if (kind !== "invariant" || trial.kind === "shortfall") return CAUSES[trial.kind];
+  if (kind !== "invariant" || trial.kind === "shortfall" || trial.kind === "split") return CAUSES[trial.kind];
   if (trial.kind === "rivals") return (step) => `${step} by two people, one after the other,`;
   return (step, other) => (trial.with ? `${step} and ${other} in a row` : `${step} twice in a row`);
 }

@@ -28,6 +28,7 @@ export const TRIAL_KINDS = [
   "other-values",
   "full-row",
   "neighbour",
+  "split",
 ] as const;
 export type TrialKind = (typeof TRIAL_KINDS)[number];
 

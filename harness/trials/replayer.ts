@@ -16,6 +16,7 @@ import { skipIds } from "../stores/postgres/faults/nudge.ts";
 import type { Commit, Position } from "../stores/postgres/journal/journal.ts";
 import { EffectComparer } from "./effects/comparer.ts";
 import { type Effect, providerActs, providerTable } from "./effects/effect.ts";
+import { keepTypedTimesInView } from "./effects/typed-times.ts";
 import { isLimited, type Probe, RateLimit } from "./rate-limit.ts";
 import { JOB_QUIET_MS, type Pace, paceOfBoth, quietMsAfter } from "./requests/pace.ts";
 import { ROWS_PER_TRIAL, type WriteRequest } from "./requests/write-request.ts";
@@ -108,6 +109,7 @@ export class Replayer {
     const providers = Object.keys(this.rig.target.providers ?? {}).map(providerTable);
     this.comparer =
       parent?.comparer.copy() ?? new EffectComparer(this.rig.state.shapes(), [...request.tables, ...providers]);
+    if (!parent) keepTypedTimesInView(this.comparer, request);
     this.pace = parent?.pace ?? { workload, tailMs, silenceMs, strays: [] };
     this.checks = parent?.checks ?? [];
     this.renewed = parent?.renewed ?? new Map();
@@ -203,7 +205,14 @@ export class Replayer {
 
   /** Call it before `send`, and before anything is held: it may have to ask the app for a token. */
   async ready(request: RawRequest = this.request.exchange.request): Promise<RawRequest> {
-    return (await this.options.renewal?.apply(request, this)) ?? request;
+    const { renewal } = this.options;
+    if (!renewal) return request;
+    const start = this.#start;
+    const isFirst = start && !this.#hasWritten && (await this.transactions()).length === 0;
+    const renewed = await renewal.apply(request, this);
+    // What the app writes as it serves the page with the token, such as "seen", is none of the request's work.
+    if (isFirst && renewal.of === "form token") start.from = await this.rig.sandbox.journal.position();
+    return renewed;
   }
 
   async send(given: RawRequest): Promise<Exchange> {

@@ -4,6 +4,8 @@ import { isCostlier } from "../../harness/findings/harm.ts";
 import { NameHints } from "../../harness/model/name-hints.ts";
 import { EffectComparer } from "../../harness/trials/effects/comparer.ts";
 import { providerActs } from "../../harness/trials/effects/effect.ts";
+import { keepTypedTimesInView } from "../../harness/trials/effects/typed-times.ts";
+import { json } from "../requests/support.ts";
 
 const column = (name: string, type: string, serial = false) => ({ name, type, serial, references: null });
 const columns = [
@@ -83,4 +85,15 @@ test("digits in a text column are no amount, so a row with an amount is the cost
   const [address, order] = [extra({ token: "73301" }), extra({ token: "73301", amount: "60" })];
   expect(address).toMatchObject([{ problem: "extra", texts: ["token"] }]);
   expect([isCostlier(order, address), isCostlier(address, order)]).toEqual([true, false]);
+});
+
+test.each([
+  ["typed, and far from today", "2090-05-06T10:00", ["t"]],
+  ["near enough to be the clock's", new Date().toISOString().slice(0, 16), []],
+  ["not the one that was sent", "2090-05-06T10:00", [], "2091-01-01 00:00:00+00"],
+])("a time is compared only if the user entered it: %s", (_, sent, differences, stored = sent.replace("T", " ")) => {
+  const seeing = comparer();
+  keepTypedTimesInView(seeing, { exchange: { request: json("/book", { at: sent }) }, prompt: run([1], stored) });
+  const at = (time) => inserts([{ id: "1", token: "a", amount: "1", at: time }]);
+  expect(seeing.differences(at(stored), at("2095-01-01 00:00:00+00"))).toEqual(differences);
 });

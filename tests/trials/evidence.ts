@@ -45,7 +45,12 @@ export function evidence(played, serials, { once = false, checksHeld = false } =
     attempt: played,
     serials,
     comparer: new EffectComparer(SHAPES, SHAPES.keys()),
-    request: { step: { options: { once } }, tables: [...SHAPES.keys()], isOnce: once },
+    request: {
+      step: { options: { once } },
+      tables: [...SHAPES.keys()],
+      isOnce: once,
+      prompt: serials[0]?.effect ?? [],
+    },
     hints: new NameHints(),
     checksHeld,
   };

@@ -6,7 +6,8 @@
 import { isRemoval, traitsOf } from "./evidence.ts";
 import { isNamedAsTotal } from "./mine/hints.ts";
 import { isClose, type Kind, nameOf, type Observation } from "./readings/reading.ts";
-import type { Span } from "./rows/state.ts";
+import type { Column } from "./rows/catalog.ts";
+import { idOf, type Row, type Span } from "./rows/state.ts";
 import { type Case, cleanUpsOf, isEstablished, isGuardedInSql, isUsable } from "./weigh.ts";
 
 /** A job that always ran within this long is set off by the request, and not by a clock. */
@@ -75,7 +76,9 @@ export function isShownAsTotal({ evidence, ground }: Case): boolean {
 export function appraise(one: Case, span: Span, seen: Observation, setting: Setting): Appraisal {
   const { reading, evidence, ground } = one;
   const parts = reading.partsTable ? seen.parts.flatMap(({ after }) => (after ? [after] : [])) : [];
-  if (traitsOf(reading, ground, seen.row, parts).some((trait) => !evidence.traits.has(trait))) return "new-kind-of-row";
+  const isNewKind = traitsOf(reading, ground, seen.row, parts).some((trait) => !evidence.traits.has(trait));
+  if (isCopiedTotal(one, span, seen)) return isNewKind || evidence.oldWrong > 0 ? "question" : "contradiction";
+  if (isNewKind) return "new-kind-of-row";
 
   const isStale = !seen.storedMoved;
   const isSetAlone = seen.storedMoved && isClose(seen.after.expected, seen.before?.expected ?? 0);
@@ -86,6 +89,17 @@ export function appraise(one: Case, span: Span, seen: Observation, setting: Sett
   return evidence.oldWrong > 0 ? "question" : appraisal;
 }
 
+/** A new row is mostly a copy of another, and has taken over its total without the rows that make it up. */
+function isCopiedTotal(one: Case, span: Span, { row, before, after }: Observation): boolean {
+  const { kind, table, column, isGuarded } = one.reading;
+  if ((kind !== "sum" && kind !== "count") || isGuarded || before || after.parts?.length !== 0) return false;
+  const telling = table.columns.filter(({ name, holds }) => holds !== "other" && row[name] !== null);
+  const isSource = (other: Row): boolean =>
+    other[column] === row[column] &&
+    telling.filter(({ name }) => other[name] === row[name]).length > telling.length / 2;
+  return isEstablished(one) && span.before.rows(table).some(isSource);
+}
+
 const APPRAISERS: Record<Kind, (matter: Matter) => Appraisal> = {
   count: ofTotal,
   sum: ofTotal,
@@ -94,8 +108,7 @@ const APPRAISERS: Record<Kind, (matter: Matter) => Appraisal> = {
   moves: ofMove,
   conserved: ofMove,
   reference: ofReference,
-  // A new row may be the first of its kind. One that agreed, and was moved, has been left half-way.
-  agreement: (matter) => (matter.seen.before && isEstablished(matter) ? "question" : "thin-evidence"),
+  agreement: ofAgreement,
   unique: (matter) => ofBound(matter, isEstablished(matter)),
   sign: (matter) => ofBound(matter, isGuardedInSql(matter)),
   limit: (matter) => {
@@ -194,6 +207,21 @@ function ofMove({ reading, evidence, seen, setting, isStale, isSetAlone }: Matte
   const isOneRequest = evidence.keptValues.some((kept) => moves.some((move) => isClose(move, Math.abs(kept))));
   const isPair = reading.kind === "conserved" && reading.reads.length > 1;
   return isOneRequest && !isPair ? "contradiction" : "thin-evidence";
+}
+
+/**
+ * A new row may be the first of its kind. One that agreed, and was moved, has been left half-way. An owner often hands a
+ * thing to somebody else, so a person is asked about only if they changed in passing, while the row was being edited.
+ */
+function ofAgreement(matter: Matter): Appraisal {
+  const { reading, ground, span, seen } = matter;
+  if (!seen.before || !isEstablished(matter)) return "thin-evidence";
+  const { table, isOfPeople } = reading;
+  const { before } = span.changes.get(table)?.find(({ after }) => after && idOf(table, after) === seen.id) ?? {};
+  const isContent = ({ name, isId, holds }: Column): boolean =>
+    !isId && holds !== "other" && name !== reading.column && !ground.categoriesOf(table).has(name);
+  const wasEdited = before && table.columns.filter(isContent).some(({ name }) => before[name] !== seen.row[name]);
+  return isOfPeople && !wasEdited ? "set-on-purpose" : "question";
 }
 
 function ofReference(matter: Matter): Appraisal {

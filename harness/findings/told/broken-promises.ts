@@ -7,6 +7,7 @@ import { oneLine } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
 import { type Control, draftFinding } from "../finding.ts";
 import { copiedIn } from "./copied.ts";
+import { type LostAlong, lostAlongIn } from "./lost-along.ts";
 import { type Journey, notGivenBackIn } from "./not-given-back.ts";
 import { type Save, savesIn, sayTold } from "./saves.ts";
 import { type Shifted, shiftedIn } from "./shifted.ts";
@@ -27,6 +28,7 @@ export function brokenPromises(around: Surroundings): BrokenPromise[] {
   const saves = savesIn(around.steps, around.shapes).filter(({ step }) => !step.failure);
   const made = around.steps.flatMap(({ changes }) => changes.flatMap(({ rows }) => rows));
   const ownNames = new Set(made.flatMap(({ before, after }) => (after && !before ? namesIn(after) : [])));
+  const lost = lostAlongIn(saves, around.shapes).filter(({ cell }) => !around.isScratch(cell.table));
   const found = saves.flatMap((save, index) => {
     const route = withoutOwnNames(save.exchange.event.route, ownNames);
     const [unsaved, wiped] = [unsavedIn(save, around), wipedIn(save, saves.slice(0, index))];
@@ -35,6 +37,7 @@ export function brokenPromises(around: Surroundings): BrokenPromise[] {
       ...ofWiped(save, route, surestFirst(wiped), around),
       ...ofShifted(save, route, surestFirst(shiftedIn(save)), around),
       ...ofCopied(save, route, around),
+      ...lost.filter((one) => one.save === save).map((one) => ofLostAlong(one, route, around)),
     ];
   });
   const ordered = found.toSorted(
@@ -96,6 +99,34 @@ function ofWiped(save: Save, route: string, all: Wiped[], around: Surroundings):
   });
   const question = `Is a change of ${edited} meant to clear ${placeOf(cell)}?`;
   return [{ finding, control: controlOf(isCertain, question), table: cell.table }];
+}
+
+function ofLostAlong({ save, cell, how, with: other }: LostAlong, route: string, around: Surroundings): BrokenPromise {
+  const [step, text] = [`"${save.step.title}"`, `${placeOf(cell)}, which held ${quoted(cell.before ?? "")}`];
+  const { reality, question } = {
+    moved: {
+      reality: `${step} moves a row and loses its ${text}.`,
+      question: `Is ${placeOf(cell)} meant to be cleared when its row moves?`,
+    },
+    copied: {
+      reality: `${step} copies a row without its ${text}.`,
+      question: `Is ${placeOf(cell)} meant to be left out of a copy?`,
+    },
+    deleted: {
+      reality: `${step} also deletes a row with ${text}. That row began with no tie to ${other}.`,
+      question: `Are rows of ${cell.table} meant to go with their row of ${other}?`,
+    },
+  }[how];
+  const finding = draftFinding(["wiped", route, cell.table], {
+    kind: "wiped",
+    step: save.step.title,
+    claim: "What the user entered survives a move, a copy, and the deletion of something else.",
+    reality,
+    blast: `Anyone who sends ${route}.`,
+    told: save.message,
+    samples: how === "deleted" ? [] : [sampleOf(cell, cell.before, around)],
+  });
+  return { finding, control: controlOf(false, question), table: cell.table };
 }
 
 function ofShifted(save: Save, route: string, all: Shifted[], around: Surroundings): BrokenPromise[] {

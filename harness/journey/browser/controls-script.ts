@@ -62,7 +62,7 @@ export function reportControls(binding: string): void {
       .slice(0, MAX_OPTIONS)
       .map(({ value }) => value);
   };
-  const describe = (control: HTMLInputElement, near: boolean): FormControl => ({
+  const describe = (control: HTMLInputElement, near: boolean, form?: HTMLFormElement | null): FormControl => ({
     name: control.name || control.id,
     label: labelOf(control),
     type: control.type?.replace(/^select-.*/, "select") ?? "editable",
@@ -72,6 +72,7 @@ export function reportControls(binding: string): void {
     hidden: control.isConnected && control.getClientRects().length === 0,
     locked: control.matches(":disabled") || control.readOnly === true,
     near,
+    isInForm: (near && Boolean(form)) || undefined,
     required: control.required || undefined,
     min: control.min || undefined,
     max: control.max || undefined,
@@ -79,8 +80,10 @@ export function reportControls(binding: string): void {
     maxLength: control.maxLength >= 0 ? control.maxLength : undefined,
     options: optionsOf(control),
   });
+  const formAround = (target: Element | undefined): HTMLFormElement | null | undefined =>
+    (target?.closest("button, input") as HTMLButtonElement | null)?.form ?? target?.closest("form");
   const controlsNear = (target: Element | undefined): HTMLInputElement[] => {
-    const form = (target?.closest("button, input") as HTMLButtonElement | null)?.form ?? target?.closest("form");
+    const form = formAround(target);
     if (form) return controlsIn(document).filter((control) => control.form === form || form.contains(control));
     let around = target;
     while (around && !around.querySelector(SELECTOR)) around = around.parentElement ?? undefined;
@@ -93,7 +96,7 @@ export function reportControls(binding: string): void {
     remember(all);
     const controls = all
       .filter((control) => groupOf(control)[0] === control)
-      .map((control) => describe(control, near.has(control)));
+      .map((control) => describe(control, near.has(control), formAround(target)));
     const send = Reflect.get(window, binding) as ((report: ControlsReport) => Promise<void>) | undefined;
     send?.({ at, controls }).catch(() => {});
   };

@@ -45,6 +45,8 @@ export interface FormControl {
   locked: boolean;
   /** In the form that the actor last used or, where there is no form, in the closest group of controls. */
   near: boolean;
+  /** It is near because it belongs to the very form that was used. */
+  isInForm?: boolean;
   required?: boolean;
   min?: string;
   max?: string;

@@ -18,6 +18,8 @@ export class EffectComparer {
   readonly #shapes: Map<string, TableShape>;
   readonly #tables: Set<string>;
   readonly #volatile = new Map<string, ReadonlyMap<string, { evenIfNull: boolean }>>();
+  /** Time columns that hold what the user entered, as `table.column`. */
+  readonly #typedTimes = new Set<string>();
   /** The same rows are compared many times over. Learning makes what is kept here stale. */
   #lines = new WeakMap<RowChange, string | undefined>();
   #views = new WeakMap<TableChange, string>();
@@ -65,7 +67,13 @@ export class EffectComparer {
   copy(): EffectComparer {
     const copy = new EffectComparer(this.#shapes, this.#tables);
     for (const [table, columns] of this.#volatile) copy.#volatile.set(table, columns);
+    for (const place of this.#typedTimes) copy.#typedTimes.add(place);
     return copy;
+  }
+
+  /** Call it before anything is compared. */
+  keepTime(table: string, column: string): void {
+    this.#typedTimes.add(`${table}.${column}`);
   }
 
   ignore(table: string, column: string, how = { evenIfNull: false }): void {
@@ -205,7 +213,9 @@ export class EffectComparer {
       const value = row[name];
       if (this.#volatile.get(table)?.get(name)?.evenIfNull) masked[name] = VOLATILE;
       if (value === null || value === undefined) continue;
-      const varies = serial || isTimeType(type) || isEpoch(value) || this.#volatile.get(table)?.has(name);
+      const isLearned = this.#volatile.get(table)?.has(name);
+      if (this.#typedTimes.has(`${table}.${name}`) && !isLearned) continue;
+      const varies = serial || isTimeType(type) || isEpoch(value) || isLearned;
       masked[name] = varies ? VOLATILE : value.replace(TIME_IN_TEXT, VOLATILE);
     }
     return masked;

@@ -3,11 +3,15 @@ import { isServerError } from "../../model/route.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import { describeEffect } from "../effects/effect.ts";
 import type { Evidence, Judgement } from "../trial.ts";
+import { lostToFailedSave } from "./emptied.ts";
 
 const NOT_SIGNED_IN = 401;
 
 /** Nothing when the app took it. */
-export function judgeRefusal({ attempt, comparer }: Evidence): Judgement | undefined {
+export function judgeRefusal(evidence: Evidence): Judgement | undefined {
+  const { attempt, comparer } = evidence;
+  const loss = lostToFailedSave(evidence);
+  if (loss) return { verdict: "broken", reason: "half-done", symptom: loss };
   const [answer] = attempt.answers;
   const leftNothing = comparer.areAlike([], attempt.effect);
   if (!answer || answer.event.status === null || answer.event.status === NOT_SIGNED_IN)

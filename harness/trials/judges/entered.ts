@@ -74,6 +74,9 @@ export function fateOf(entered: Entered, effect: Effect, comparer: EffectCompare
 function isCut({ sort, value, cell }: Entered, stored: string | null): boolean {
   if (stored === null || stored === "") return false;
   if (sort === "text") return value.startsWith(stored) && stored.length >= (cell.after ?? "").length;
+  // Where a comma is the decimal mark, "1,234" is a little more than one.
+  if (sort === "number" && value.includes(","))
+    return SCALES.some((scale) => Number(stored) === Number.parseInt(value, 10) * scale);
   const near = (scale: number): boolean => Math.abs(Number(stored) / scale - Number(value)) < 1;
   return sort === "number" && !Number.isInteger(Number(value)) && SCALES.some(near);
 }
@@ -99,6 +102,14 @@ function judgeCut({ control, sort, value }: Entered, cell: Cell, key: Sample["ke
   if (sort === "text") {
     const reality = `${placeOf(cell)} kept only ${stored.length} of the ${value.length} characters that were typed into ${label}.`;
     const question = control.maxLength ? undefined : `Is ${label} meant to be cut short without a word?`;
+    return broken("value-altered", ALTERED, { reality, question, samples: [], tables: [cell.table] });
+  }
+  if (value.includes(",")) {
+    const reality = `${label} was typed as ${value}, and ${placeOf(cell)} is ${stored}. All after the comma was dropped.`;
+    // With no decimal point beside it, the comma may have been read as one, and the number rounded.
+    const question = value.includes(".")
+      ? undefined
+      : `Is ${value} meant to be read as ${Number.parseInt(value, 10)} in ${label}?`;
     return broken("value-altered", ALTERED, { reality, question, samples: [], tables: [cell.table] });
   }
   const scale = SCALES.find((one) => Math.abs(Number(stored) / one - Number(value)) < 1) ?? 1;

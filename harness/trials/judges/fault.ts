@@ -10,6 +10,7 @@ import type { EffectComparer } from "../effects/comparer.ts";
 import { describeEffect, type Effect, insertsTo, valuesIn } from "../effects/effect.ts";
 import type { Attempt } from "../replayer.ts";
 import type { Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
+import { lostToFailedSave } from "./emptied.ts";
 
 /** Its first clean run is the request, sent once. */
 export interface FaultCase extends TrialCase {
@@ -33,6 +34,8 @@ export function judgeFault(evidence: Evidence, played: Pick<FaultCase, "strike" 
   if (!strike) return { verdict: "unverified", reason: "fault-never-fired" };
   if (isMadeUpFor(attempt.effect, once.effect, comparer)) return { verdict: "held", reason: "made-up-for" };
 
+  const loss = lostToFailedSave(evidence);
+  if (loss) return { verdict: "broken", reason: "half-done", symptom: loss };
   const harm = played.isRetried
     ? harmAfterRetry(evidence)
     : (doneTwice(evidence) ?? (strike === "request" ? lostBehindSuccess(evidence, played.kept) : undefined));

@@ -90,12 +90,23 @@ export function symptomOfRepeat(evidence: Evidence, unmarked: Unmarked): Symptom
   const { effect } = serials[0] as Attempt;
   const harm = harmOfRepeat({ attempt, usual: effect, base: effect, comparer }, unmarked);
   if (!harm) return undefined;
-  const isWebhook = unmarked.because === "webhook";
-  const when = isWebhook ? "when it is delivered twice" : "once the page no longer offers it";
+  const { when, why, defect } = {
+    webhook: { when: "when it is delivered twice", why: "", defect: undefined },
+    "idempotency-key": {
+      when: "under the same idempotency key",
+      why: "Both had one idempotency key.",
+      defect: undefined,
+    },
+    "control-left": {
+      when: "once the page no longer offers it",
+      why: `The page no longer offers "${request.step.title}" there.`,
+      defect: WRONG_TIME,
+    },
+  }[unmarked.because];
   return {
     ...symptomOf(effect, attempt.effect, comparer),
-    defect: isWebhook ? undefined : WRONG_TIME,
-    reality: isWebhook ? harm.reality : `${harm.reality} The page no longer offers "${request.step.title}" there.`,
+    defect,
+    reality: `${harm.reality} ${why}`.trim(),
     question: harm.isSure ? undefined : `May "${request.step.title}" take effect again ${when}?`,
   };
 }

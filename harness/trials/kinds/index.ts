@@ -18,6 +18,7 @@ import { retry } from "./retry.ts";
 import { rivals } from "./rivals.ts";
 import { secondThought } from "./second-thought.ts";
 import { shortfall } from "./shortfall.ts";
+import { split } from "./split.ts";
 import { staleForm } from "./stale-form.ts";
 import { timeZone } from "./time-zone.ts";
 import { twoValues } from "./two-values.ts";
@@ -45,6 +46,7 @@ export const TRIALS: readonly Trial[] = [
   pair,
   twoValues,
   secondThought,
+  split,
   earlyJob,
   lateJob,
   wrongPerson,

@@ -3,14 +3,14 @@
  * field again. All of a form's fields are tried at once, and only one that then looks wrong is tried alone and judged.
  */
 import pg from "pg";
-import { findingKindOf } from "../../checks/stations/station-check.ts";
 import { cellsOf, placeOf } from "../../record/requests/cells.ts";
 import { whyUneditable } from "../../record/requests/fields.ts";
 import { shownBy } from "../../record/requests/shown.ts";
 import { type Entered, type EnteredCase, fateOf, judgeEntered, UNSAVED } from "../judges/entered.ts";
+import { totalsOf } from "../judges/totals.ts";
 import { signsIn } from "../offers/once.ts";
 import type { Replayer } from "../replayer.ts";
-import { anotherValue, emptyValue, fraction, longText } from "../requests/allowed-values.ts";
+import { anotherValue, emptyValue, fraction, longText, withThousands } from "../requests/allowed-values.ts";
 import { formOf } from "../requests/form.ts";
 import { type Home, homesIn, isEmpty } from "../requests/homes.ts";
 import { type Entry, refill } from "../requests/refill.ts";
@@ -45,15 +45,15 @@ export const otherValues: Trial<EnteredCase> = {
     if (homes.length === 0) return run.held(`Looked for fields in ${subject.request.route}`, "field-gone");
     const replayer = withTotals(subject.replayer.variant({}));
     await tryBatch(subject, run, { replayer, entered: homes.flatMap(filledIn) });
+    await tryBatch(subject, run, { replayer, entered: homes.flatMap(separated) });
     await tryBatch(subject, run, await emptied(subject, homes, replayer));
   },
 
   judge: judgeEntered,
 };
 
-/** The other checks were written, or learned, for rows like the journey's. */
 function withTotals(replayer: Replayer): Replayer {
-  replayer.checks = replayer.checks.filter(({ check }) => findingKindOf(check) === "mismatch");
+  replayer.checks = totalsOf(replayer);
   return replayer;
 }
 
@@ -62,6 +62,11 @@ function filledIn(home: Home): Entered[] {
   const { control, sort } = home;
   const harder = sort === "number" ? fraction(control) : sort === "text" ? longText(control) : undefined;
   const value = harder ?? (control.touched ? undefined : anotherValue(control, sort));
+  return value === undefined ? [] : [{ ...home, value }];
+}
+
+function separated(home: Home): Entered[] {
+  const value = home.sort === "number" ? withThousands(home.control) : undefined;
   return value === undefined ? [] : [{ ...home, value }];
 }
 

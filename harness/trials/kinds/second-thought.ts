@@ -2,12 +2,11 @@
  * A journey adds and raises, and people also lower, remove and choose again. So a request that sets a value is followed
  * by itself with another value that its form allows, and the counts and totals have to follow.
  */
-import { findingKindOf, type StationCheck } from "../../checks/stations/station-check.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import type { ClassifiedField } from "../../record/requests/classify.ts";
 import { whyUneditable } from "../../record/requests/fields.ts";
 import { rounded } from "../effects/amounts.ts";
-import { judgeRefusal } from "../judges/edited.ts";
+import { judgeByTotals, totalsOf } from "../judges/totals.ts";
 import { formOf, numbersIn, withValues } from "../requests/form.ts";
 import { isOnce } from "../requests/write-request.ts";
 import type { Subject, Trial } from "../trial.ts";
@@ -34,7 +33,7 @@ export const secondThought: Trial = {
   applies(subject) {
     const { request, recipe } = subject;
     if (request.step.options.by === "world" || isOnce(request) || whyUneditable(request.exchange.request)) return false;
-    return recipe !== undefined || (totalsOf(subject).length > 0 && rethinksOf(subject).length > 0);
+    return recipe !== undefined || (totalsOf(subject.replayer).length > 0 && rethinksOf(subject).length > 0);
   },
 
   async play(subject, run) {
@@ -44,7 +43,7 @@ export const secondThought: Trial = {
     const twice = await usual.serial([raw, raw]);
     if (!usual.comparer.areAlike(once.effect, twice.effect) || twice.answers.some(wasRefused)) return;
     const replayer = usual.variant({ from: request.step.after });
-    replayer.checks = totalsOf(subject);
+    replayer.checks = totalsOf(subject.replayer);
     for (const { field, value } of rethinksOf(subject).slice(0, MAX_CHANGES[isThorough ? "thorough" : "usual"])) {
       const what = `Sent ${request.route} again, with ${field.name} = ${value}`;
       const { verdict } = await run({ what, replayer, orders: [[]], play: withValues({ [field.id]: value }) });
@@ -52,14 +51,8 @@ export const secondThought: Trial = {
     }
   },
 
-  judge: (evidence) =>
-    judgeRefusal(evidence) ??
-    (evidence.checksHeld ? { verdict: "held", reason: "checks-held" } : { verdict: "unverified", reason: "unchecked" }),
+  judge: judgeByTotals,
 };
-
-function totalsOf({ replayer }: Subject): StationCheck[] {
-  return replayer.checks.filter(({ check }) => findingKindOf(check) === "mismatch");
-}
 
 /** The lowest number that a control allows, which often removes the row, one less, and the other options of a list. */
 function rethinksOf(subject: Subject): Rethink[] {

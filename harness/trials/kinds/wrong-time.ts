@@ -1,5 +1,6 @@
 /** A request comes again after a later step has closed, cancelled, paid or deleted its subject, as from an old tab. */
 import type { RecordedStep } from "../../journey/journey-run.ts";
+import { targetOf } from "../../model/references.ts";
 import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
 import { type RawRequest, wasRefused } from "../../record/http/exchange.ts";
 import { whyUneditable, withFields } from "../../record/requests/fields.ts";
@@ -124,15 +125,15 @@ function closingsOf({ request, replayer }: Subject): Closing[] {
   const pointed = pointersIn(journeyRun, request, own).flatMap(({ row }) => row ?? []);
   for (const name of pointed) subject.add(name);
   const { comparer } = replayer;
-  // A total that moves is no change of state. A small whole number may be the code of one.
-  const changesState = ({ table, before, after }: NamedRow): boolean =>
-    before !== null &&
-    (!after ||
-      comparer
-        .columnsBetween(table, before, after)
-        .some(
-          (column) => !comparer.numbersOf(table).includes(column) || journeyRun.rig.hints.suggests("status", column),
-        ));
+  // A total that moves is no change of state, and nor is a move to another parent. A small whole number may be the code of one.
+  const isState = ({ table, before, image }: NamedRow, column: string): boolean => {
+    const shape = shapes.get(table);
+    const isMove = shape && targetOf(shape, column, shapes) && before?.[column] && image[column];
+    return journeyRun.rig.hints.suggests("status", column) || (!isMove && !comparer.numbersOf(table).includes(column));
+  };
+  const changesState = (row: NamedRow): boolean =>
+    row.before !== null &&
+    (!row.after || comparer.columnsBetween(row.table, row.before, row.after).some((column) => isState(row, column)));
   return journeyRun.steps.slice(journeyRun.steps.indexOf(request.step) + 1).flatMap((step) => {
     const rows = namedRowsIn(step.changes, shapes).filter((row) => subject.has(row.name) && changesState(row));
     const names = new Set(rows.map(({ name }) => name));

@@ -1,8 +1,9 @@
 /**
- * Finds the requests that are `once` without a mark: a webhook, and one whose control leaves the page when it is sent. The
- * second takes an experiment, which is made only where a repeat does harm or a provider is called.
+ * Finds the requests that are `once` without a mark: a webhook, one with an idempotency key, and one whose control leaves
+ * the page when it is sent. The last takes an experiment, which is made only where a repeat does harm or a provider is called.
  */
 import type { JourneyRun } from "../../journey/journey-run.ts";
+import { fieldsOf } from "../../record/requests/fields.ts";
 import { isOpaque } from "../../record/requests/hints.ts";
 import { factsOf } from "../../record/sql/statement-facts.ts";
 import { isAccepted } from "../effects/effect.ts";
@@ -15,12 +16,14 @@ import { isInHtml, stillOffered } from "./still-offered.ts";
 import { webhookOf } from "./webhooks.ts";
 
 const MIN_TYPED_CHARS = 3;
+const IDEMPOTENCY_KEY = /idempoten(cy|ce)[-_]?(key|token)$/i;
 
 /** The same replayer, or one whose request says why it is `once`. */
 export async function withOnceFound(replayer: Replayer, once: Attempt): Promise<Replayer> {
   const { journeyRun, request } = replayer.options;
   if (isOnce(request)) return replayer;
-  const unmarked = asWebhook(journeyRun, request) ?? (await ifControlLeaves(replayer, once));
+  const unmarked =
+    asWebhook(journeyRun, request) ?? byItsKey(journeyRun, request) ?? (await ifControlLeaves(replayer, once));
   return unmarked ? new Replayer({ ...replayer.options, request: { ...request, unmarked } }, replayer) : replayer;
 }
 
@@ -29,6 +32,14 @@ function asWebhook(journeyRun: JourneyRun, request: WriteRequest): Unmarked | un
   if (!webhook) return undefined;
   const typed = typedIn(journeyRun, request).filter((value) => !webhook.about.includes(value) && !isOpaque(value));
   return { because: "webhook", isCertain: webhook.isCertain, typed, summed: summedIn(journeyRun) };
+}
+
+/** The sender has said that the same request, if it comes again, is no second one. */
+function byItsKey(journeyRun: JourneyRun, request: WriteRequest): Unmarked | undefined {
+  const { headers } = request.exchange.request;
+  const names = [...Object.keys(headers), ...fieldsOf(request.exchange.request).map(({ name }) => name)];
+  if (!names.some((name) => IDEMPOTENCY_KEY.test(name)) || signsIn(journeyRun, request)) return undefined;
+  return { ...controlLeft(journeyRun, request), because: "idempotency-key" };
 }
 
 async function ifControlLeaves(replayer: Replayer, once: Attempt): Promise<Unmarked | undefined> {

@@ -52,6 +52,11 @@ export function fraction(control: FormControl): string | undefined {
   return (candidates.find((one) => Math.trunc(one * 100) !== Math.round(one * 100)) ?? candidates[0])?.toString();
 }
 
+/** A plain text field lets a comma through, and code that reads a number up to its first odd character keeps only the 1. */
+export function withThousands({ type, value }: FormControl): string | undefined {
+  return type === "text" && value !== "" ? `1,234${value.includes(".") ? ".50" : ""}` : undefined;
+}
+
 function anotherNumber(control: FormControl): number | undefined {
   const { value, min, max } = control;
   const step = Math.max(Number(control.step) || 1, 1);

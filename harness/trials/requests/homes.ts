@@ -25,6 +25,11 @@ export function sortOf({ type, value }: FormControl): Sort | undefined {
   return type === "text" && DECIMAL.test(value) ? "number" : SORTS[type];
 }
 
+/** Commas mark thousands. */
+export function numberIn(typed: string): number {
+  return Number(typed.replaceAll(",", ""));
+}
+
 export function isEmpty(stored: string | null): boolean {
   return stored === null || stored === "" || stored === "f" || stored === "false";
 }
@@ -34,7 +39,7 @@ export function holds(stored: string | null, value: string, sort: Sort): boolean
   if (value === "") return isEmpty(stored) || (sort === "tick" && stored === "0");
   if (stored === null || stored === "") return false;
   if (sort === "tick") return ["t", "true", "1"].includes(stored);
-  if (sort === "number") return SCALES.some((scale) => isAbout(Number(stored), Number(value) * scale));
+  if (sort === "number") return SCALES.some((scale) => isAbout(Number(stored), numberIn(value) * scale));
   if (sort === "day") return stored.startsWith(value);
   return stored.replaceAll("\r\n", "\n").trim() === value.trim();
 }
@@ -43,7 +48,11 @@ export function holds(stored: string | null, value: string, sort: Sort): boolean
 export function homesIn(subject: Subject): Home[] {
   const { request, replayer } = subject;
   const { comparer } = replayer;
-  const open = (request.exchange.controls ?? []).filter(({ near, hidden, locked }) => near && !hidden && !locked);
+  const sent = formOf(subject).fields.flatMap(({ control }) => (control?.near ? control : []));
+  // A button outside any form is near to controls that it has nothing to do with. A form may leave out an unchanged field.
+  const isOfRequest = (control: FormControl): boolean =>
+    sent.includes(control) || (sent.length > 0 && control.isInForm === true);
+  const open = (request.exchange.controls ?? []).filter((one) => isOfRequest(one) && !one.hidden && !one.locked);
   const nameOf = ({ name, label }: FormControl): string => name || label;
   const controls = open.filter(
     (one) => nameOf(one) && !open.some((other) => other !== one && nameOf(other) === nameOf(one)),
@@ -60,7 +69,9 @@ export function homesIn(subject: Subject): Home[] {
 
 function homeOf(subject: Subject, control: FormControl, cells: Cell[]): Home | undefined {
   const { name, label, value } = control;
-  const sort = sortOf(control);
+  const isFigure = ({ table, column, after }: Cell): boolean =>
+    subject.replayer.comparer.numbersOf(table).includes(column) && holds(after, value, "number");
+  const sort = control.type === "text" && /^\d+$/.test(value) && cells.some(isFigure) ? "number" : sortOf(control);
   if (!sort) return undefined;
   const sentAs = formOf(subject).fields.find((field) => field.control === control)?.name ?? "";
   const holding = cells.filter(({ after }) => holds(after, value, sort));

@@ -30,7 +30,7 @@ export interface WriteRequest extends Readonly<Work> {
 
 /** Why a request with no `once` mark must not come again. */
 export interface Unmarked {
-  because: "control-left" | "webhook";
+  because: "control-left" | "webhook" | "idempotency-key";
   /** False when it only looks like a webhook. */
   isCertain: boolean;
   /** It names one of the actor's rows, so it is no form for making any number of things. */
@@ -41,7 +41,7 @@ export interface Unmarked {
   summed?: string[];
 }
 
-/** Whether a repeat must add nothing: the step is marked, the request's control leaves the page, or it is a webhook. */
+/** Whether a repeat must add nothing: the step is marked, or the request itself shows it. */
 export function isOnce({ step, unmarked }: WriteRequest): boolean {
   return step.options.once === true || unmarked !== undefined;
 }

@@ -347,8 +347,15 @@ describe("two references that lead to one row", () => {
   const ADD = "insert into cards (board_id, lane_id) values (1, 1)";
   const HALF_MOVE = "update cards set board_id = 2 where id = 17";
 
-  test("are asked about when a move changes one of them", async () => {
-    expect((await play(boards(), [ADD, HALF_MOVE])).blamed).toEqual([["agreement", "1", "question"]]);
+  const MOVE_LANE = "update lanes set board_id = 2 where id = 1";
+  const noted = `${boards("someone@example")} alter table cards add note text; update cards set note = 'Note ' || id;`;
+
+  test.each([
+    ["a move changes one of them", boards(), HALF_MOVE],
+    ["the parent moves, and leaves its rows behind", boards(), MOVE_LANE],
+    ["an edit gives the row to another person", noted, "update cards set board_id = 2, note = 'Mine' where id = 1"],
+  ])("are asked about when %s", async (_, schema, move) => {
+    expect((await play(schema, [ADD, move])).blamed).toEqual([["agreement", "1", "question"]]);
   });
 
   test("catch a planted fault, and hold in the database", async () => {
@@ -362,9 +369,29 @@ describe("two references that lead to one row", () => {
     ["an old row differs", `${boards()} update cards set board_id = 4 where id = 1;`, [ADD, HALF_MOVE]],
     ["they lead to a person, who hands it over", boards("someone@example"), [ADD, HALF_MOVE]],
     ["a new row differs from the start", boards(), ["insert into cards (board_id, lane_id) values (2, 1)"]],
-    ["the parent moves, and the row keeps its history", boards(), [ADD, "update lanes set board_id = 2 where id = 1"]],
+    [
+      "the parent takes its rows along",
+      boards(),
+      [ADD, `${MOVE_LANE}; update cards set board_id = 2 where lane_id = 1`],
+    ],
     ["a second request ends the move", boards(), [ADD, HALF_MOVE, "update cards set lane_id = 3 where id = 17"]],
   ])("need not agree when %s", async (_, schema, steps) => expect((await play(schema, steps)).blamed).toEqual([]));
+});
+
+describe("a copy of a row", () => {
+  const schema = `create table bills (id serial primary key, payer text, terms int, state text, paid int);
+    create table parts (id serial primary key, bill_id int references bills, amount int);
+    insert into bills (payer, terms, state, paid) select 'Payer ' || i, 30, 'sent', 300 * i from generate_series(1, 9) i;
+    insert into parts (bill_id, amount) select id, paid / 3 * n from bills, generate_series(1, 2) n;`;
+  const PAY = "insert into parts (bill_id, amount) values (1, 70); update bills set paid = paid + 70 where id = 1";
+  const copy = (values) => `insert into bills (payer, terms, state, paid) select ${values} from bills where id = 1`;
+
+  test.each([
+    ["with its total and none of its parts is wrong", "payer, terms, state, paid", [["sum", "1", "contradiction"]]],
+    ["of a new kind is a question", "payer, terms, 'draft', paid", [["sum", "1", "question"]]],
+    ["that starts at nothing is sound", "payer, terms, 'draft', 0", []],
+    ["that only shares a figure with it is no copy", "'Somebody', 14, 'opening', paid", []],
+  ])("%s", async (_, values, blamed) => expect((await play(schema, [PAY, copy(values)])).blamed).toEqual(blamed));
 });
 
 test("a typed name makes no new kind of row, as a chosen word or a code does", async () => {

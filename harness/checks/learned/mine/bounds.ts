@@ -21,7 +21,7 @@ const TELLING_COLLISIONS = 4;
 /** Old rows that agree on this many different parents do not do so by chance. */
 const TELLING_PARENTS = 3;
 
-/** Two references of a row that lead to one place. People are left out: an owner often hands a thing to somebody else. */
+/** Two references of a row that lead to one place. */
 export function agreementReadings({ links, start }: Ground, table: Table): Reading[] {
   const own = links.filter(({ child, basis, only }) => child === table && basis !== "possible" && !only);
   const holdsPeople = (parent: Table): boolean =>
@@ -32,14 +32,14 @@ export function agreementReadings({ links, start }: Ground, table: Table): Readi
     name === link.column ||
     links.some((one) => one.child === from && one.column === name && one.parent === link.parent);
   return own
-    .filter((link) => isVaried(link) && !holdsPeople(link.parent))
+    .filter(isVaried)
     .flatMap((link) =>
       own
         .filter((via) => via.parent !== link.parent)
         .flatMap((via) =>
           via.parent.columns
             .filter(({ name }) => name !== via.parentColumn && leadsTo(link, via.parent, name))
-            .map(({ name }) => agreesWithParent(link, via, name)),
+            .map(({ name }) => ({ ...agreesWithParent(link, via, name), isOfPeople: holdsPeople(link.parent) })),
         ),
     );
 }

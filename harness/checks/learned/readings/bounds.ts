@@ -1,6 +1,7 @@
 /** Readings that bound a value: by a limit in its row, by zero, by the rows that exist, by a parent's, or to one row. */
+import type { RowChange } from "../../../model/tables.ts";
 import { type Link, sqlColumn, type Table } from "../rows/catalog.ts";
-import { amountOf, idOf, pointerOf, type Row, type Span, type State } from "../rows/state.ts";
+import { amountOf, idOf, pointerOf, type Row, type State } from "../rows/state.ts";
 import {
   amountSql,
   EXACT,
@@ -89,7 +90,14 @@ export function agreesWithParent(own: Link, via: Link, parentColumn: string): Re
   const sql = selectSql(table, `(${mine}::text = ${theirs}::text)::int`, "1", rest);
   const name = `${nameOf(table, column)} is the ${parentColumn} of its ${via.parent.name}`;
   const plain = bound("agreement", name, { table, column, measure }, [column, via.column], sql);
-  return { ...plain, tables: [...new Set([table, via.parent])], links: [via] };
+  const hasMoved = ({ before, after }: RowChange): boolean =>
+    before !== null && after !== null && before[parentColumn] !== after[parentColumn];
+  return {
+    ...plain,
+    tables: [...new Set([table, via.parent])],
+    links: [via],
+    observe: withChildren(plain, via, hasMoved),
+  };
 }
 
 /** It measures how many rows the column finds. The parts of an observation are the parent's removal. */
@@ -99,14 +107,6 @@ export function pointsAtRow(link: Link): Reading {
     const found = pointerOf(link, row) === null ? undefined : state.parentOf(link, row);
     return found === undefined ? undefined : { stored: Number(found !== null), expected: 1, telling: 1 };
   };
-  const observeBereaved = (span: Span): Observation[] =>
-    (span.changes.get(parent) ?? []).flatMap((change) => {
-      if (!change.before || change.after) return [];
-      return span.after.childrenOf(link, change.before[link.parentColumn] ?? "").flatMap((row) => {
-        const [before, after] = [measure(span.before, row), measure(span.after, row)];
-        return after ? [{ id: idOf(table, row), row, before, after, storedMoved: false, parts: [change] }] : [];
-      });
-    });
   const filters = only ? [{ ...only, negated: false }] : [];
   const tests = [`${sqlColumn("t", column)}::text not in ('', '0')`, ...filters.map((one) => filterSql(one, "t"))];
   const found = `exists (select from ${parent.sqlName} p where ${linkSql(link, "t", "p")})::int`;
@@ -118,9 +118,24 @@ export function pointsAtRow(link: Link): Reading {
     says: [name, ...filters.map(sayFilter)].join(" where "),
     tables: [...new Set([table, parent])],
     links: [link],
-    observe: (span) => {
-      const bereaved = observeBereaved(span);
-      return [...bereaved, ...plain.observe(span).filter(({ id }) => !bereaved.some((other) => other.id === id))];
-    },
+    observe: withChildren(plain, link, ({ after }) => after === null),
+  };
+}
+
+/** Observes the rows that a span wrote, and also those whose parent changed in a way that `matters`. */
+function withChildren(
+  { table, measure, observe }: Reading,
+  link: Link,
+  matters: (parent: RowChange) => boolean,
+): Reading["observe"] {
+  return (span) => {
+    const children = (span.changes.get(link.parent) ?? []).flatMap((change): Observation[] => {
+      if (!change.before || !matters(change)) return [];
+      return span.after.childrenOf(link, change.before[link.parentColumn] ?? "").flatMap((row) => {
+        const [before, after] = [measure?.(span.before, row), measure?.(span.after, row)];
+        return after ? [{ id: idOf(table, row), row, before, after, storedMoved: false, parts: [change] }] : [];
+      });
+    });
+    return [...children, ...observe(span).filter(({ id }) => !children.some((other) => other.id === id))];
   };
 }
