@@ -26,6 +26,8 @@ export const DEFAULT_HINTS = {
   version: "version revision rev etag stamp".split(" "),
   /** Columns that may be asked about as the limit of an amount that rises. */
   ceiling: "limit max maximum capacity quota".split(" "),
+  /** Limits that hold for each request by itself, and so are not asked about when two add up to more. */
+  eachTime: "max maximum per each single".split(" "),
   /** Columns that may be asked about as the total of the rows that are there now. */
   total: "count num number n of total subtotal sum item cent balance".split(" "),
   /** Provider paths that do something, where others only answer a question. */
@@ -78,7 +80,8 @@ export class NameHints {
 
   /** A status such as `cancelled`, or a flag or a time such as `refunded_at`. */
   saysUndone(column: string, value: string | null | undefined): boolean {
-    if (!value || ["f", "false", "0"].includes(value)) return false;
+    // An amount such as `refunded_total` may be of a part only.
+    if (!value || ["f", "false"].includes(value) || (value !== "1" && /^-?\d{1,8}(\.\d+)?$/.test(value))) return false;
     return (/^[\p{L}_-]+$/u.test(value) && this.suggests("undoing", value)) || this.suggests("undoing", column);
   }
 

@@ -29,6 +29,10 @@ export const TRIAL_KINDS = [
   "full-row",
   "neighbour",
   "split",
+  "by-edit",
+  "past-limit",
+  "due-job",
+  "namesake",
 ] as const;
 export type TrialKind = (typeof TRIAL_KINDS)[number];
 
@@ -63,6 +67,7 @@ export type TrialReason =
   | "values-stored"
   | "values-kept"
   | "neighbour-untouched"
+  | "job-heeded"
   // Broken
   | "crashed"
   | "check-broke"
@@ -91,6 +96,7 @@ export type TrialReason =
   | "value-altered"
   | "value-wiped"
   | "neighbour-changed"
+  | "taken-by-edit"
   // Broken where harm shows, and otherwise unverified
   | "second-effect"
   | "half-done"

@@ -10,7 +10,7 @@ import type { Control } from "../findings/finding.ts";
 import { journeyErrors, journeyStop } from "../findings/journey-errors.ts";
 import { loggedErrors } from "../findings/logged-errors.ts";
 import { actorCollision, replayedRound } from "../findings/rig-faults.ts";
-import { amountsKept, brokenPromises } from "../findings/told/broken-promises.ts";
+import { amountsKept, brokenPromises, statesKept } from "../findings/told/broken-promises.ts";
 import type { JourneyRun } from "../journey/journey-run.ts";
 import { beginAgain } from "../journey/play-run.ts";
 import type { Finding } from "../model/result.ts";
@@ -50,11 +50,13 @@ export async function whatWasMet({ rig, steps, runOptions }: JourneyRun, board: 
   const around = {
     steps,
     shapes: [...rig.state.shapes().values()],
+    hints: rig.hints,
     isScratch: (table: string) => rig.scratch.has(table),
   };
   // A check that broke says more than a question can.
   const spokenFor = board.breaks.flatMap(([{ station }]) => station.tables);
-  const kept = amountsKept({ ...around, shapes: rig.state.shapes(), hints: rig.hints });
+  const journey = { ...around, shapes: rig.state.shapes() };
+  const kept = [...amountsKept(journey), ...statesKept(journey)];
   const promises = [...brokenPromises(around), ...kept.filter(({ table = "" }) => !spokenFor.includes(table))];
   for (const { finding, control, table } of promises.filter(({ finding }) => !erred.has(finding.step))) {
     const station = rig.registry.ownersOf(table ?? "")[0]?.name ?? stationAt(finding.step);

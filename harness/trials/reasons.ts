@@ -33,6 +33,7 @@ const SENTENCES: Partial<Record<TrialReason, string>> = {
   "values-kept": "The save kept them.",
   "values-unclear": "The rows do not show what became of the values.",
   "neighbour-untouched": "It left the other's rows as they were.",
+  "job-heeded": "The job did nothing that the step should have stopped.",
   "no-floor": "It went below zero, and nothing shows that the app means to stop there.",
   "newest-kept": "The newer delivery stood.",
   "offer-unknown": "The app took it, and its pages do not show whether it is offered.",

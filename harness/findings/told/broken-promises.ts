@@ -9,8 +9,10 @@ import { type Control, draftFinding } from "../finding.ts";
 import { copiedIn } from "./copied.ts";
 import { type LostAlong, lostAlongIn } from "./lost-along.ts";
 import { type Journey, notGivenBackIn } from "./not-given-back.ts";
+import { type NotShown, notShownIn } from "./not-shown.ts";
 import { type Save, savesIn, sayTold } from "./saves.ts";
 import { type Shifted, shiftedIn } from "./shifted.ts";
+import { statesKeptIn } from "./state-kept.ts";
 import { type Surroundings, type Unsaved, unsavedIn } from "./unsaved.ts";
 import { type Wiped, wipedIn } from "./wiped.ts";
 
@@ -28,7 +30,7 @@ export function brokenPromises(around: Surroundings): BrokenPromise[] {
   const saves = savesIn(around.steps, around.shapes).filter(({ step }) => !step.failure);
   const made = around.steps.flatMap(({ changes }) => changes.flatMap(({ rows }) => rows));
   const ownNames = new Set(made.flatMap(({ before, after }) => (after && !before ? namesIn(after) : [])));
-  const lost = lostAlongIn(saves, around.shapes).filter(({ cell }) => !around.isScratch(cell.table));
+  const lost = lostAlongIn(saves, around).filter(({ cell }) => !around.isScratch(cell.table));
   const found = saves.flatMap((save, index) => {
     const route = withoutOwnNames(save.exchange.event.route, ownNames);
     const [unsaved, wiped] = [unsavedIn(save, around), wipedIn(save, saves.slice(0, index))];
@@ -37,6 +39,7 @@ export function brokenPromises(around: Surroundings): BrokenPromise[] {
       ...ofWiped(save, route, surestFirst(wiped), around),
       ...ofShifted(save, route, surestFirst(shiftedIn(save)), around),
       ...ofCopied(save, route, around),
+      ...ofNotShown(save, route, notShownIn(save, saves.slice(0, index))),
       ...lost.filter((one) => one.save === save).map((one) => ofLostAlong(one, route, around)),
     ];
   });
@@ -63,6 +66,23 @@ export function amountsKept(journey: Journey): BrokenPromise[] {
     return { finding, control: controlOf(false, question), table };
   });
   return uniqueBy(found, ({ finding }) => finding.fingerprint);
+}
+
+export function statesKept(journey: Journey): BrokenPromise[] {
+  return statesKeptIn(journey).map(({ parent, column, child, setIn, undoneIn }) => {
+    const { table, before, image } = parent;
+    const cell = { table, column, row: parent, before: before?.[column] ?? null, after: image[column] ?? null };
+    const finding = draftFinding(["state-kept", placeOf(cell), child.table], {
+      kind: "mismatch",
+      step: undoneIn.title,
+      claim: "What a payment has settled is open again when that payment is deleted.",
+      reality: `${placeOf(cell)} stays ${quoted(cell.after ?? "")} after "${undoneIn.title}". That undid the row of ${child.table} with which "${setIn.title}" had set it.`,
+      blast: `Anyone who does "${undoneIn.title}".`,
+      samples: [sampleOf(cell, cell.before, { shapes: [...journey.shapes.values()] })],
+    });
+    const question = `Is "${undoneIn.title}" meant to leave ${placeOf(cell)} as it is?`;
+    return { finding, control: controlOf(false, question), table };
+  });
 }
 
 function ofUnsaved(save: Save, route: string, all: Unsaved[], around: Surroundings): BrokenPromise[] {
@@ -116,17 +136,39 @@ function ofLostAlong({ save, cell, how, with: other }: LostAlong, route: string,
       reality: `${step} also deletes a row with ${text}. That row began with no tie to ${other}.`,
       question: `Are rows of ${cell.table} meant to go with their row of ${other}?`,
     },
+    emptied: {
+      reality: `${step} removes a row of ${other}, and also deletes its parent, with ${text}.`,
+      question: `Is a row of ${cell.table} meant to go when one of its ${other} is removed?`,
+    },
+    edited: {
+      reality: `${step} changes a row of ${other}, and deletes the ${quoted(cell.before ?? "")} that the user had added to it in ${cell.table}.`,
+      question: `Is ${step} meant to delete rows of ${cell.table}?`,
+    },
   }[how];
   const finding = draftFinding(["wiped", route, cell.table], {
     kind: "wiped",
     step: save.step.title,
-    claim: "What the user entered survives a move, a copy, and the deletion of something else.",
+    claim: "What the user entered survives a move, a copy, and a change to something else.",
     reality,
     blast: `Anyone who sends ${route}.`,
     told: save.message,
-    samples: how === "deleted" ? [] : [sampleOf(cell, cell.before, around)],
+    samples: cell.row.after ? [sampleOf(cell, cell.before, around)] : [],
   });
   return { finding, control: controlOf(false, question), table: cell.table };
+}
+
+function ofNotShown(save: Save, route: string, notShown: NotShown | undefined): BrokenPromise[] {
+  if (!notShown) return [];
+  const { entry, cell } = notShown;
+  const finding = draftFinding(["wiped", route, cell.table], {
+    kind: "wiped",
+    step: save.step.title,
+    claim: "An edit form opens with what is stored.",
+    reality: `${entry.label} opens ${entry.old ? `as ${quoted(entry.old)}` : "empty"} in "${save.step.title}", while ${placeOf(cell)} is ${quoted(cell.before ?? "")}. The form's other fields are filled in.`,
+    blast: `Anyone who saves through ${route}.`,
+  });
+  const question = `Is ${entry.label} meant to be typed again at every edit?`;
+  return [{ finding, control: controlOf(false, question), table: cell.table }];
 }
 
 function ofShifted(save: Save, route: string, all: Shifted[], around: Surroundings): BrokenPromise[] {

@@ -1,57 +1,64 @@
 /**
- * Text that the user typed goes missing in a step that was about something else: a move, a merge, a copy, or the deletion
- * of another row. Any of these may be meant, so each is only ever a question.
+ * Text that the user typed goes missing in a step that was about something else: a move, a merge, a copy, or a change
+ * to another row. Any of these may be meant, so each is only ever a question.
  */
+
+import type { NameHints } from "../../model/name-hints.ts";
 import type { TableShape } from "../../model/tables.ts";
-import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
-import { type Cell, cellsOf, isWords } from "../../record/requests/cells.ts";
+import { formerParentsOf, type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
+import { type Cell, cellsIn, isWords, placeOf, wasWritten } from "../../record/requests/cells.ts";
 import type { Save } from "./saves.ts";
+import type { Surroundings } from "./unsaved.ts";
 
 export interface LostAlong {
   save: Save;
   /** Holds the text as its `before`. */
   cell: Cell;
-  /** `moved`: its row went to another parent. `copied`: the copy of its row lacks it. `deleted`: its row went with another. */
-  how: "moved" | "copied" | "deleted";
-  /** The table of the row that it went with. */
+  /**
+   * `moved`: its row went to another parent. `copied`: the copy of its row lacks it. Its row was deleted along with its
+   * parent (`deleted`), with one of its children (`emptied`), or when its parent was changed (`edited`).
+   */
+  how: "moved" | "copied" | "deleted" | "emptied" | "edited";
+  /** The table of that other row. */
   with?: string;
 }
 
 /** Rows beyond these are a bulk write's. */
 const MAX_ROWS = 200;
 
-export function lostAlongIn(saves: readonly Save[], tables: readonly TableShape[]): LostAlong[] {
+export function lostAlongIn(saves: readonly Save[], { shapes: tables, hints }: Surroundings): LostAlong[] {
   const shapes = new Map(tables.map((table) => [table.name, table]));
   const steps = [...new Set(saves.map(({ step }) => step))];
   const moments = steps.map(({ changes }) => namedRowsIn(changes, shapes).slice(0, MAX_ROWS));
   return steps.flatMap((step, index) => {
     const [save, another] = saves.filter((one) => one.step === step);
-    if (!save || another || save.entries.some(({ isText }) => isText)) return [];
+    if (!save || another) return [];
     const earlier = saves.filter((one) => steps.indexOf(one.step) < index);
     const typed = new Set(
       earlier.flatMap(({ entries }) => entries.flatMap((one) => (one.isText ? one.typed.trim() : []))),
     );
-    const past = moments.slice(0, index).flat();
-    const around = { save, rows: moments[index] ?? [], past, typed, shapes };
-    return [...lostInMove(around), ...lostInCopy(around), ...lostWithAnother(around)];
+    const around = { save, earlier, rows: moments[index] ?? [], past: moments.slice(0, index), typed, shapes, hints };
+    if (save.entries.some(({ isText }) => isText)) return lostInEdit(around);
+    return [lostInMove, lostInCopy, lostWithParent, lostWithChild, lostInEdit].flatMap((find) => find(around));
   });
 }
 
 interface Around {
   save: Save;
-  /** What this step wrote, and what the steps before it wrote. */
+  earlier: Save[];
+  /** What this step wrote, and what each step before it wrote. */
   rows: NamedRow[];
-  past: NamedRow[];
+  past: NamedRow[][];
+  hints: NameHints;
   typed: Set<string>;
   shapes: Map<string, TableShape>;
 }
 
 /** The cells of a row that hold typed text, as that row was before the step. */
 function typedIn(row: NamedRow, image: NamedRow["before"], { typed }: Around): Cell[] {
-  const cells = cellsOf([
-    { table: row.table, inserted: 0, updated: 1, deleted: 0, rows: [{ before: image, after: row.after }] },
-  ]);
-  return cells.filter(({ before }) => before !== null && isWords(before) && typed.has(before));
+  // One field may hold a list, as a pasted table does.
+  const parts = [...typed].flatMap((text) => [text, ...text.split(/\s*[,;\t\n]\s*/)]);
+  return cellsIn({ ...row, before: image }).filter(({ before }) => before && isWords(before) && parts.includes(before));
 }
 
 /** Text that the step wrote into another column has been kept, as a merge keeps a second address. */
@@ -59,9 +66,13 @@ function isGone({ before, after }: Cell, { rows }: Around): boolean {
   return !after && !rows.some((row) => Object.values(row.after ?? {}).some((value) => value?.includes(before ?? "")));
 }
 
-function parentsBefore(row: NamedRow, { shapes }: Around): string[] {
-  const rows = [{ before: row.before, after: null }];
-  return namedRowsIn([{ table: row.table, inserted: 0, updated: 0, deleted: 1, rows }], shapes)[0]?.parents ?? [];
+function isAskedFor({ name, table }: NamedRow, { save }: Around): boolean {
+  return save.fields.some(({ value }) => name === `${table} ${value}`);
+}
+
+/** The place among the earlier steps of the one that made the row, or -1. */
+function madeIn({ name }: NamedRow, { past }: Around): number {
+  return past.findIndex((rows) => rows.some((row) => row.name === name && !row.before));
 }
 
 function tableOf(name: string): string {
@@ -72,7 +83,7 @@ function tableOf(name: string): string {
 function lostInMove(around: Around): LostAlong[] {
   const { save, rows } = around;
   return rows.flatMap((row) => {
-    const was = row.before ? parentsBefore(row, around) : [];
+    const was = formerParentsOf(row, around.shapes);
     const hasMoved = ({ parents }: NamedRow): boolean =>
       was.some(
         (old) => !parents.includes(old) && parents.some((one) => !was.includes(one) && tableOf(one) === tableOf(old)),
@@ -87,33 +98,81 @@ function lostInMove(around: Around): LostAlong[] {
 
 /** The request names a row, and a new one in its table takes over some of its text and not the rest. */
 function lostInCopy(around: Around): LostAlong[] {
-  const { save, rows, past } = around;
-  const named = past.findLast(
-    (row) =>
-      row.after &&
-      rows.some(({ table, before }) => !before && table === row.table) &&
-      save.fields.some(({ value }) => row.name === `${row.table} ${value}`),
-  );
+  const { save, rows, past, earlier } = around;
+  const named = past
+    .flat()
+    .findLast(
+      (row) => row.after && rows.some(({ table, before }) => !before && table === row.table) && isAskedFor(row, around),
+    );
   const copy =
     named &&
     rows.find(({ table, before, parents }) => !before && table === named.table && !parents.includes(named.name));
   const cells = copy ? typedIn(copy, named.after, around) : [];
-  if (!cells.some(({ before, after }) => after?.includes(before ?? ""))) return [];
-  return cells.filter((cell) => isGone(cell, around)).map((cell) => ({ save, cell, how: "copied" }));
+  if (!copy || !cells.some(({ before, after }) => after?.includes(before ?? ""))) return [];
+  const wasTyped = (cell: Cell): boolean =>
+    earlier.some(
+      ({ entries, cells: written }) =>
+        entries.some(({ typed }) => typed === cell.before) &&
+        written.some((one) => placeOf(one) === placeOf(cell) && wasWritten(one) && one.after === cell.before),
+    );
+  // A stock rightly starts again at nothing.
+  const numbers = cellsIn({ ...copy, before: named.after }).filter(
+    (cell) => Number(cell.before) > 0 && wasWritten(cell) && Number(cell.after ?? 1) !== 0 && wasTyped(cell),
+  );
+  return [...cells.filter((cell) => isGone(cell, around)), ...numbers].map((cell) => ({ save, cell, how: "copied" }));
 }
 
 /** A row that was there before it had anything to do with the deleted one has a life of its own. */
-function lostWithAnother(around: Around): LostAlong[] {
+function lostWithParent(around: Around): LostAlong[] {
   const { save, rows, past } = around;
   const deleted = rows.filter(({ after }) => !after);
-  const isAskedFor = ({ name, table }: NamedRow): boolean =>
-    save.fields.some(({ value }) => name === `${table} ${value}`);
   return deleted.flatMap((row) => {
-    const parent = deleted.find((other) => other !== row && row.parents.includes(other.name) && isAskedFor(other));
-    const first = past.find(({ name, before }) => name === row.name && !before);
+    const parent = deleted.find((one) => one !== row && row.parents.includes(one.name) && isAskedFor(one, around));
+    const first = past.flat().find(({ name, before }) => name === row.name && !before);
     const stoodAlone = parent && first && !first.parents.some((one) => tableOf(one) === parent.table);
-    if (!stoodAlone || isAskedFor(row)) return [];
-    const lost = typedIn(row, row.before, around).filter((cell) => isGone(cell, around));
-    return lost.slice(0, 1).map((cell) => ({ save, cell, how: "deleted", with: parent.table }) as const);
+    if (!stoodAlone || isAskedFor(row, around)) return [];
+    return firstGoneFrom(row, around).map((cell) => ({ save, cell, how: "deleted", with: parent.table }) as const);
   });
+}
+
+/** So has a parent that was made before its child. A topic and its first post are made together. */
+function lostWithChild(around: Around): LostAlong[] {
+  const { save, rows } = around;
+  const deleted = rows.filter(({ after }) => !after);
+  const keyOf = ({ name, table }: NamedRow): string => name.slice(table.length + 1);
+  const isNamed = (row: NamedRow): boolean =>
+    save.fields.some(({ kind, value }) => kind === "id" && value === keyOf(row));
+  return deleted.filter(isNamed).flatMap((child) => {
+    const parent = deleted.find((one) => child.parents.includes(one.name) && keyOf(one) !== keyOf(child));
+    if (!parent || madeIn(parent, around) >= madeIn(child, around)) return [];
+    return firstGoneFrom(parent, around).map((cell) => ({ save, cell, how: "emptied", with: child.table }) as const);
+  });
+}
+
+/** A step sets some text or a flag of a row, and deletes a note or a label that an earlier step had added to it. */
+function lostInEdit(around: Around): LostAlong[] {
+  const { save, rows, past, hints } = around;
+  if (save.entries.some(({ isText }) => !isText)) return [];
+  const isEdit = (row: NamedRow): boolean => {
+    const written = row.before && row.after ? cellsIn(row).filter(wasWritten) : [];
+    const isSet = ({ after }: Cell): boolean => after === "f" || save.entries.some(({ typed }) => typed === after);
+    return written.some(isSet) && !written.some(({ column, after }) => hints.saysUndone(column, after));
+  };
+  return rows.flatMap((row) => {
+    const parent = rows.find((one) => !row.after && row.parents.includes(one.name) && isEdit(one));
+    const beside = past[madeIn(row, around)] ?? [];
+    if (!parent || isAskedFor(row, around) || madeIn(parent, around) >= madeIn(row, around)) return [];
+    if (rows.some(({ table, before }) => !before && table === row.table)) return [];
+    // A link to a label holds no text itself.
+    const labels = beside.filter(({ name, before }) => !before && row.parents.includes(name));
+    const [text] = [row, ...labels].flatMap((one) => firstGoneFrom({ ...one, before: one.image, after: null }, around));
+    if (!text || save.entries.some(({ old }) => old.includes(text.before ?? ""))) return [];
+    return [{ save, cell: { ...text, table: row.table }, how: "edited", with: parent.table } as const];
+  });
+}
+
+function firstGoneFrom(row: NamedRow, around: Around): Cell[] {
+  return typedIn(row, row.before, around)
+    .filter((cell) => isGone(cell, around))
+    .slice(0, 1);
 }

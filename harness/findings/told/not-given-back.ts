@@ -49,12 +49,16 @@ interface Moment {
 /** Rows beyond these are a bulk write's. */
 const MAX_ROWS = 200;
 
-export function notGivenBackIn(journey: Journey): NotGivenBack[] {
-  const { steps, shapes, isScratch } = journey;
-  const moments = steps.map((step): Moment => {
+export function momentsOf({ steps, shapes, isScratch }: Journey): Moment[] {
+  return steps.map((step) => {
     const changes = step.changes.filter(({ table }) => !isScratch(table));
     return { step, rows: namedRowsIn(changes, shapes).slice(0, MAX_ROWS) };
   });
+}
+
+export function notGivenBackIn(journey: Journey): NotGivenBack[] {
+  const { shapes } = journey;
+  const moments = momentsOf(journey);
   return moments.flatMap((taking, index) =>
     taking.rows.flatMap((supply) =>
       takenFrom(supply, journey).flatMap(({ column, undoneBy }): NotGivenBack[] => {
@@ -128,7 +132,7 @@ function isHeldBy({ image }: NamedRow, move: number): boolean {
   return Math.abs(move) > 1 && Object.values(image).some((value) => Number(value) === Math.abs(move));
 }
 
-function isByApp({ queries, calls }: Step): boolean {
+export function isByApp({ queries, calls }: Step): boolean {
   return !queries.some(({ writes }) => writes) && calls.some(({ event }) => isWriteRequest(event));
 }
 

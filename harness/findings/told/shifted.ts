@@ -3,7 +3,7 @@
  * another. Only a move by a zone's offset counts, and only when the user changed nothing but text: a new length, day or
  * zone may well move a time.
  */
-import { type Cell, wasWritten } from "../../record/requests/cells.ts";
+import { type Cell, isSameName, wasWritten } from "../../record/requests/cells.ts";
 import { type Save, shownUnder } from "./saves.ts";
 
 export interface Shifted {
@@ -22,7 +22,8 @@ export function shiftedIn({ exchange, entries, cells, reads }: Save): Shifted[] 
     const was = instantOf(cell.before);
     const by = Math.abs(instantOf(cell.after) - was);
     if (!(by > 0 && by <= MAX_OFFSET_MS && by % QUARTER_HOUR_MS === 0)) return [];
-    const control = untouched.find(({ loaded }) => Math.abs(instantOf(loaded) - was) <= MAX_OFFSET_MS);
+    const near = untouched.filter(({ loaded }) => Math.abs(instantOf(loaded) - was) <= MAX_OFFSET_MS);
+    const control = near.find(({ name }) => isSameName(name, cell.column)) ?? near[0];
     if (!control) return [];
     const timesShown = (some: Save["reads"]["after"]): number[] =>
       some

@@ -3,6 +3,7 @@
  * search, a code, a preview. So a value counts only where the app shows that it has a place for it, by giving the old
  * value again or by writing a row with a column of its name.
  */
+import type { NameHints } from "../../model/name-hints.ts";
 import type { TableShape } from "../../model/tables.ts";
 import { isEpoch } from "../../model/values.ts";
 import type { Exchange } from "../../record/http/exchange.ts";
@@ -20,6 +21,7 @@ import { isRead, shownBy } from "../../record/requests/shown.ts";
 import { type Entry, type Save, type Step, shownUnder } from "./saves.ts";
 
 export interface Surroundings {
+  hints: NameHints;
   steps: readonly Step[];
   shapes: readonly TableShape[];
   isScratch(table: string): boolean;

@@ -82,3 +82,9 @@ export function namedRowsIn(changes: readonly TableChange[], shapes: Map<string,
     });
   });
 }
+
+/** The rows that it pointed at before it was changed. */
+export function formerParentsOf({ table, before }: NamedRow, shapes: Map<string, TableShape>): string[] {
+  const rows = before ? [{ before, after: null }] : [];
+  return namedRowsIn([{ table, inserted: 0, updated: 0, deleted: 1, rows }], shapes)[0]?.parents ?? [];
+}

@@ -29,6 +29,10 @@ export function cellsOf(changes: readonly TableChange[]): Cell[] {
   );
 }
 
+export function cellsIn({ table, before, after }: RowChange & { table: string }): Cell[] {
+  return cellsOf([{ table, inserted: 0, updated: 1, deleted: 0, rows: [{ before, after }] }]);
+}
+
 function valuesIn(column: string, text: string | null = null): Map<string, string | null> {
   const slots = text !== null && /^[[{]/.test(text) ? jsonSlots(text) : [];
   if (slots.length === 0) return new Map([[column, text]]);

@@ -5,6 +5,7 @@ import pluralize from "pluralize";
 const TOKEN_NAME = /csrf|xsrf|nonce|token|authenticity|forgery|viewstate|form_?key|jwt/i;
 const FORGERY_NAME = /csrf|xsrf|nonce|authenticity|forgery|verification_?token/i;
 const CREDENTIAL_NAME = /^(access|auth|api|session|refresh|id)[-_]?(token|key)$|^(session[-_]?id|sid|jwt)$/i;
+const IDEMPOTENCY_NAME = /idempoten(cy|ce)[-_]?(key|token)$/i;
 const ID_WORDS = new Set(["id", "uuid", "guid", "pk"]);
 
 export const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
@@ -22,6 +23,10 @@ export function namesToken(name: string): boolean {
 /** A token against forged requests, which says nothing of who sends it. */
 export function namesForgeryToken(name: string): boolean {
   return FORGERY_NAME.test(name);
+}
+
+export function namesIdempotencyKey(name: string): boolean {
+  return IDEMPOTENCY_NAME.test(name);
 }
 
 export function namesCredential(name: string): boolean {

@@ -6,7 +6,7 @@ import { controlOf } from "./classify.ts";
 import { Correlation } from "./correlation.ts";
 import { type Field, mapFields, whyUneditable } from "./fields.ts";
 import { cookiesOf, tokenHeadersOf, unconditional, withCookies, withHeaders } from "./headers.ts";
-import { isOpaque, namesId, UUID } from "./hints.ts";
+import { isOpaque, namesId, namesIdempotencyKey, UUID } from "./hints.ts";
 import type { Session } from "./session.ts";
 
 /** The first actor's values and the second's in their place: an email, a name, a password, a row's id. */
@@ -21,7 +21,6 @@ export type Translation = { request: RawRequest; obstacle?: undefined } | { requ
 
 /** A shorter value is replaced only where it is a field's whole value. */
 const MIN_EMBEDDED_CHARS = 6;
-const IDEMPOTENCY = /idempoten/i;
 
 export class Translator {
   readonly session: Session;
@@ -69,7 +68,7 @@ export class Translator {
     const inPath = place === "path";
     const isShortNumber = /^\d{1,5}$/.test(value);
     if (this.#substitutions.has(value) && (!isShortNumber || inPath || namesId(name))) return this.substitute(value);
-    if (IDEMPOTENCY.test(name) && isOpaque(value)) return this.#ownKey(value);
+    if (namesIdempotencyKey(name) && isOpaque(value)) return this.#ownKey(value);
     const control = controlOf(field, recorded.controls ?? []);
     const wasTyped = control?.touched && !control.options;
     const owner = `${field.path.at(-2) ?? ""} ${recorded.event.route}`;
@@ -100,7 +99,7 @@ export class Translator {
       }
     }
     for (const [name, value] of Object.entries(request.headers)) {
-      if (IDEMPOTENCY.test(name)) changes[name] = this.#ownKey(String(value));
+      if (namesIdempotencyKey(name)) changes[name] = this.#ownKey(String(value));
     }
     const { referer, "if-match": version } = request.headers;
     if (version) changes["if-match"] = this.#correlation.find({ name: "etag", value: version })?.value ?? version;

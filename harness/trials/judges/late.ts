@@ -12,6 +12,7 @@ import { paymentsIn } from "../effects/receipts.ts";
 import type { Attempt } from "../replayer.ts";
 import type { Unmarked } from "../requests/write-request.ts";
 import type { Defect, Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
+import { AFTER_CLOSING, type Closed, undoesClosing } from "./undoes-closing.ts";
 
 export const WRONG_TIME: Defect = {
   kind: "wrong-time",
@@ -118,12 +119,22 @@ export interface LateCase extends TrialCase {
   closedBy: string;
   /** The part of an effect that changes the rows which the later step closed. */
   onClosedRows(effect: Effect): Effect;
+  /** Set when the page may still offer the request. */
+  offered?: Closed;
 }
 
 export function judgeLate(
-  { attempt, comparer, request, checksHeld }: Evidence,
-  { usual, unmarked, closedBy, onClosedRows }: Omit<LateCase, keyof TrialCase>,
+  evidence: Evidence,
+  { usual, unmarked, closedBy, onClosedRows, offered }: Omit<LateCase, keyof TrialCase>,
 ): Judgement {
+  const { attempt, comparer, request, checksHeld } = evidence;
+  const question = `May "${request.step.title}" still be done after "${closedBy}"?`;
+  if (offered) {
+    const reality = undoesClosing(evidence, offered);
+    if (!reality) return { verdict: "held", reason: "still-offered" };
+    const symptom = { ...symptomOf([], attempt.effect, comparer), reality, question, defect: AFTER_CLOSING };
+    return { verdict: "broken", reason: "taken-too-late", symptom };
+  }
   if (comparer.areAlike([], attempt.effect)) return { verdict: "held", reason: "added-nothing" };
   const edits = changesIn(onClosedRows(attempt.effect), comparer).filter(
     (change) => !retiresRevision(change, usual, attempt.effect, comparer),
@@ -145,14 +156,13 @@ export function judgeLate(
       detail,
     };
   }
-  const question = harm.isSure ? undefined : `May "${request.step.title}" still be done after "${closedBy}"?`;
   return {
     verdict: "broken",
     reason: "taken-too-late",
     symptom: {
       ...symptomOf([], attempt.effect, comparer),
       reality: `${harm.reality} The page no longer offers "${request.step.title}" there.`,
-      question,
+      question: harm.isSure ? undefined : question,
     },
   };
 }

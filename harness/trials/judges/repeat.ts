@@ -1,11 +1,14 @@
 /** On a `once` step any second effect is wrong. Where a request is `once` without a mark it takes harm, and elsewhere a check. */
+import type { Hint, NameHints } from "../../model/name-hints.ts";
 import { wasRefused } from "../../record/http/exchange.ts";
 import { isAmount, movesIn, timesMade } from "../effects/amounts.ts";
-import { describeEffect, type Effect, isProviderTable } from "../effects/effect.ts";
+import { symptomOf } from "../effects/changes.ts";
+import type { EffectComparer } from "../effects/comparer.ts";
+import { describeEffect, type Effect, insertsTo, isProviderTable } from "../effects/effect.ts";
 import { plantInEffect } from "../effects/plant.ts";
 import type { Attempt } from "../replayer.ts";
 import { isOnce } from "../requests/write-request.ts";
-import type { Evidence, Judgement, TrialCase } from "../trial.ts";
+import type { Evidence, Judgement, Symptom, TrialCase } from "../trial.ts";
 import { symptomOfRepeat } from "./late.ts";
 import { undoneTwice } from "./undone-twice.ts";
 
@@ -15,9 +18,12 @@ export const ADDS_NOTHING = "a repeat adds nothing";
 export interface RepeatCase extends TrialCase {
   /** A second effect may be meant, and this question settles it. */
   question?: string;
+  /** A double click sent it, and the app guards its other forms against that. */
+  lacksKey?: boolean;
 }
 
-export function judgeRepeat(evidence: Evidence, { question }: Pick<RepeatCase, "question">): Judgement {
+export function judgeRepeat(evidence: Evidence, played: Pick<RepeatCase, "question" | "lacksKey">): Judgement {
+  const { question, lacksKey } = played;
   const { attempt, comparer, request, checksHeld } = evidence;
   const once = evidence.serials[0] as Attempt;
   const addsNothing = (effect: Effect): boolean => comparer.areAlike(once.effect, effect);
@@ -32,7 +38,7 @@ export function judgeRepeat(evidence: Evidence, { question }: Pick<RepeatCase, "
   }
   const harm = request.unmarked
     ? symptomOfRepeat(evidence, request.unmarked)
-    : !isOnce(request) && undoneTwice(evidence);
+    : !isOnce(request) && (undoneTwice(evidence) ?? (lacksKey && recordedTwice(evidence, once)));
   if (harm) return { verdict: "broken", reason: "second-effect", symptom: harm };
   if (request.unmarked) return { verdict: "held", reason: "no-harm" };
   if (!isOnce(request)) {
@@ -53,6 +59,24 @@ export function judgeRepeat(evidence: Evidence, { question }: Pick<RepeatCase, "
     verdict: "broken",
     reason: "second-effect",
     symptom: { reality: `the two left ${left}.`, samples, tables, question },
+  };
+}
+
+/** The table of a new row with an amount of money. A basket's line has a quantity too, and is there to be changed. */
+export function recordedAmountIn(effect: Effect, comparer: EffectComparer, hints: NameHints): string | undefined {
+  return comparer.inView(effect).find(({ table, inserted }) => {
+    const isNamed = (hint: Hint): boolean => comparer.numbersOf(table).some((name) => hints.suggests(hint, name));
+    return inserted > 0 && isNamed("price") && !isNamed("runningAmount");
+  })?.table;
+}
+
+function recordedTwice({ attempt, comparer, request, hints }: Evidence, once: Attempt): Symptom | undefined {
+  const table = recordedAmountIn(once.effect, comparer, hints);
+  if (!table || insertsTo(table, attempt.effect).length <= insertsTo(table, once.effect).length) return undefined;
+  return {
+    ...symptomOf(once.effect, attempt.effect, comparer),
+    reality: `${table} got a second row. The app's other forms have a one-time key against that, and this one has none.`,
+    question: `Is a double click on "${request.step.title}" meant to count twice?`,
   };
 }
 

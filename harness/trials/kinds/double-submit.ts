@@ -12,8 +12,10 @@ import type { ProxyHooks } from "../../record/http/http-proxy.ts";
 import { poll } from "../../support/process/poll.ts";
 import { runControl } from "../control.ts";
 import { DUPLICATE } from "../defects.ts";
-import { ADDS_NOTHING, judgeRepeat, type RepeatCase } from "../judges/repeat.ts";
-import type { Trial } from "../trial.ts";
+import { ADDS_NOTHING, judgeRepeat, type RepeatCase, recordedAmountIn } from "../judges/repeat.ts";
+import { hasOneTimeKey } from "../requests/afresh.ts";
+import { isOnce } from "../requests/write-request.ts";
+import type { Subject, Trial } from "../trial.ts";
 
 /** How long the page gets to send a second request. */
 const SECOND_REQUEST_MS = 500;
@@ -27,12 +29,15 @@ export const doubleSubmit: Trial<RepeatCase> = {
   trigger: "person",
   property: ADDS_NOTHING,
 
-  applies({ request: { step }, isThorough, reports }) {
-    const isSuspect = reports.some(({ candidate }) => candidate?.finding.trigger === "replay");
+  applies(subject) {
+    const { request, isThorough, reports } = subject;
+    const { step } = request;
+    const isSuspect = reports.some(({ candidate }) => candidate?.finding.trigger === "replay") || lacksKey(subject);
     return step.gestured && step.options.by !== "world" && (isThorough || step.options.once === true || isSuspect);
   },
 
-  async play({ request, replayer }, run) {
+  async play(subject, run) {
+    const { request, replayer } = subject;
     const { rig, options } = replayer;
     const journeyRun = await beginAgain(rig, options.journeyRun.runOptions, { restart: options.restarts ?? false });
     const clicks = new SecondClick(journeyRun, request.route);
@@ -68,6 +73,7 @@ export const doubleSubmit: Trial<RepeatCase> = {
               await player.sendAndWait(await player.ready(second.request)),
             ],
             provesTrigger: true,
+            lacksKey: lacksKey(subject),
           });
       }
       return true;
@@ -77,6 +83,12 @@ export const doubleSubmit: Trial<RepeatCase> = {
 
   judge: judgeRepeat,
 };
+
+/** It records an amount, and has none of the one-time keys with which the app guards its other forms against a repeat. */
+function lacksKey({ request, replayer, journey, once }: Subject): boolean {
+  if (isOnce(request) || !recordedAmountIn(once.effect, replayer.comparer, replayer.rig.hints)) return false;
+  return !hasOneTimeKey(replayer, request) && journey.some((other) => hasOneTimeKey(replayer, other));
+}
 
 class SecondClick implements ProxyHooks {
   readonly sent: Exchange[] = [];

@@ -1,5 +1,7 @@
 import type { Trial } from "../trial.ts";
+import { byEdit } from "./by-edit.ts";
 import { doubleSubmit } from "./double-submit.ts";
+import { dueJob } from "./due-job.ts";
 import { earlyJob } from "./early-job.ts";
 import { failedWrite } from "./failed-write.ts";
 import { fullRow } from "./full-row.ts";
@@ -7,11 +9,13 @@ import { jobTwice } from "./job-twice.ts";
 import { killedWorker } from "./killed-worker.ts";
 import { lateJob } from "./late-job.ts";
 import { lostCommit } from "./lost-commit.ts";
+import { namesake } from "./namesake.ts";
 import { neighbour } from "./neighbour.ts";
 import { oddText } from "./odd-text.ts";
 import { otherValues } from "./other-values.ts";
 import { outOfOrder } from "./out-of-order.ts";
 import { pair } from "./pair.ts";
+import { pastLimit } from "./past-limit.ts";
 import { providerFault } from "./provider-fault.ts";
 import { race } from "./race.ts";
 import { retry } from "./retry.ts";
@@ -47,13 +51,17 @@ export const TRIALS: readonly Trial[] = [
   twoValues,
   secondThought,
   split,
+  byEdit,
+  pastLimit,
   earlyJob,
   lateJob,
   wrongPerson,
   neighbour,
+  namesake,
   rivals,
   timeZone,
   doubleSubmit,
+  dueJob,
   killedWorker,
   lostCommit,
 ];

@@ -5,6 +5,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { TableShape } from "../../model/tables.ts";
 import { type Cell, cellsOf, placeOf } from "../../record/requests/cells.ts";
+import { factsOf } from "../../record/sql/statement-facts.ts";
 import { readRows, setValues } from "../../stores/postgres/faults/nudge.ts";
 import { uniqueBy } from "../../support/group.ts";
 import { type Move, movesIn, rounded } from "../effects/amounts.ts";
@@ -49,10 +50,18 @@ function suppliesOf(subject: Subject): Supply[] {
   const supplies = moves.flatMap((move): Supply[] => {
     if (move.by < 0) return move.to >= 0 ? [{ move }] : [];
     const limit = limitOf(subject, move);
-    return limit >= move.to ? [{ move, limit, seemsBounded: true }] : [];
+    return limit >= move.to ? [{ move, limit, seemsBounded: !addsUpItsRows(subject) }] : [];
   });
   // One line of an order stands for the others.
   return uniqueBy(supplies, ({ move }) => placeOf(move));
+}
+
+/** The app may go by those rows, and then never sees a total that was changed without them. */
+function addsUpItsRows({ once }: Subject): boolean {
+  const aggregates = once.events.flatMap((event) =>
+    event.kind === "sql" && /\b(sum|count)\s*\(/i.test(event.text) ? factsOf(event.text).reads : [],
+  );
+  return once.effect.some(({ table, inserted }) => inserted > 0 && aggregates.includes(table));
 }
 
 /** The value of the column that a learned rule keeps this one within. Not a number where there is none. */

@@ -2,15 +2,18 @@
 import type { RecordedStep } from "../../journey/journey-run.ts";
 import { targetOf } from "../../model/references.ts";
 import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
-import { type RawRequest, wasRefused } from "../../record/http/exchange.ts";
-import { whyUneditable, withFields } from "../../record/requests/fields.ts";
+import { wasRefused } from "../../record/http/exchange.ts";
+import { type Edits, whyUneditable } from "../../record/requests/fields.ts";
+import { changesIn } from "../effects/changes.ts";
 import type { Effect } from "../effects/effect.ts";
 import { judgeLate, type LateCase, WRONG_TIME } from "../judges/late.ts";
+import { undoesClosing } from "../judges/undoes-closing.ts";
 import { controlLeft, signsIn } from "../offers/once.ts";
 import { fieldsIn, ownRowsAt, pointersIn } from "../offers/own-rows.ts";
 import { stillOffered } from "../offers/still-offered.ts";
 import type { Attempt } from "../replayer.ts";
-import { sendUnwelcome, wentAmiss } from "../requests/send-unwelcome.ts";
+import { sendAfresh } from "../requests/afresh.ts";
+import { wentAmiss } from "../requests/send-unwelcome.ts";
 import type { CaseRunner, Subject, Trial } from "../trial.ts";
 
 const LATER_STEPS = { usual: 3, withRestarts: 1 };
@@ -68,22 +71,29 @@ async function sendAfter(subject: Subject, { step, rows, isNamed }: Closing, run
     !replayer.comparer.areAlike([], isNamed ? effect : onClosedRows(effect));
 
   let what = `Sent ${request.route} again after "${step.title}"`;
-  let play = sendUnwelcome(request.exchange.request);
+  let play = sendAfresh([request]);
   let first = await replayer.attempt(play);
   // An edit that is taken, with the values that are there already, changes nothing.
-  const edited = !reaches(first) && !first.answers.some(wasRefused) && withOtherValue(subject);
+  const onlyCounts = changesIn(first.effect, replayer.comparer).every(
+    ({ from, to }) => Number(to) === Number(from) + 1,
+  );
+  const isIdle =
+    !reaches(first) || (onlyCounts && first.effect.every(({ inserted, deleted }) => inserted + deleted === 0));
+  const edited = isIdle && !first.answers.some(wasRefused) && withOtherValue(subject);
   if (edited) {
     what = `${what}, with another ${edited.name}`;
-    play = sendUnwelcome(edited.request);
+    play = sendAfresh([request, edited.edits]);
     first = await replayer.attempt(play);
   }
   if (first.answers[0]?.event.status === SIGNED_OUT)
     return run.untried(what, "not-set-up", "The actor's session had ended by then.");
   if (!reaches(first) && !wentAmiss(first)) return run.held(what, "rows-untouched");
+  let offered: LateCase["offered"];
   if (reaches(first)) {
     const offer = await stillOffered(subject.replayer, () => replayer.rewind());
-    if (offer === "offered") return run.held(what, "still-offered");
-    if (offer === "unknown") return run.untried(what, "offer-unknown");
+    if (offer !== "gone") offered = { closing: step.changes, shapes: rig.state.shapes() };
+    if (offered && !undoesClosing({ attempt: first, comparer: replayer.comparer, hints: rig.hints }, offered))
+      return offer === "offered" ? run.held(what, "still-offered") : run.untried(what, "offer-unknown");
     // What the later step's own jobs write is not the request's doing.
     if (step.lateWrites.length > 0) replayer = replayer.variant({ from: await rig.state.afterJobs(step.after) });
   }
@@ -92,12 +102,14 @@ async function sendAfter(subject: Subject, { step, rows, isNamed }: Closing, run
     unmarked: controlLeft(options.journeyRun, request),
     closedBy: step.title,
     onClosedRows,
+    offered,
   };
+  if (offered) replayer.checks = [];
   await run({ what, replayer, play, orders: [[]], recipe: { after: step.title }, ...late });
 }
 
 /** The request with one typed value changed a little: a number if there is one, or else some words. */
-function withOtherValue({ request, replayer }: Subject): { name: string; request: RawRequest } | undefined {
+function withOtherValue({ request, replayer }: Subject): { name: string; edits: Edits } | undefined {
   const raw = request.exchange.request;
   const typed = fieldsIn(replayer.options.journeyRun, request).filter(
     ({ kind, control, storedIn }) => kind === "input" && !control?.options && storedIn.length > 0,
@@ -108,7 +120,7 @@ function withOtherValue({ request, replayer }: Subject): { name: string; request
   const value = number
     ? Number(field.value) + (field.value === field.control?.max ? -1 : 1)
     : `${field.value.slice(0, -1)}~`;
-  return { name: field.name, request: withFields(raw, { [field.id]: value }) };
+  return { name: field.name, edits: { [field.id]: value } };
 }
 
 /** The subject is what the request names, wrote or wrote under, as far as that is the actor's own or named by an id. */

@@ -4,7 +4,7 @@
  */
 import type { JourneyRun } from "../../journey/journey-run.ts";
 import { fieldsOf } from "../../record/requests/fields.ts";
-import { isOpaque } from "../../record/requests/hints.ts";
+import { isOpaque, namesIdempotencyKey } from "../../record/requests/hints.ts";
 import { factsOf } from "../../record/sql/statement-facts.ts";
 import { isAccepted } from "../effects/effect.ts";
 import { harmOfRepeat } from "../judges/late.ts";
@@ -16,7 +16,6 @@ import { isInHtml, stillOffered } from "./still-offered.ts";
 import { webhookOf } from "./webhooks.ts";
 
 const MIN_TYPED_CHARS = 3;
-const IDEMPOTENCY_KEY = /idempoten(cy|ce)[-_]?(key|token)$/i;
 
 /** The same replayer, or one whose request says why it is `once`. */
 export async function withOnceFound(replayer: Replayer, once: Attempt): Promise<Replayer> {
@@ -38,7 +37,7 @@ function asWebhook(journeyRun: JourneyRun, request: WriteRequest): Unmarked | un
 function byItsKey(journeyRun: JourneyRun, request: WriteRequest): Unmarked | undefined {
   const { headers } = request.exchange.request;
   const names = [...Object.keys(headers), ...fieldsOf(request.exchange.request).map(({ name }) => name)];
-  if (!names.some((name) => IDEMPOTENCY_KEY.test(name)) || signsIn(journeyRun, request)) return undefined;
+  if (!names.some(namesIdempotencyKey) || signsIn(journeyRun, request)) return undefined;
   return { ...controlLeft(journeyRun, request), because: "idempotency-key" };
 }
 

@@ -8,12 +8,14 @@ import { isWriteRequest } from "../../model/route.ts";
 import type { TableChange, TableShape } from "../../model/tables.ts";
 import { commitsTo } from "../../record/attribution/jobs.ts";
 import type { Exchange, RawRequest } from "../../record/http/exchange.ts";
+import { cellsOf, isWords, wasWritten } from "../../record/requests/cells.ts";
 import { type Field, fieldsOf } from "../../record/requests/fields.ts";
 import { isOpaque, namesId, UUID } from "../../record/requests/hints.ts";
 import { type Replay, replayAs } from "../../record/requests/replay-as.ts";
 import type { Substitutions } from "../../record/requests/translator.ts";
 import { poll } from "../../support/process/poll.ts";
 import type { Replayer } from "../replayer.ts";
+import { anotherLike, isDay } from "./form.ts";
 import { ROWS_PER_TRIAL } from "./write-request.ts";
 
 const JOB_POLL_MS = 10;
@@ -27,7 +29,7 @@ interface Replayed {
 }
 
 /** Leaves the rig where they are about to send the request. Gives the reason instead when they could not get there. */
-export async function replayUpTo(replayer: Replayer): Promise<Replayed | string> {
+export async function replayUpTo(replayer: Replayer, varied: Substitutions = new Map()): Promise<Replayed | string> {
   const { rig, request } = replayer;
   const { journeyRun } = replayer.options;
   const steps = journeyRun.steps
@@ -49,18 +51,34 @@ export async function replayUpTo(replayer: Replayer): Promise<Replayed | string>
     await current?.jobsDone();
     current = { step, jobsDone: await watchJobs(replayer, step) };
   };
-  const replay = await replayAs(earlier, substitutionsFor(journeyRun), async (sent, recorded) => {
+  const substitutions = new Map([...substitutionsFor(journeyRun), ...varied]);
+  const replay = await replayAs(earlier, substitutions, async (sent, recorded) => {
     await enter(stepOf(recorded));
     return replayer.send(sent);
   });
   await enter(request.step);
   await rig.quiet.settle(0);
+  const refused = replay.failure?.at;
+  const taken = refused ? takenIn(refused, stepOf(refused), earlier).filter((value) => !substitutions.has(value)) : [];
+  if (taken.length > 0)
+    return replayUpTo(replayer, new Map([...varied, ...taken.map((value) => [value, anotherLike(value)] as const)]));
   const own = replay.translate(request.exchange);
   const failure = replay.failure ?? (own.obstacle && { at: request.exchange, ...own.obstacle });
   if (failure || !own.request)
     return `A replay stopped at "${stepOf(failure?.at ?? request.exchange).title}": ${failure?.detail}`;
 
   return { request: own.request, replay, written: await rig.state.changes({ from, rowLimit: ROWS_PER_TRIAL }) };
+}
+
+/** The days and names that a request gave its rows. The first actor has them now, so the app may refuse them to another. */
+function takenIn(exchange: Exchange, { changes }: RecordedStep, journey: Exchange[]): string[] {
+  const stored = cellsOf(changes).flatMap((cell) => (wasWritten(cell) ? cell.after : []));
+  const wasShown = (value: string): boolean =>
+    journey.slice(0, journey.indexOf(exchange)).some(({ answer }) => answer.includes(value));
+  const isName = (value: string): boolean => isWords(value) && stored.includes(value) && !wasShown(value);
+  return fieldsOf(exchange.request)
+    .filter(({ place, value }) => place === "body" && (isDay(value) || isName(value)))
+    .map(({ value }) => value);
 }
 
 function whyNotReplayable({ rig }: JourneyRun, steps: RecordedStep[], exchanges: Exchange[]): string | undefined {
