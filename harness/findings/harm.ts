@@ -51,6 +51,7 @@ const CAUSES: Partial<Record<TrialKind | FindingKind, Cause>> = {
   neighbour: (step) => `Somebody else's own ${step}`,
   namesake: (step) => `Somebody else's own ${step}`,
   "due-job": (step) => `A job that falls due after ${step}`,
+  "other-row": (step) => `${step}, for a row that was changed before,`,
   "wrong-values": (step) => `A wrong value in ${step}`,
   split: (step, other) => `${step}, after ${other} in two parts,`,
   "other-values": (step) => `Another value in ${step}`,
@@ -86,7 +87,7 @@ function harmInRows({ class: sureness, kind, check, samples }: Finding): string 
 function causeByTrial({ kind, trial }: Finding): Cause | undefined {
   if (!trial) return undefined;
   if (kind === "duplicate" && trial.kind === "race") return CAUSES.duplicate;
-  if (kind !== "invariant" || trial.kind === "shortfall" || trial.kind === "split") return CAUSES[trial.kind];
+  if (kind !== "invariant" || ["shortfall", "split", "other-row"].includes(trial.kind)) return CAUSES[trial.kind];
   if (trial.kind === "rivals") return (step) => `${step} by two people, one after the other,`;
   return (step, other) => (trial.with ? `${step} and ${other} in a row` : `${step} twice in a row`);
 }

@@ -218,12 +218,13 @@ class Player {
       await sleep(CLICK_GRACE_MS);
       stuck ??= await rig.quiet.settle(QUIET_MS);
     }
+    const before = steps.at(-1)?.after ?? start;
+    if (await rig.quiet.awaitPolls(before.checkpoint.journal)) stuck ??= await rig.quiet.settle(QUIET_MS);
     const [seen, after, cookies] = await Promise.all([
       browserSession.screen.glance(),
       rig.state.save(),
       browserSession.screen.cookies(),
     ]);
-    const before = steps.at(-1)?.after ?? start;
     const [from, to] = [before.checkpoint.journal, after.checkpoint.journal];
     const changes = await rig.state.changes({ from, to, rowLimit: ROWS_PER_TABLE });
     const step: RecordedStep = {

@@ -33,6 +33,7 @@ export const TRIAL_KINDS = [
   "past-limit",
   "due-job",
   "namesake",
+  "other-row",
 ] as const;
 export type TrialKind = (typeof TRIAL_KINDS)[number];
 

@@ -8,10 +8,12 @@ import { now } from "../model/clock.ts";
 import type { Progress } from "../model/progress.ts";
 import { isWriteRequest } from "../model/route.ts";
 import { lateWriteMsOf, type Target } from "../project/target.ts";
+import type { Position } from "../stores/postgres/journal/journal.ts";
 import { poll } from "../support/process/poll.ts";
 import type { Timesheet } from "../support/timesheet.ts";
 import type { Traffic } from "./http/traffic.ts";
 import type { Observers } from "./observers.ts";
+import { PollWatch } from "./poll-watch.ts";
 import type { EventStream } from "./recording.ts";
 import { Settler } from "./settler.ts";
 import type { WorkerWatch } from "./worker-watch.ts";
@@ -41,6 +43,7 @@ export class Quiet {
   readonly timeoutMs: number;
   readonly #options: QuietOptions;
   readonly #settler: Settler;
+  readonly #polls = new PollWatch();
   readonly #silentWorkers: string[] = [];
   #isStuck = false;
   #lastWriteRequestAt = 0;
@@ -57,6 +60,7 @@ export class Quiet {
     });
     events.listen((event) => {
       this.#settler.notice(event);
+      this.#polls.notice(event);
       if (event.kind === "request" && isWriteRequest(event)) this.#lastWriteRequestAt = now();
     });
   }
@@ -93,6 +97,20 @@ export class Quiet {
       await this.#watchForLateWrites(since, this.#options.signal);
       await this.settle(0);
     });
+  }
+
+  /** Waits until each poll has looked at what was written to its tables since `from`. Says whether any had yet to. */
+  async awaitPolls(from: Position): Promise<boolean> {
+    const { sandbox, timesheet, signal } = this.#options;
+    const since = this.#lastWriteRequestAt;
+    const behind = this.#polls.liveAt(now()).filter((one) => one.periodMs <= this.lateWriteMs && one.askedAt() < since);
+    const written = behind.length > 0 ? (await sandbox.journal.commits(from)).flatMap(({ tables }) => tables) : [];
+    const due = behind.filter(({ tables }) => tables.some((table) => written.includes(table)));
+    if (due.length === 0) return false;
+    const timeoutMs = 2 * Math.max(...due.map(({ periodMs }) => periodMs));
+    const haveAsked = (): boolean => due.every((one) => one.askedAt() >= since);
+    await timesheet.during("waits", () => poll(haveAsked, { timeoutMs, everyMs: JOB_POLL_MS, signal }));
+    return true;
   }
 
   /** Waits for a job that is due, which takes `tailMs` when all goes well. Says whether `isOver` came true. */

@@ -144,6 +144,10 @@ function ofLostAlong({ save, cell, how, with: other }: LostAlong, route: string,
       reality: `${step} changes a row of ${other}, and deletes the ${quoted(cell.before ?? "")} that the user had added to it in ${cell.table}.`,
       question: `Is ${step} meant to delete rows of ${cell.table}?`,
     },
+    shared: {
+      reality: `${step} also changes the row of ${other} that it was copied from. Both point at one ${text}.`,
+      question: `Is a copy meant to share its row of ${cell.table} with the original?`,
+    },
   }[how];
   const finding = draftFinding(["wiped", route, cell.table], {
     kind: "wiped",

@@ -16,9 +16,10 @@ export interface LostAlong {
   cell: Cell;
   /**
    * `moved`: its row went to another parent. `copied`: the copy of its row lacks it. Its row was deleted along with its
-   * parent (`deleted`), with one of its children (`emptied`), or when its parent was changed (`edited`).
+   * parent (`deleted`), with one of its children (`emptied`), or when its parent was changed (`edited`). `shared`: an edit of
+   * a copy replaced it in the original too.
    */
-  how: "moved" | "copied" | "deleted" | "emptied" | "edited";
+  how: "moved" | "copied" | "deleted" | "emptied" | "edited" | "shared";
   /** The table of that other row. */
   with?: string;
 }
@@ -37,8 +38,17 @@ export function lostAlongIn(saves: readonly Save[], { shapes: tables, hints }: S
     const typed = new Set(
       earlier.flatMap(({ entries }) => entries.flatMap((one) => (one.isText ? one.typed.trim() : []))),
     );
-    const around = { save, earlier, rows: moments[index] ?? [], past: moments.slice(0, index), typed, shapes, hints };
-    if (save.entries.some(({ isText }) => isText)) return lostInEdit(around);
+    const around = {
+      save,
+      earlier,
+      steps,
+      rows: moments[index] ?? [],
+      past: moments.slice(0, index),
+      typed,
+      shapes,
+      hints,
+    };
+    if (save.entries.some(({ isText }) => isText)) return [...lostInEdit(around), ...lostToCopy(around)];
     return [lostInMove, lostInCopy, lostWithParent, lostWithChild, lostInEdit].flatMap((find) => find(around));
   });
 }
@@ -46,6 +56,7 @@ export function lostAlongIn(saves: readonly Save[], { shapes: tables, hints }: S
 interface Around {
   save: Save;
   earlier: Save[];
+  steps: Save["step"][];
   /** What this step wrote, and what each step before it wrote. */
   rows: NamedRow[];
   past: NamedRow[][];
@@ -66,7 +77,7 @@ function isGone({ before, after }: Cell, { rows }: Around): boolean {
   return !after && !rows.some((row) => Object.values(row.after ?? {}).some((value) => value?.includes(before ?? "")));
 }
 
-function isAskedFor({ name, table }: NamedRow, { save }: Around): boolean {
+function isAskedFor({ name, table }: NamedRow, { save }: Pick<Around, "save">): boolean {
   return save.fields.some(({ value }) => name === `${table} ${value}`);
 }
 
@@ -168,6 +179,24 @@ function lostInEdit(around: Around): LostAlong[] {
     const [text] = [row, ...labels].flatMap((one) => firstGoneFrom({ ...one, before: one.image, after: null }, around));
     if (!text || save.entries.some(({ old }) => old.includes(text.before ?? ""))) return [];
     return [{ save, cell: { ...text, table: row.table }, how: "edited", with: parent.table } as const];
+  });
+}
+
+/** A row's text is kept in a row of its own. A copy points at that same row, so an edit of the copy changes both. */
+function lostToCopy(around: Around): LostAlong[] {
+  const { save, rows, past } = around;
+  const latest = [...new Map([...past.flat(), ...rows].map((row) => [row.name, row])).values()];
+  return rows.flatMap((content) => {
+    const holders = latest.filter(({ after, parents }) => after && parents.includes(content.name));
+    const original = holders.find((row) => madeIn(row, around) === madeIn(content, around) && !isAskedFor(row, around));
+    const isCopy = (row: NamedRow): boolean => {
+      const copying = around.earlier.find(({ step }) => step === around.steps[madeIn(row, around)]);
+      if (!original || !copying || row.table !== original.table) return false;
+      return isAskedFor(row, around) && isAskedFor(original, { save: copying });
+    };
+    if (!original || !content.after || isAskedFor(content, around) || !holders.some(isCopy)) return [];
+    const [cell] = typedIn(content, content.before, around).filter(wasWritten);
+    return cell ? [{ save, cell, how: "shared", with: original.table } as const] : [];
   });
 }
 

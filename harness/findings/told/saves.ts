@@ -20,6 +20,8 @@ export interface Entry {
   old: string;
   /** Free text can be known again wherever it is stored. A number, a day or a choice cannot. */
   isText: boolean;
+  /** It was picked from a list, or ticked. */
+  isChoice: boolean;
   /** False when the request left it out. */
   wasSent: boolean;
 }
@@ -96,8 +98,11 @@ function typedInto(controls: FormControl[], fields: ClassifiedField[]): Entry[] 
     const field = fields.find((one) => one.control === control);
     if (!field && !(near && sendsTheForm)) return [];
     const name = field?.name ?? control.name;
-    const isText = options === undefined && type !== "checkbox" && isWords(value);
-    return [{ name, label: control.label || name, typed: value, old: loaded, isText, wasSent: field !== undefined }];
+    const isChoice = options !== undefined || type === "checkbox";
+    const isText = !isChoice && isWords(value);
+    return [
+      { name, label: control.label || name, typed: value, old: loaded, isText, isChoice, wasSent: field !== undefined },
+    ];
   });
 }
 
@@ -110,7 +115,9 @@ function sentIn({ request }: Exchange, fields: ClassifiedField[], { before, afte
     const old = own.map((read) => shownUnder(name, read)).find((values) => values.length === 1)?.[0];
     const isText = type === "string" && isWords(value);
     const wasShownBefore = before.some((read) => shownUnder(name, read).includes(value));
-    return wasShownBefore ? [] : [{ name, label: name, typed: value, old: old ?? "", isText, wasSent: true }];
+    return wasShownBefore
+      ? []
+      : [{ name, label: name, typed: value, old: old ?? "", isText, isChoice: type === "boolean", wasSent: true }];
   });
 }
 

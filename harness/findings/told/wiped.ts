@@ -2,7 +2,7 @@
  * A save that wipes something which the user entered earlier and did not touch now. Only an edit of the same row counts:
  * a button that clears, deletes or moves a value on has been asked to.
  */
-import { type Cell, essenceOf, isKeptIn, isSameName, wasWritten } from "../../record/requests/cells.ts";
+import { type Cell, essenceOf, isKeptIn, isSameName, isWords, wasWritten } from "../../record/requests/cells.ts";
 import { shownBy } from "../../record/requests/shown.ts";
 import type { Entry, Save } from "./saves.ts";
 
@@ -22,7 +22,7 @@ export function wipedIn(save: Save, earlierSaves: readonly Save[]): Wiped[] {
   const written = save.cells.filter(wasWritten).map(({ after }) => essenceOf(after ?? ""));
   return save.cells.flatMap((cell): Wiped[] => {
     const isEmptied = EMPTY.includes(cell.after) || (cell.before === "t" && cell.after === "f");
-    if (!isEmptied || EMPTY.includes(cell.before) || !edited.some(({ row }) => row === cell.row)) return [];
+    if (!isEmptied || EMPTY.includes(cell.before)) return [];
     const entryIn = ({ entries, cells, step }: Save): Entry | undefined => {
       const put = cells.some((one) => one.table === cell.table && one.column === cell.column && wasWritten(one));
       return put && step !== save.step ? entries.find((entry) => isStoredAs(entry, cell, cell.before)) : undefined;
@@ -30,6 +30,7 @@ export function wipedIn(save: Save, earlierSaves: readonly Save[]): Wiped[] {
     const earlier = earlierSaves.findLast(entryIn);
     const entry = earlier && entryIn(earlier);
     if (!earlier || !entry || wasAskedFor(entry, cell, save)) return [];
+    if (!edited.some(({ row }) => row === cell.row) && !isLeftBlank(entry, cell, save)) return [];
     if (entry.isText && written.includes(essenceOf(entry.typed)) && !isCopied(entry, cell, save)) return [];
     return [{ cell, earlier, isCertain: hasNoInnocentReading(entry, cell, save) }];
   });
@@ -38,6 +39,16 @@ export function wipedIn(save: Save, earlierSaves: readonly Save[]): Wiped[] {
 function isStoredAs({ isText, typed, name }: Entry, { column }: Cell, value: string | null): boolean {
   if (!value || !typed) return false;
   return isText ? isKeptIn(typed, [value]) && isKeptIn(value, [typed]) : isSameName(name, column);
+}
+
+/** The form has a field for it, which opened empty beside others that show the same row. */
+function isLeftBlank({ name }: Entry, { row }: Cell, { exchange, entries, cells }: Save): boolean {
+  const controls = (exchange.controls ?? []).filter(({ near, hidden }) => near && !hidden);
+  const showsRow = controls.some(
+    ({ loaded }) => isWords(loaded) && cells.some((one) => one.row === row && one.before === loaded),
+  );
+  const isBlank = controls.some((one) => isSameName(one.name, name) && !one.touched && one.loaded === "");
+  return entries.length > 0 && showsRow && isBlank;
 }
 
 /** A value that goes to another column of its row has moved, as a draft does when it is published. A history only copies it. */
@@ -51,7 +62,7 @@ function wasAskedFor(entry: Entry, { column, before }: Cell, { exchange, fields,
   if (exchange.controls) {
     const wasLoaded = (loaded: string): boolean => entry.isText && essenceOf(loaded) === essenceOf(before ?? "");
     // A choice often clears what depends on it, as a country does a state.
-    const onlyChose = entries.every(({ isText, typed }) => !isText && Number.isNaN(Number(typed || "none")));
+    const onlyChose = entries.every(({ isChoice, typed }) => isChoice || typed === "");
     const wasCleared = exchange.controls.some(
       ({ touched, name, loaded, value }) => touched && value === "" && (isIt(name) || wasLoaded(loaded)),
     );

@@ -12,6 +12,7 @@ import { lostCommit } from "./lost-commit.ts";
 import { namesake } from "./namesake.ts";
 import { neighbour } from "./neighbour.ts";
 import { oddText } from "./odd-text.ts";
+import { otherRow } from "./other-row.ts";
 import { otherValues } from "./other-values.ts";
 import { outOfOrder } from "./out-of-order.ts";
 import { pair } from "./pair.ts";
@@ -51,6 +52,7 @@ export const TRIALS: readonly Trial[] = [
   twoValues,
   secondThought,
   split,
+  otherRow,
   byEdit,
   pastLimit,
   earlyJob,
