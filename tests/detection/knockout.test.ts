@@ -43,7 +43,9 @@ test.for<(keyof typeof FINDINGS)[]>([["missing-migration"], ["shootout-bonus", "
   },
 );
 
-test("with no station, the missing migration is found, and one click shows its machinery", async () => {
+test("with no station, the missing migration is found, and one click shows its machinery", {
+  tags: ["slow"],
+}, async () => {
   const project = scratchCopy(FANTASY, { stations: false });
   const result = await project.sweep(["missing-migration"], ...SURFACE);
 

@@ -26,7 +26,9 @@ function venue(steps: string[], lateWriteMs?: number, rename = (source: string) 
 const ALL = ["--depth", "all"];
 const RACY = ["book", "tour", "box", "drink", "cheer", "receipt"];
 
-test("with no station, races are found that the seed data leaves too much room for, or that look serial", async () => {
+test("with no station, races are found that the seed data leaves too much room for, or that look serial", {
+  tags: ["slow"],
+}, async () => {
   const { findings } = await venue(RACY).sweep(ALL, { BUG: RACY.join() });
   expect(findings.map((finding) => `${finding.class} ${finding.kind}`)).toEqual(RACY.map(() => "confirmed race"));
   expect(Object.fromEntries(findings.map(({ step, reality }) => [step, reality]))).toEqual({
@@ -100,7 +102,7 @@ test("a race stays open under its own id when the request comes to write another
   expect(unclear).toMatchObject({ exitCode: 2, all: expect.stringContaining("the last of guests.credit") });
 });
 
-test("two defects behind one route of one step are fixed one at a time", async () => {
+test("two defects behind one route of one step are fixed one at a time", { tags: ["slow"] }, async () => {
   const project = venue(["call"]);
   const both = `async () => { await request.post("/rpc?do=receipt"); await request.post("/rpc?do=cheer"); }`;
   project.write("journeys/visit.ts", project.read("journeys/visit.ts").replace(`() => request.post("/call")`, both));

@@ -6,7 +6,7 @@ const isFixed = Boolean(process.env.FIXED);
 const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL });
 await pool.query(`
   create table if not exists bills (id serial primary key, paid int not null);
-  create table if not exists parts (id serial primary key, bill_id int references bills, amount int);
+  create table if not exists parts (id serial primary key, bill_id int references bills, amount int, first int);
   create table if not exists purses (id serial primary key, balance int);
   create table if not exists transfers (id serial primary key, key text, amount int);
   create table if not exists hours (id serial primary key, task text, minutes int check (minutes > 0));
@@ -24,6 +24,18 @@ const routes = {
     for (const { amount } of isFixed ? gone : gone.slice(0, 1))
       await sql("update bills set paid = paid - $2 where id = $1", bill, amount);
   },
+  "/bill": async (sql) => {
+    await sql("insert into bills values (20, 900)");
+    await sql("insert into parts values (21, 20, 400, 400), (22, 20, 500, 500)");
+  },
+  "/change": async (sql, { part_id, amount }) => {
+    await sql("update parts set amount = $2 where id = $1", part_id, amount);
+    await sql("update bills set paid = (select sum(amount) from parts where bill_id = 20) where id = 20");
+  },
+  "/drop": async (sql, { part_id }) => {
+    const [part] = await sql("delete from parts where id = $1 returning *", part_id);
+    await sql("update bills set paid = paid - $1 where id = 20", isFixed ? part.amount : part.first);
+  },
   "/transfer": async (sql, { amount }, { "idempotency-key": key }) => {
     if (isFixed && (await sql("select from transfers where key = $1", key)).length > 0) return;
     await sql("insert into transfers (key, amount) values ($1, $2)", key, amount);
@@ -31,7 +43,7 @@ const routes = {
   },
   "/week": async (sql, { task, minutes }) => {
     await sql("delete from hours");
-    if (!isFixed) await sql("commit; begin");
+    if (!isFixed) await sql("commit");
     await sql("insert into hours (task, minutes) values ($1, $2)", task, minutes);
   },
 };
@@ -41,7 +53,7 @@ createServer(async (request, response) => {
   const client = await pool.connect();
   const sql = async (text, ...values) => (await client.query(text, values)).rows;
   try {
-    await sql("begin; select pg_advisory_xact_lock(1)");
+    await client.query("begin; select pg_advisory_xact_lock(1)");
     await routes[request.url]?.(sql, JSON.parse(body || "{}"), request.headers);
     await sql("commit");
     response.end("{}");

@@ -20,7 +20,9 @@ const JOURNEY = `
   await submit("Add label", { Word: "Urgent" }, { trials: false });
   await submit("Rename label", { Word: "Pressing" });`;
 
-test("values that the journey never typed are held to the form, and each repro passes once the app is fixed", async () => {
+test("values that the journey never typed are held to the form, and each repro passes once the app is fixed", {
+  tags: ["slow"],
+}, async () => {
   const project = sweepable({
     "server.mjs": readFileSync(join(import.meta.dirname, "studio-app.js"), "utf8"),
     "journeys/visit.ts": journeyOf(JOURNEY),

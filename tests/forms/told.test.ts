@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { brokenPromises } from "../../harness/findings/told/broken-promises.ts";
+import { NameHints } from "../../harness/model/name-hints.ts";
 import { form, get, json } from "../requests/support.ts";
 
 const COLUMNS = ["id", "name", "bio", "pending", "secret", "size", "alerts", "code", "prefs", "quantity"];
@@ -39,7 +40,7 @@ const step = (sends, message = "", changes = [], events = []) => ({
   events,
 });
 const judged = (...steps) =>
-  brokenPromises({ steps, shapes, isScratch: () => false })
+  brokenPromises({ steps, shapes, hints: new NameHints(), isScratch: () => false })
     .map(({ finding, control }) => finding.kind + (control.verdict === "cleared" ? "" : "?"))
     .join();
 
@@ -218,3 +219,33 @@ test.each([
   ["the form names no row", "", edit(added(), undefined, "3")],
   ["the step asks for a copy", "", { ...edit(added()), title: "Copy the entry" }],
 ])("an edit adds a row, and %s", (_, expected, save) => expect(judged(paint, save)).toBe(expected));
+
+const bothEntered = step([post(BOTH)], "", wrote(null, { name: "Grace Hopper", bio: "Wrote compilers" }));
+const ROW = { name: "Grace Hopper", bio: "Wrote compilers" };
+const edited = (values, after) => step([post(values)], "", wrote(ROW, after));
+
+test.each([
+  [
+    "a field opens empty and is typed over",
+    { name: [ROW.name], bio: ["", "An admiral"] },
+    { bio: "An admiral" },
+    "wiped?",
+  ],
+  [
+    "a field opens empty and a time is moved",
+    { name: [ROW.name], bio: [""], at: ["14:00", "15:00"] },
+    { bio: null },
+    "wiped?",
+  ],
+  ["every field opens with its text", { name: [ROW.name], bio: [ROW.bio, "An admiral"] }, { bio: "An admiral" }, ""],
+  ["the whole form opens empty", { name: [""], bio: ["", "An admiral"] }, { bio: "An admiral" }, ""],
+  [
+    "a tick clears what depends on it",
+    { name: [ROW.name], bio: [""], hide: ["", "on", "checkbox"] },
+    { bio: null },
+    "",
+  ],
+])("in an edit form, %s", (_, values, after, expected) => {
+  const found = judged(bothEntered, edited(values, after)).split(",");
+  expect(found.filter((kind) => kind.startsWith("wiped")).join()).toBe(expected);
+});

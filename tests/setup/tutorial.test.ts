@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { REPO } from "../support/project.ts";
 import { ENV_PASSWORD, ticketApp } from "./ticket-app.ts";
 
-test("the tutorial's files and commands lead from a bare app to a confirmed race", async () => {
+test("the tutorial's files and commands lead from a bare app to a confirmed race", { tags: ["slow"] }, async () => {
   const app = ticketApp();
   const printed = new Map<string, string>();
   const blocks = readFileSync(join(REPO, "docs/tutorial.md"), "utf8").matchAll(/^```(sh|ts)\n(.*?)^```/gms);

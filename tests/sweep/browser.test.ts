@@ -230,7 +230,9 @@ test("Ctrl-C stops the app, restores, and says that the run was cut short", asyn
   await expect(fetch(/waiting on (\S+)/.exec(stderr)[1])).rejects.toThrow("fetch failed");
 });
 
-test("a job that outlasts the journey's wait, and lands after a rewind, is noticed and never blamed", async () => {
+test("a job that outlasts the journey's wait, and lands after a rewind, is noticed and never blamed", {
+  tags: ["slow"],
+}, async () => {
   const routes = `if (path === "/order") {
     const { rows } = await pool.query("insert into notes (body) values (gen_random_uuid()) returning body").catch(() => ({ rows: [] }));
     if (rows[0]) setTimeout(() => note(rows[0].body, "receipts").catch(() => {}), 450);
@@ -250,7 +252,9 @@ test("a job that outlasts the journey's wait, and lands after a rewind, is notic
   expect(result.findings).toEqual([]);
 });
 
-test("a slow poller is waited for, its error follows its job, and no replay passes without it", async () => {
+test("a slow poller is waited for, its error follows its job, and no replay passes without it", {
+  tags: ["slow"],
+}, async () => {
   const worker = `import pg from "pg";
     import { setTimeout as sleep } from "node:timers/promises";
     const pool = new pg.Client(process.env.DATABASE_URL);

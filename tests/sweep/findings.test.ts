@@ -38,7 +38,9 @@ test("a rare wrong answer is met by the crowd, shrunk, replayed, closed and reop
   expect(readdirSync(join(project.root, "repros"))).toHaveLength(1);
 });
 
-test("a wrong state that the next action heals is met, and told of as the shrunk actions leave it", async () => {
+test("a wrong state that the next action heals is met, and told of as the shrunk actions leave it", {
+  tags: ["slow"],
+}, async () => {
   const project = library({ ...WITHOUT_TRIALS, "stations/lending.ts": stationOf([SHELF], crowdOf()) });
   const { findings } = await project.sweep(["--station", "lending"], { BUG: "blip" });
   expect(findings).toMatchObject([{ class: "confirmed", kind: "invariant", samples: [{ actual: { lent: "7" } }] }]);
@@ -52,7 +54,7 @@ test("with no station, a half-done write is torn when it leaves an amount wrong"
   expect(torn?.samples).toContainEqual(expect.objectContaining({ table: "books", key: { id: "1" } }));
 });
 
-test("a `once` step is tried although an earlier one took the same road", async () => {
+test("a `once` step is tried although an earlier one took the same road", { tags: ["slow"] }, async () => {
   const again = `await step("Borrow longer", () => request.post("/borrow", { form: { days: 9 } }), { once: true });`;
   const { stations } = await library({ "journeys/visit.ts": journeyOf(JOIN + BORROW + again) }).sweep([
     "--station",

@@ -36,7 +36,17 @@ describe("a sound app", () => {
     expect(lending.checks[0].rows).toBeGreaterThan(20);
     for (const check of lending.checks) expect(check.verdict === "held" && check.caught > 0, check.name).toBe(true);
     expect(new Set(lending.trials.map(({ kind }) => kind))).toEqual(
-      new Set(["retry", "race", "wrong-values", "shortfall", "broken-handoff", "rivals", "double-tap", "lost-commit"]),
+      new Set([
+        "retry",
+        "race",
+        "wrong-values",
+        "other-values",
+        "shortfall",
+        "broken-handoff",
+        "rivals",
+        "double-tap",
+        "lost-commit",
+      ]),
     );
     expect(discovered.map(({ name }) => name).sort()).toEqual(["readers", "sessions"]);
     expect(result.handoffs).toContainEqual({ from: "readers", to: "lending", step: "Borrow", tried: true });

@@ -1,10 +1,13 @@
 import { describe, expect, test } from "vitest";
+import { NameHints } from "../../harness/model/name-hints.ts";
 import { movesIn } from "../../harness/trials/effects/amounts.ts";
 import { harmOfRepeat, judgeLate } from "../../harness/trials/judges/late.ts";
+import { judgeRepeat } from "../../harness/trials/judges/repeat.ts";
 import { judgeShortfall } from "../../harness/trials/judges/shortfall.ts";
 import { judgeTypo } from "../../harness/trials/judges/typo.ts";
+import { undoesClosing } from "../../harness/trials/judges/undoes-closing.ts";
 import { symptomOfUnpaid } from "../../harness/trials/judges/unpaid.ts";
-import { attempt, evidence, insert, summary, update } from "./evidence.ts";
+import { attempt, evidence, insert, SHAPES, summary, update } from "./evidence.ts";
 
 const call = (body, { status = 200, path = "/abbuchung", provider = "bank" } = {}) => {
   const response = '{"id":"r-1001"}';
@@ -121,4 +124,35 @@ describe("a shortfall", () => {
     const played = attempt(writes, { statuses: [200, 200], events });
     expect(judged(played, { type: "large-deduction", moves, source: "c.n" })).toBe(expected);
   });
+});
+
+describe("a request that is still offered after its subject was closed", () => {
+  const cancelled = [update("a", { s: "open" }, { s: "cancelled" }), update("c", { n: 10 }, { n: 13 })];
+  const merged = [update("a", { s: "open" }, { s: "merged" }), update("b", { up: 1 }, { up: 2 })];
+  const takesMore = [update("b", { up: 1, n: 3 }, { n: 5 }), update("c", { n: 13 }, { n: 11 })];
+
+  test.each([
+    ["moves what a cancellation gave back", cancelled, takesMore, true],
+    ["reopens its row as it does so", cancelled, [...takesMore, update("a", { s: "cancelled" }, { s: "open" })], false],
+    ["takes it for another row", cancelled, [insert("b", { up: 2 }), takesMore[1]], false],
+    ["adds a row where a merge left none", merged, [insert("b", { up: 1 })], true],
+    ["adds it where the others went", merged, [insert("b", { up: 2 })], false],
+    ["adds a note under a cancelled row", cancelled, [insert("b", { up: 1 })], false],
+  ])("and %s", (_, closing, writes, isAskedAbout) => {
+    const said = undoesClosing(evidence(attempt(writes), []), { closing: attempt(closing).effect, shapes: SHAPES });
+    expect(said !== undefined).toBe(isAskedAbout);
+  });
+});
+
+test.each([
+  ["records an amount twice, with no key where other forms have one", ["n"], [], true, "broken second-effect?"],
+  ["does so in an app that has no keys", ["n"], [], false, "unverified second-effect"],
+  ["adds a second line with a quantity", ["n"], ["m"], true, "unverified second-effect"],
+  ["adds a second row with no amount", [], [], true, "unverified second-effect"],
+])("a double click %s", (_, price, runningAmount, lacksKey, expected) => {
+  const row = (id) => insert("a", { id, n: 1000 });
+  const seen = evidence(attempt([row(1), row(2)]), [attempt([row(1)])]);
+  expect(summary(judgeRepeat({ ...seen, hints: new NameHints({ price, runningAmount }) }, { lacksKey }))).toBe(
+    expected,
+  );
 });

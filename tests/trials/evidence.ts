@@ -49,7 +49,7 @@ export function evidence(played, serials, { once = false, checksHeld = false } =
       step: { options: { once } },
       tables: [...SHAPES.keys()],
       isOnce: once,
-      prompt: serials[0]?.effect ?? [],
+      prompt: serials?.[0]?.effect ?? [],
     },
     hints: new NameHints(),
     checksHeld,
