@@ -67,6 +67,17 @@ test.each([
   ["a move puts it into another column", [added(GRACE), merged({ role: null, note: "Was Head of buying" })]],
   ["the user never typed it", [merged({ role: null })]],
   ["a copy has all of it", [added(GRACE), copied({ name: "Copy of Grace Hopper" })]],
+  [
+    "a copy lacks an address",
+    [
+      step(
+        "/contacts",
+        { ...TYPED, note: "grace@navy.test" },
+        wrote("contacts", null, { ...GRACE, note: "grace@navy.test" }),
+      ),
+      copied({}),
+    ],
+  ],
   ["the new row is no copy", [added(GRACE), copied({ name: "Nobody yet", role: null })]],
   ["its row always belonged to the deleted one", [added(GRACE), closed]],
 ])("nothing is asked when %s", (_, steps) => expect(asked(...steps)).toEqual([]));

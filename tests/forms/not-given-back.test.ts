@@ -59,6 +59,18 @@ test.each([
   ["its line becomes another", [BUY, [REMOVE, insert("lines", { ...LINE, id: 6 })]]],
   ["the number is a lifetime's total", [ordering(moved(2, 5)), [REMOVE]]],
   ["the number fell by some other amount", [ordering(moved(10, 6)), [REMOVE]]],
+  [
+    "a total has only gone back to where it was",
+    [
+      [
+        insert("orders", { id: 7 }),
+        insert("lines", { ...LINE, total: 180 }),
+        update("things", { total: 500 }, { total: 320 }),
+      ],
+      [update("things", { total: 320 }, { total: 500 }), update("lines", { ...LINE, total: 180 }, { n: 0 }, 5)],
+      [become({ s: "cancelled" })],
+    ],
+  ],
   ["the thing goes too", [BUY, [REMOVE, { ...moved(7, 7), after: null }]]],
 ])("asks nothing when %s", (_, journey) => expect(asked(journey)).toEqual([]));
 

@@ -26,6 +26,8 @@ export interface LostAlong {
 
 /** Rows beyond these are a bulk write's. */
 const MAX_ROWS = 200;
+/** An address, a slug or a code, which a copy can seldom share. */
+const NAMES_ONE_ROW = /^[^\s@\d_-]*[@\d_-]\S*$/;
 
 export function lostAlongIn(saves: readonly Save[], { shapes: tables, hints }: Surroundings): LostAlong[] {
   const shapes = new Map(tables.map((table) => [table.name, table]));
@@ -130,7 +132,8 @@ function lostInCopy(around: Around): LostAlong[] {
   const numbers = cellsIn({ ...copy, before: named.after }).filter(
     (cell) => Number(cell.before) > 0 && wasWritten(cell) && Number(cell.after ?? 1) !== 0 && wasTyped(cell),
   );
-  return [...cells.filter((cell) => isGone(cell, around)), ...numbers].map((cell) => ({ save, cell, how: "copied" }));
+  const texts = cells.filter((cell) => isGone(cell, around) && !NAMES_ONE_ROW.test(cell.before ?? ""));
+  return [...texts, ...numbers].map((cell) => ({ save, cell, how: "copied" }));
 }
 
 /** A row that was there before it had anything to do with the deleted one has a life of its own. */

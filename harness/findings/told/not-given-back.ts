@@ -68,6 +68,9 @@ export function notGivenBackIn(journey: Journey): NotGivenBack[] {
         if (by === 1 && !undoneBy.includes("deletion") && holders.some((row) => drewFrom(row, supply, column, shapes)))
           return [];
         if (by > 0 && holders.some((row) => isCopyOf(row, supply, column))) return [];
+        // It may itself be the way back from an earlier move.
+        const earlier = moments.slice(0, index).flatMap(({ rows }) => rows);
+        if (by > 0 && earlier.some((row) => row.name === supply.name && moveOf(row, column) === -by)) return [];
         const later = moments.slice(index + 1);
         const isGivenBack = ({ name, after }: NamedRow, move: number): boolean =>
           name === supply.name && (!after || move * by < 0);

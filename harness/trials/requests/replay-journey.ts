@@ -59,7 +59,7 @@ export async function replayUpTo(replayer: Replayer, varied: Substitutions = new
   await enter(request.step);
   await rig.quiet.settle(0);
   const refused = replay.failure?.at;
-  const taken = refused ? takenIn(refused, stepOf(refused), earlier).filter((value) => !substitutions.has(value)) : [];
+  const taken = refused ? takenIn(refused, stepOf(refused), journey).filter((value) => !substitutions.has(value)) : [];
   if (taken.length > 0)
     return replayUpTo(replayer, new Map([...varied, ...taken.map((value) => [value, anotherLike(value)] as const)]));
   const own = replay.translate(request.exchange);
@@ -76,9 +76,11 @@ function takenIn(exchange: Exchange, { changes }: RecordedStep, journey: Exchang
   const wasShown = (value: string): boolean =>
     journey.slice(0, journey.indexOf(exchange)).some(({ answer }) => answer.includes(value));
   const isName = (value: string): boolean => isWords(value) && stored.includes(value) && !wasShown(value);
-  return fieldsOf(exchange.request)
-    .filter(({ place, value }) => place === "body" && (isDay(value) || isName(value)))
-    .map(({ value }) => value);
+  const valuesIn = ({ request }: Exchange): string[] =>
+    fieldsOf(request).flatMap(({ place, value }) => (place === "body" ? value : []));
+  // All days move together, so that a stay which is extended later still ends after it begins.
+  const days = valuesIn(exchange).some(isDay) ? journey.flatMap(valuesIn).filter(isDay) : [];
+  return [...days, ...valuesIn(exchange).filter(isName)];
 }
 
 function whyNotReplayable({ rig }: JourneyRun, steps: RecordedStep[], exchanges: Exchange[]): string | undefined {
