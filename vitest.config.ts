@@ -6,7 +6,7 @@ export default defineConfig({
     // Most tests start real processes. These limits catch a hang; they say nothing about speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    tags: [{ name: "slow", description: "Whole sweeps of a minute or so, which only `npm run test:slow` runs." }],
+    tags: [{ name: "slow", description: "The longest whole sweeps, which only `npm run test:slow` runs." }],
     maxWorkers: 4,
   },
 });

@@ -41,6 +41,8 @@ export interface QuietOptions {
 export class Quiet {
   readonly lateWriteMs: number;
   readonly timeoutMs: number;
+  /** The tables that the app has been seen to poll while nobody used it. */
+  readonly polledTables = new Set<string>();
   readonly #options: QuietOptions;
   readonly #settler: Settler;
   readonly #polls = new PollWatch();
@@ -96,6 +98,7 @@ export class Quiet {
       await this.#awaitWorkers(Math.min(since, this.#lastWriteRequestAt));
       await this.#watchForLateWrites(since, this.#options.signal);
       await this.settle(0);
+      for (const table of this.#polls.liveAt(now()).flatMap(({ tables }) => tables)) this.polledTables.add(table);
     });
   }
 

@@ -4,7 +4,7 @@ import { scratchCopy } from "./scratch.ts";
 
 const SURFACE = ["--depth", "surface"];
 
-test("the sound app reconciles, and is put back exactly", async () => {
+test("the sound app reconciles, and is put back exactly", { tags: ["slow"] }, async () => {
   const result = await scratchCopy(FANTASY).sweep([], ...SURFACE);
 
   const checks = result.stations.flatMap((station) => station.checks);

@@ -112,14 +112,16 @@ test("two defects behind one route of one step are fixed one at a time", { tags:
   expect((await project.gauntlet(["replay", id], { BUG: "cheer" })).exitCode).toBe(0);
 });
 
-test("a step whose job deletes its own row is replayable, and only the station that came out wrong is broken", async () => {
+test("a step whose job deletes its own row is replayable, and only the station that came out wrong is broken", {
+  tags: ["slow"],
+}, async () => {
   const { findings, stations } = await venue(["queue"], 300).sweep([], { BUG: "queue" });
   expect(findings).toMatchObject([{ class: "confirmed", kind: "race", step: "queue", station: "receipts" }]);
   const broken = stations.filter(({ checks }) => checks.some(({ verdict }) => verdict === "broken"));
   expect(broken.map(({ name }) => name)).toEqual(["receipts"]);
 });
 
-test("a rate limit in the app's memory is cleared, and every trial is judged", async () => {
+test("a rate limit in the app's memory is cleared, and every trial is judged", { tags: ["slow"] }, async () => {
   const result = await venue(["cheer"]).sweep([], { RATE_LIMIT: "8", BUG: "cheer" });
   const reasons = result.stations.flatMap((station) => station.trials).map(({ reason }) => reason);
   expect(result.findings).toMatchObject([{ class: "confirmed", kind: "race" }]);
@@ -138,7 +140,9 @@ test.each([{ LIMIT_IN: "file" }, { SESSIONS_IN: "memory" }])(
   },
 );
 
-test("a polled outbox has its provider's faults tried, and its pace is never taken for a race", async () => {
+test("a polled outbox has its provider's faults tried, and its pace is never taken for a race", {
+  tags: ["slow"],
+}, async () => {
   const result = await venue(["invite", "tour"], 600).sweep(ALL, { OUTBOX: "on" });
   expect(result).toMatchObject({ status: 0, findings: [] });
   const trials = result.stations.find(({ name }) => name === "outbox").trials;

@@ -6,7 +6,7 @@ import { REPO } from "../support/project.ts";
 
 const read = (path: string) => readFileSync(join(REPO, path), "utf8");
 
-test("the config, journey and station of the look-up pages sweep a real app", async () => {
+test("the config, journey and station of the look-up pages sweep a real app", { tags: ["slow"] }, async () => {
   const pages = ["config", "journeys", "stations"].map((page) => read(`docs/${page}.md`)).join("");
   const files = Object.fromEntries(
     [...pages.matchAll(/```ts\n\/\/ (\S+)\n(.*?)```/gs)].map(([, path, code]) => [path, code]),

@@ -15,7 +15,9 @@ const JOURNEY = `
   await post("/week", { task: "Mend the gate", minutes: 45 }, { trials: false });
   await post("/week", { task: "Mend the gate", minutes: 90 });`;
 
-test("a payment in two parts, a changed part, a repeated key and a refused save are judged, and pass once the app is fixed", async () => {
+test("a payment in two parts, a changed part, a repeated key and a refused save are judged, and pass once the app is fixed", {
+  tags: ["slow"],
+}, async () => {
   const project = sweepable({
     "server.mjs": readFileSync(join(import.meta.dirname, "books-app.js"), "utf8"),
     "journeys/visit.ts": journeyOf(JOURNEY),

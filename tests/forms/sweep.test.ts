@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { BY_API, club, foundIn, IN_BROWSER } from "./club.ts";
 
-test("an app's forms are held to what they say, and each repro passes once the app is fixed", async () => {
+test("an app's forms are held to what they say, and each repro passes once the app is fixed", {
+  tags: ["slow"],
+}, async () => {
   const project = club(BY_API + IN_BROWSER);
   const result = await project.sweep([], { TZ: "UTC" });
   expect(foundIn(result)).toEqual([

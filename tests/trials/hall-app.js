@@ -13,7 +13,7 @@ await pool.query(`
   create table if not exists refunds (id serial primary key, booking_id int references bookings, amount int);
   create table if not exists tips (id serial primary key, booking_id int references bookings, amount int);
   create table if not exists jobs (id serial primary key, booking_id int references bookings, due timestamptz);
-  create table if not exists letters (id serial primary key, booking_id int references bookings);
+  create table if not exists letters (id uuid primary key default gen_random_uuid(), booking_id int references bookings);
   insert into stores values (1, 500) on conflict do nothing`);
 
 const need = (isSo) => {
@@ -67,7 +67,7 @@ const routes = {
 // The job always waits for its day. Once fixed, it then looks whether the booking still stands.
 const REMIND = `with due as (delete from jobs where id in (select id from jobs where due <= now()) returning booking_id)
   insert into letters (booking_id) select id from bookings join due on booking_id = id where status = 'booked' or $1`;
-setInterval(() => pool.query(REMIND, [!isFixed]).catch(() => {}), 50);
+setInterval(() => pool.query(REMIND, [!isFixed]).catch(() => {}), 100);
 
 createServer(async (request, response) => {
   const body = Buffer.concat(await request.toArray()).toString();

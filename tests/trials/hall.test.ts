@@ -15,7 +15,9 @@ const JOURNEY = `
   await post("Cancel", "/cancel/" + id, {});`;
 const KINDS = /by-edit|past-limit|due-job|namesake|wrong-time/;
 
-test("the app is held to its own refusals and cancellations, and each repro passes once it is fixed", async () => {
+test("the app is held to its own refusals and cancellations, and each repro passes once it is fixed", {
+  tags: ["slow"],
+}, async () => {
   const project = sweepable({
     "server.mjs": readFileSync(join(import.meta.dirname, "hall-app.js"), "utf8"),
     "journeys/visit.ts": journeyOf(JOURNEY),

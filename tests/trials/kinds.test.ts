@@ -7,7 +7,9 @@ import { refuseUncopyable } from "../../harness/sweep/copies.ts";
 import { scratchCopy } from "../detection/scratch.ts";
 import { journeyOf, sweepable } from "../support/library.ts";
 
-test("on two copies, a cached session and app.reset need no restart, and a lost commit and a killed worker move amounts twice", async () => {
+test("on two copies, a cached session and app.reset need no restart, and a lost commit and a killed worker move amounts twice", {
+  tags: ["slow"],
+}, async () => {
   const project = sweepable({
     "gauntlet.config.ts": `export default { targets: { local: { database: {}, settle: { lateWriteMs: 600 }, app: {
       command: "echo boot >> boots && exec node server.mjs", workers: { worker: "node server.mjs worker" },

@@ -5,7 +5,7 @@
 import { namedRowsIn } from "../../record/attribution/row-links.ts";
 import { quoted } from "../effects/changes.ts";
 import type { Shapes } from "../offers/own-rows.ts";
-import { isDay } from "../requests/form.ts";
+import { isDay } from "../requests/another-like.ts";
 import type { Evidence, Judgement, TrialCase } from "../trial.ts";
 
 export interface ByEditCase extends TrialCase {

@@ -11,7 +11,7 @@ import { type ByEditCase, judgeByEdit } from "../judges/by-edit.ts";
 import { fieldsIn } from "../offers/own-rows.ts";
 import type { Replayer } from "../replayer.ts";
 import { type Resent, sendAfresh } from "../requests/afresh.ts";
-import { anotherLike } from "../requests/form.ts";
+import { anotherLike } from "../requests/another-like.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
 import type { CaseRunner, Subject, Trial } from "../trial.ts";
 

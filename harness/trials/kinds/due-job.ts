@@ -2,13 +2,11 @@
  * A step puts off a job for later, such as a reminder or an expiry, and another step then cancels or pays what it is
  * about. No test waits that long. Here the job's time is moved to the present, once before that step and once after it.
  */
-import type { JourneyRun } from "../../journey/journey-run.ts";
 import type { SavedState } from "../../journey/rig/app-state.ts";
 import type { TableShape } from "../../model/tables.ts";
 import { isTimeType } from "../../model/values.ts";
 import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
 import { cellsIn } from "../../record/requests/cells.ts";
-import { factsOf } from "../../record/sql/statement-facts.ts";
 import { setValues } from "../../stores/postgres/faults/nudge.ts";
 import { uniqueBy } from "../../support/group.ts";
 import { type DueJobCase, judgeDueJob } from "../judges/due-job.ts";
@@ -54,6 +52,7 @@ export const dueJob: Trial<DueJobCase> = {
       const without = await before.attempt(makeDue(one));
       if (!without.effect.some(({ table }) => table !== one.job.table) && !without.events.some(isOutgoing)) continue;
       replayer.comparer.include(without.effect.map(({ table }) => table));
+      replayer.comparer.learn(without.effect, (await before.attempt(makeDue(one))).effect);
       const what = `Made a waiting row of ${one.job.table} due after "${request.step.title}"`;
       await run({ what, replayer, orders: [], play: makeDue(one), ...one, without, shapes: state.shapes() });
     }
@@ -81,7 +80,6 @@ function waitingFor({ request, replayer }: Subject): Waiting[] {
   const { comparer, options, rig } = replayer;
   const { steps } = options.journeyRun;
   const shapes = rig.state.shapes();
-  const polled = polledIn(options.journeyRun);
   const changesState = ({ table, before, after }: NamedRow): boolean =>
     before !== null &&
     (!after || comparer.columnsBetween(table, before, after).some((one) => !comparer.numbersOf(table).includes(one)));
@@ -91,7 +89,7 @@ function waitingFor({ request, replayer }: Subject): Waiting[] {
   const waiting = moments.slice(0, -1).flatMap((rows, index) =>
     rows.flatMap((job): Waiting[] => {
       const shape = shapes.get(job.table);
-      if (job.before || !shape?.key.length || !polled.has(job.table)) return [];
+      if (job.before || !shape?.key.length || !rig.quiet.polledTables.has(job.table)) return [];
       const isLater = (name: string): boolean => Date.parse(job.image[name] ?? "") > Date.now() + LATER_MS;
       const due = shape.columns.find(({ name, type }) => isTimeType(type) && isLater(name));
       const isTouched = moments.slice(index + 1).some((later) => later.some(({ name }) => name === job.name));
@@ -107,11 +105,4 @@ function isAbout(job: NamedRow, { name, table }: NamedRow, beside: NamedRow[]): 
   const cells = cellsIn(job);
   const holdsKey = cells.some(({ column, after }) => column.includes(".") && name === `${table} ${after}`);
   return job.parents.includes(name) || (holdsKey && beside.some((row) => row.name === name));
-}
-
-function polledIn({ steps }: JourneyRun): Set<string> {
-  const polls = steps
-    .flatMap(({ events }) => events)
-    .flatMap((event) => (event.kind === "sql" && (event.background || event.process !== "app") ? event.text : []));
-  return new Set([...new Set(polls)].flatMap((text) => factsOf(text).reads));
 }

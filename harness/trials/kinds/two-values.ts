@@ -3,7 +3,7 @@ import { whyUneditable, withFields } from "../../record/requests/fields.ts";
 import { RACE } from "../defects.ts";
 import { IS_SERIAL, judgeRace, type RaceCase } from "../judges/race.ts";
 import { fieldsIn } from "../offers/own-rows.ts";
-import { anotherLike } from "../requests/form.ts";
+import { anotherLike } from "../requests/another-like.ts";
 import { mayBeRepeated } from "../requests/write-request.ts";
 import { racePair } from "../schedule/race-pair.ts";
 import type { Trial } from "../trial.ts";

@@ -4,7 +4,8 @@ import { cellsOf } from "../../record/requests/cells.ts";
 import type { ClassifiedField } from "../../record/requests/classify.ts";
 import { withFields } from "../../record/requests/fields.ts";
 import { judgeTypo } from "../judges/typo.ts";
-import { anotherLike, canEdit, formOf, withValues } from "../requests/form.ts";
+import { anotherLike } from "../requests/another-like.ts";
+import { canEdit, formOf, withValues } from "../requests/form.ts";
 import { wentAmiss } from "../requests/send-unwelcome.ts";
 import type { Subject, Trial } from "../trial.ts";
 

@@ -14,8 +14,6 @@ import type { Subject } from "../trial.ts";
 
 /** A number is stored as it was sent, or in hundredths, as money is. */
 export const SCALES = [1, 100];
-const DAY_CHARS = "2030-05-06".length;
-const FIVE_WEEKS_MS = 35 * 24 * 3600 * 1000;
 const NUMBER = /^-?\d{1,15}(\.\d+)?$/;
 
 export interface Form {
@@ -117,21 +115,4 @@ export async function sendOnce(replayer: Replayer, request: RawRequest): Promise
     !(await replayer.transactions()).some(({ tables }) => tables.some((table) => promptTables.includes(table)));
   await replayer.awaitJobs(async () => wasRefused(answer) || (await wroteNothing()));
   return answer;
-}
-
-/** A day, with or without a time. */
-export function isDay(text: string): boolean {
-  return /^\d{4}-\d\d-\d\d/.test(text) && !Number.isNaN(Date.parse(text.slice(0, DAY_CHARS)));
-}
-
-/** The same length and form, so that it passes the same validation: the first letter is another, or the week is. */
-export function anotherLike(text: string): string {
-  if (isDay(text)) {
-    const later = new Date(Date.parse(text.slice(0, DAY_CHARS)) + FIVE_WEEKS_MS);
-    return later.toISOString().slice(0, DAY_CHARS) + text.slice(DAY_CHARS);
-  }
-  return text.replace(/\p{L}/u, (letter) => {
-    const other = letter.toLowerCase() === "q" ? "z" : "q";
-    return letter === letter.toLowerCase() ? other : other.toUpperCase();
-  });
 }

@@ -15,7 +15,7 @@ import { type Replay, replayAs } from "../../record/requests/replay-as.ts";
 import type { Substitutions } from "../../record/requests/translator.ts";
 import { poll } from "../../support/process/poll.ts";
 import type { Replayer } from "../replayer.ts";
-import { anotherLike, isDay } from "./form.ts";
+import { anotherLike, isDay } from "./another-like.ts";
 import { ROWS_PER_TRIAL } from "./write-request.ts";
 
 const JOB_POLL_MS = 10;
