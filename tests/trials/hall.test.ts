@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { journeyOf, sweepable } from "../support/library.ts";
+import { configWith, journeyOf, sweepable } from "../support/library.ts";
 
 const JOURNEY = `
   const post = (title, path, data, options) => step(title, async () => (await request.post(path, { data })).json(), options);
@@ -20,6 +20,7 @@ test("the app is held to its own refusals and cancellations, and each repro pass
 }, async () => {
   const project = sweepable({
     "server.mjs": readFileSync(join(import.meta.dirname, "hall-app.js"), "utf8"),
+    "gauntlet.config.ts": configWith("", 500),
     "journeys/visit.ts": journeyOf(JOURNEY),
   });
   const result = await project.sweep();

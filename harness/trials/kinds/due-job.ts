@@ -49,11 +49,14 @@ export const dueJob: Trial<DueJobCase> = {
     const before = from(await state.afterJobs(request.before));
     const replayer = from(await state.afterJobs(request.step.after));
     for (const one of waiting) {
+      const what = `Made a waiting row of ${one.job.table} due after "${request.step.title}"`;
       const without = await before.attempt(makeDue(one));
-      if (!without.effect.some(({ table }) => table !== one.job.table) && !without.events.some(isOutgoing)) continue;
+      if (!without.effect.some(({ table }) => table !== one.job.table) && !without.events.some(isOutgoing)) {
+        run.untried(what, "not-set-up", "Nothing followed within `settle.lateWriteMs`, even before the step.");
+        continue;
+      }
       replayer.comparer.include(without.effect.map(({ table }) => table));
       replayer.comparer.learn(without.effect, (await before.attempt(makeDue(one))).effect);
-      const what = `Made a waiting row of ${one.job.table} due after "${request.step.title}"`;
       await run({ what, replayer, orders: [], play: makeDue(one), ...one, without, shapes: state.shapes() });
     }
   },
@@ -76,7 +79,7 @@ function makeDue({ job, column }: Waiting): Play {
 }
 
 /** Rows in a table that the app polls, which are due later and name a row whose state the request changes. */
-function waitingFor({ request, replayer }: Subject): Waiting[] {
+function waitingFor({ request, replayer, recipe }: Subject): Waiting[] {
   const { comparer, options, rig } = replayer;
   const { steps } = options.journeyRun;
   const shapes = rig.state.shapes();
@@ -89,7 +92,9 @@ function waitingFor({ request, replayer }: Subject): Waiting[] {
   const waiting = moments.slice(0, -1).flatMap((rows, index) =>
     rows.flatMap((job): Waiting[] => {
       const shape = shapes.get(job.table);
-      if (job.before || !shape?.key.length || !rig.quiet.polledTables.has(job.table)) return [];
+      // A replay must not pass because it was too short to see the polls.
+      const mayBeQueue = recipe !== undefined || rig.quiet.polledTables.has(job.table);
+      if (job.before || !shape?.key.length || !mayBeQueue) return [];
       const isLater = (name: string): boolean => Date.parse(job.image[name] ?? "") > Date.now() + LATER_MS;
       const due = shape.columns.find(({ name, type }) => isTimeType(type) && isLater(name));
       const isTouched = moments.slice(index + 1).some((later) => later.some(({ name }) => name === job.name));
