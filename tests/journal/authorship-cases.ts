@@ -7,10 +7,12 @@ const SCHEMA = `
   create table fans (id serial primary key, user_id int references users, words text, stars int);
   create table members (id serial primary key, team_id int references teams, user_id int references users, role text);
   create table follows (id serial primary key, user_id int references users, other_id int references users);
+  create table letters (id serial primary key, user_id int references users, other_id int references users, words text);
   alter table teams add approved_at timestamptz`;
 const TOKEN = "k3J9xQ2mV7pL4wZ8nB5t";
 const KEPT_ACTOR = "users id=100";
 const fan = (words = "", user = 100) => `insert into fans (user_id, words, stars) values (${user}, '${words}', 5)`;
+const letter = (from: number, to: number) => `insert into letters values (1, ${from}, ${to}, 'well done')`;
 const JOIN = "insert into members (team_id, user_id, role) values (1, 100, 'admin')";
 
 /** What a stranger writes during a request of the actor's that writes nothing, and the row that must stay for it. */
@@ -23,6 +25,17 @@ const STRANGERS: [why: string, deed: string | string[], http: Http, row?: string
   ["a choice from a list", fan("Very good"), { path: "/poll", body: { a: "Very good" }, shown: "<option>Very good" }],
   ["the same values, sent to somebody else", fan("heart"), { path: "/u/bob/fans", body: { words: "heart", stars: 5 } }],
   ["the words of a search", fan("blue teapot"), { path: "/search", body: { q: "blue teapot" } }],
+  [
+    "the words of a preview",
+    fan("well *done*"),
+    { path: "/preview", body: { words: "well *done*", stars: 5 }, json: { html: "<p>well <em>done</em></p>" } },
+  ],
+  [
+    "the same words from somebody else",
+    letter(1, 100),
+    { path: "/letters", body: { words: "well done" } },
+    "letters id=1",
+  ],
   ["words that were sent to somebody else", fan("well done"), { path: "/users/1/fans", body: { words: "well done" } }],
   ["a request that anybody can send", fan("heart"), { path: "/users/100/fans", body: { words: "heart", stars: 5 } }],
   ["a refused request", fan("well done"), { path: "/fans", body: { words: "well done" }, status: 422 }],
@@ -74,6 +87,21 @@ const ACTORS: [why: string, deed: string, http: Http][] = [
   ["all its values, over two tables", buy(100, 100, 2), { path: "/buy", body: { product: 1, quantity: 2 } }],
   ["the actor's wording", fan("well done"), { path: "/rpc", body: { words: "well done", draft: false } }],
   ["its wording and its table", fan("well done"), { path: "/users/100/fans", body: { text: "well done" } }],
+  [
+    "its wording, shown back by its table",
+    fan("well done"),
+    { path: "/fans", body: { a: "well done" }, json: "well done" },
+  ],
+  [
+    "its wording, shown back with its key",
+    fan("well done"),
+    { path: "/rpc", body: { a: "well done" }, json: { id: 1, a: "well done" } },
+  ],
+  [
+    "its wording and the reader whom it names",
+    letter(100, 1),
+    { path: "/send", body: { words: "well done", reader: 1 } },
+  ],
   ["its wording and a 201", fan("well done"), { path: "/rpc", body: { text: "well done" }, status: 201 }],
   ["a signed cookie", fan(TOKEN), { path: "/login", cookie: `sid=s%3A${TOKEN}.c2lnbmVk; HttpOnly` }],
   [
@@ -93,7 +121,7 @@ export const AUTHORSHIP_CASES: SharedCase[] = [
   ...ACTORS.map(([why, post, http]) => ({
     name: `the actor's write is proven by ${why}`,
     writes: [SIGN_UP, { post, http }],
-    after: { "select from fans": [], [STOCK]: ["50"] },
+    after: { "select from fans union all select from letters": [], [STOCK]: ["50"] },
   })),
   {
     name: "a like that comes during the sign-up stays",

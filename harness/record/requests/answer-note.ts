@@ -12,6 +12,7 @@ import { fieldsOf } from "./fields.ts";
 const MAX_WRAPPERS = 3;
 const MAX_VALUES = 50;
 const MIN_SECRET_LENGTH = 16;
+const WORD = /[\p{L}\p{N}]+/gu;
 const BARE_KEY = /^"?([\w-]+)"?\s*$/;
 
 export function answerNoteOf(exchange: Exchange): AnswerNote {
@@ -22,9 +23,18 @@ export function answerNoteOf(exchange: Exchange): AnswerNote {
   return {
     refused: event.status !== null && wasRefused(exchange),
     created: event.status === 201,
+    echoes: isWrite && event.status === 200 && showsWordsBack(exchange),
     keys: keys.slice(0, MAX_VALUES),
     secrets: secretsIn(exchange, json).slice(0, MAX_VALUES).flatMap(storedForms),
   };
+}
+
+/** Word by word, since a preview escapes its text and marks it up. */
+function showsWordsBack({ request, answer }: Exchange): boolean {
+  return fieldsOf(request)
+    .slice(0, MAX_VALUES)
+    .map(({ value }) => (value.match(WORD) ?? []).slice(0, MAX_VALUES))
+    .some((words) => words.length > 1 && words.every((word) => answer.includes(word)));
 }
 
 /** `/orders/7/thanks` may name order 7. */

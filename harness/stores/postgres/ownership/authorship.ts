@@ -6,6 +6,7 @@
 import { snakeCase } from "change-case";
 import { fingerprint, keyedValue, randomTokens } from "../../../support/text/fingerprint.ts";
 import type { Carried, RequestSpan } from "../journal/store.ts";
+import { namesRecipient } from "./names.ts";
 import { columnOf } from "./references.ts";
 import type { Match, TransactionState } from "./transaction-state.ts";
 import { changedColumns, keyColumns, newTexts, type Write } from "./writes.ts";
@@ -36,12 +37,14 @@ function match(state: TransactionState, { id, carried }: RequestSpan): Match {
   if (secrets.length > 0 || keyed.some((write) => carried.created || isAddressed(write))) return "named";
 
   // A search or a preview sends words too, and stores none. So something else must show that these were to be stored here.
+  const isConfirmed = carried.created || keyed.length > 0;
+  if (!isConfirmed && carried.echoes && !inserts.some(isAddressed)) return null;
+  if (!isConfirmed && inserts.some((write) => mayBeAnothersWords(state, write, ownWords, carried))) return null;
   const isMeant = (): boolean =>
     ownWords.length > 1 ||
-    keyed.length > 0 ||
     inserts.some(isAddressed) ||
     writes.some((write) => holdsUnderItsName(write, ownWords, carried));
-  if (ownWords.length > 0 && (carried.created || isMeant()) && !missesPerson(state, writes, carried)) return "named";
+  if (ownWords.length > 0 && (isConfirmed || isMeant()) && !missesPerson(state, writes, carried)) return "named";
 
   const { terms = [] } = carried;
   if (terms.length === 0) return null;
@@ -61,6 +64,13 @@ function holdsUnderItsName(write: Write, phrases: string[], { values }: Carried)
     const value = write.after?.[column] ?? "";
     return phrases.includes(fingerprint(value)) && values.includes(fingerprint(keyedValue(column, value)));
   });
+}
+
+/** The words lie beside somebody whom the request did not name, and who may have written them to the actor. */
+function mayBeAnothersWords(state: TransactionState, write: Write, phrases: string[], { values }: Carried): boolean {
+  if (among(phrases, () => newTexts(write)).length === 0) return false;
+  const others = state.references(write).people.filter((column) => !namesRecipient(write.table, column));
+  return others.some((column) => !values.includes(fingerprint(write.after?.[column] ?? "")));
 }
 
 /** `POST /users/2/comments` did not make a comment that points at user 7 and at no other user. */
