@@ -11,7 +11,7 @@ const FLAG = /^(?:has|is|use|uses|needs|require|requires|must|show|allow)_/;
 const ALWAYS = endingIn(
   "[a-z]*passw(?:or)?d|pwd|passphrase|passcode|^pass|(?:db|smtp|mail|user|auth|admin|redis)_pass|^authorization",
   "proxy_authorization|^(?:set_)?cookie|(?:client|api|app|jwt|session|webhook|t?otp)_secret|private_key|t?otp|cv[vc]",
-  "^pin|(?:card|security|login|transaction|user)_pin|card_number|(?:recovery|backup|verification|reset|otp|mfa)_codes?",
+  "^pin|(?:card|security|login|transaction|user|admin|access|door|lock|alarm)_pin|card_number|(?:recovery|backup|verification|reset|otp|mfa)_codes?",
 );
 const UNLESS_ORDINARY = endingIn(
   "[a-z]*token|secret|jwt|credentials?|[cx]srf|^(?:x_|user_|auth_)?[a-z]*sess(?:ion)?_?id|apikey",

@@ -32,6 +32,8 @@ const PERSONAL_FORMS =
   /(?<![\w.+-])[\w.+-]{1,64}(?:@|%40)[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){0,5}\.[a-z]{2,24}\b|\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b|(?<![\w+])\+\d(?:(?: ?\(\d{1,4}\))?[ -]?\d){7,14}\b/g;
 /** Actors' addresses end in a tag of eight hexadecimal digits. */
 const ACTORS_EMAIL = /\.[\da-f]{8}(?:\+[\w-]+)?(?:@|%40)example\.com$/;
+/** A driver makes a moment of a date, such as a birthday. */
+const TIME_OF_DAY = /^T\d\d:/;
 const LETTER = /[\p{L}\p{N}]/u;
 
 export function isPersonalColumn(column: string): boolean {
@@ -103,7 +105,9 @@ export class OtherPeople {
 
   findIn(text: string): Occurrence[] {
     const isWhole = ({ start, end }: Occurrence): boolean =>
-      end - start > 2 * MIN_VALUE_LENGTH || !(LETTER.test(text[start - 1] ?? "") || LETTER.test(text[end] ?? ""));
+      end - start > 2 * MIN_VALUE_LENGTH ||
+      TIME_OF_DAY.test(text.slice(end, end + 4)) ||
+      !(LETTER.test(text[start - 1] ?? "") || LETTER.test(text[end] ?? ""));
     const byForm = [...text.matchAll(PERSONAL_FORMS)]
       .filter(({ 0: value }) => !ACTORS_EMAIL.test(value))
       .map(({ index, 0: value }) => ({ start: index, end: index + value.length, value }));

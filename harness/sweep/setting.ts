@@ -1,7 +1,7 @@
 /** What every command that runs checks starts from: a project, a target, and a way to keep secrets out of its output. */
+import { visibleVariables } from "../app/guard/visible-variables.ts";
 import { watchBranches } from "../checks/shadow-control.ts";
 import type { Progress } from "../model/progress.ts";
-import { appVariables } from "../project/app-variables.ts";
 import { loadProject, type Project } from "../project/load-project.ts";
 import { chooseTarget, type Target } from "../project/target.ts";
 import { Secrets } from "../secrets/secrets.ts";
@@ -35,7 +35,7 @@ export async function inSetting<T>(
 ): Promise<T> {
   const target = chooseTarget(project, options.target, options);
   const secrets = new Secrets(project.config.secrets, { hidesOtherPeople: !isSeeded(target) });
-  secrets.learnEnvironment({ ...process.env, ...appVariables(target.app) });
+  for (const { name, value } of visibleVariables(target)) secrets.learnEnvironment({ [name]: value });
   for (const url of [target.database.url, target.database.copyOf, target.app.url]) if (url) secrets.learnUrl(url);
   for (const { password } of [project.config.browser?.context?.httpCredentials ?? []].flat()) secrets.add(password);
 

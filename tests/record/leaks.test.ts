@@ -134,6 +134,13 @@ describe("other people's rows", () => {
     );
   });
 
+  test("a birthday stays hidden when a driver has made a moment of it", () => {
+    const secrets = hiding();
+    const greta = { ...GRETA, birthday: "1984-03-09" };
+    secrets.learnChanges([change("customers", { ...greta, balance: "25" }, greta)]);
+    expect(secrets.redactText("born 1984-03-09T00:00:00.000Z")).toBe("born [private]T00:00:00.000Z");
+  });
+
   test("a sample keeps its key and the disputed numbers", () => {
     const key = { id: "7" };
     const samples = [

@@ -5,8 +5,10 @@ import { launchTestBrowser } from "../support/browser.ts";
 import { journeyOf, SURFACE, sweepable } from "../support/library.ts";
 
 const KEY = "ak_Zr81kQ0pLm4Xc7Vb2Nw9";
+const FROM_FILE = "tangerine-owl-4471";
 const HIDDEN = [
   KEY,
+  FROM_FILE,
   "Lindqvist",
   "greta@",
   "5550123456",
@@ -39,7 +41,7 @@ const SERVER = `
     await pool.query("insert into grants values (encode(sha256($1), 'hex'))", [${JSON.stringify(KEY)}]);
     const { detail } = await pool.query("insert into vault values ('door' || ' code', 0)").catch((error) => error);
     const { rows } = await pool.query("select name, (select value from settings), diagnosis from customers, visits where id = 8");
-    const lines = [${JSON.stringify(KEY)}, detail, rows[0].name, rows[0].value, rows[0].diagnosis];
+    const lines = [${JSON.stringify(KEY)}, detail, rows[0].name, rows[0].value, rows[0].diagnosis, process.env.SIGNING_SECRET];
     console.log(lines.join(" "));
     response.end("<h1>Done</h1>" + lines.map((line) => "<p style='background:#f00'>" + line + "</p>").join(""));
   }).listen(process.env.PORT, "127.0.0.1");`;
@@ -68,8 +70,9 @@ async function redPixelsIn(jpeg: Buffer) {
 test("nothing that a sweep of somebody's data writes or prints holds a person's row or a secret", async () => {
   const project = sweepable({
     "gauntlet.config.ts": `export default { targets: { local: {
-      app: { command: "node server.mjs" }, database: { dump: "dump.sql" }, settle: { lateWriteMs: 50 } } } };`,
+      app: { command: "node --env-file=.env server.mjs" }, database: { dump: "dump.sql" }, settle: { lateWriteMs: 50 } } } };`,
     "dump.sql": DUMP,
+    ".env": `SIGNING_SECRET=${FROM_FILE}`,
     "server.mjs": SERVER,
     "stations/accounts.ts": STATION,
     "journeys/visit.ts": journeyOf(
