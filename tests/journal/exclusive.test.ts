@@ -17,6 +17,8 @@ const SCHEMA = `
   create table users (id serial primary key, email text unique);
   create table posts (id serial primary key, author int references users on delete cascade, body text);
   create table tags (name text, shown boolean);
+  create table goods (id int primary key, name text, stock int);
+  insert into goods values (1, 'cup', 40);
   insert into users (email) values ('old@example.com');
   insert into posts (author, body) values (1, 'first'), (1, 'second'), (1, 'third')`;
 const ACTOR = { name: "Ada Lane", email: "ada.lane@example.com", username: "ada", password: "" };
@@ -100,6 +102,20 @@ describe("after a kill", () => {
     const expected = (await rows()).filter((row) => !gone.includes(row)).sort();
     expect(named(await recover())).toEqual(kept);
     expect([(await rows()).sort(), await db.lines("table tags")]).toEqual([expected, []]);
+  });
+
+  test.each([
+    ["another column", "update goods set name = 'mug'", "mug 40", undefined],
+    ["the same number", "update goods set stock = stock + 10", "cup 47", "The run moved stock by -3"],
+  ])("stock that the run took from a row in which others then changed %s", async (_, work, row, reason) => {
+    const { db, app, team, kill, recover } = await startRun();
+    await app("update goods set stock = stock - 1");
+    await app("update goods set stock = stock - 2");
+    await kill();
+    await team(work);
+    const { left } = await recover();
+    expect(await db.lines("select name, stock from goods")).toEqual([row]);
+    expect(left.map(({ reason }) => reason.split(",")[0])).toEqual(reason ? [reason] : []);
   });
 
   test.each([

@@ -15,8 +15,8 @@ export interface OwnChange {
   /** The row as the run found it, and as the run left it. Null where there was none. */
   found: RowImage | null;
   left: RowImage | null;
-  /** Somebody else wrote to the row between two writes of the run's. */
-  interleaved: boolean;
+  /** Every such image. There are more where somebody else wrote to the row between two writes of the run's. */
+  all: { found: RowImage[]; left: RowImage[] };
 }
 
 export interface OwnRows {
@@ -93,12 +93,9 @@ function summarise(table: Relation, first: Relation, images: NetImage[]): OwnRow
   );
   const groups = hasKey ? [...groupBy(sides, ({ row }) => valuesOf(row, key)).values()] : sides.map((side) => [side]);
   const changes = groups.map((group) => {
-    const [left, found] = [group.filter(({ isLeft }) => isLeft), group.filter(({ isLeft }) => !isLeft)];
-    return {
-      found: found[0]?.row ?? null,
-      left: left[0]?.row ?? null,
-      interleaved: left.length > 1 || found.length > 1,
-    };
+    const left = group.flatMap(({ row, isLeft }) => (isLeft ? [row] : []));
+    const found = group.flatMap(({ row, isLeft }) => (isLeft ? [] : [row]));
+    return { found: found[0] ?? null, left: left[0] ?? null, all: { found, left } };
   });
   return { table, columns, key, hasKey, changes };
 }

@@ -12,6 +12,7 @@ import { listReferences, type Reference } from "../journal/shapes.ts";
 import type { Relation, Table } from "../journal/tables.ts";
 import { type Queryable, tentatively } from "../journal/transaction.ts";
 import type { Watcher } from "../journal/watcher.ts";
+import { takeAmountsBack } from "./amounts-around.ts";
 import { type OwnRows, valuesOf } from "./own-rows.ts";
 
 /** One row's way back, in the table's present columns. */
@@ -39,15 +40,19 @@ export async function planRows(
   const later = Object.keys(filled);
 
   let isOneMissing = false;
-  const undos = (changes ?? []).flatMap(({ found, left, interleaved }): RowUndo[] => {
+  const undos = (changes ?? []).flatMap(({ found, left, all }): RowUndo[] => {
     const present = ((hasKey || left) && live.get(valuesOf(left ?? found ?? {}, key))?.pop()) || null;
     const isAs = (row: RowImage | null): boolean =>
       row && present ? valuesOf(row, columns) === valuesOf(present, columns) : row === present;
     const undo = { table, present, wanted: found && { ...filled, ...present, ...found } };
     if (left && !present) isOneMissing = true;
-    if (isAs(found) || (left && !present)) return [];
+    if ((isAs(found) && all.found.length <= 1) || (left && !present)) return [];
     const hasLaterValues = !found && later.some((name) => present?.[name] !== filled[name]);
-    return [interleaved || !isAs(left) || hasLaterValues ? { ...undo, keptBecause: CHANGED } : undo];
+    const isInterleaved = all.left.length > 1 || all.found.length > 1;
+    if (!isInterleaved && isAs(left) && !hasLaterValues) return [undo];
+    const wasOnlyEdited = hasKey && present && all.found.length === all.left.length;
+    const amounts = wasOnlyEdited ? takeAmountsBack(table, all, present) : undefined;
+    return [{ ...undo, ...(amounts ?? { keptBecause: CHANGED }) }];
   });
   // Without a key, a row that is missing may be the later form of any row that the run took away.
   if (!hasKey && isOneMissing) for (const undo of undos) if (undo.wanted) undo.keptBecause = CHANGED;
