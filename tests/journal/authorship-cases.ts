@@ -13,6 +13,7 @@ const TOKEN = "k3J9xQ2mV7pL4wZ8nB5t";
 const KEPT_ACTOR = "users id=100";
 const fan = (words = "", user = 100) => `insert into fans (user_id, words, stars) values (${user}, '${words}', 5)`;
 const letter = (from: number, to: number) => `insert into letters values (1, ${from}, ${to}, 'well done')`;
+const REDIRECT = { status: 303, location: "/home" };
 const JOIN = "insert into members (team_id, user_id, role) values (1, 100, 'admin')";
 
 /** What a stranger writes during a request of the actor's that writes nothing, and the row that must stay for it. */
@@ -30,6 +31,22 @@ const STRANGERS: [why: string, deed: string | string[], http: Http, row?: string
     fan("well *done*"),
     { path: "/preview", body: { words: "well *done*", stars: 5 }, json: { html: "<p>well <em>done</em></p>" } },
   ],
+  [
+    "a preview at the form's own address",
+    fan("well done"),
+    { path: "/fans", body: { words: "well done" }, json: "well d…" },
+  ],
+  [
+    "a search that finds nothing",
+    fan("well done"),
+    { path: "/find", body: { words: "well done" }, json: { results: [] } },
+  ],
+  [
+    "a search that redirects",
+    fan("well done"),
+    { path: "/find", body: { words: "well done" }, status: 303, location: "/found?q=well+done" },
+  ],
+  ["a spelling check", fan("well done"), { path: "/spell", body: { words: "well done" }, json: { ok: true } }],
   [
     "the same words from somebody else",
     letter(1, 100),
@@ -85,12 +102,16 @@ const ACTORS: [why: string, deed: string, http: Http][] = [
   ["its key and its one value", fan(), { path: "/cheer", body: { stars: 5 }, json: { fanId: 1 } }],
   ["its table and its one value", fan("one"), { path: "/fans", body: { words: "one", csrf_token: TOKEN } }],
   ["all its values, over two tables", buy(100, 100, 2), { path: "/buy", body: { product: 1, quantity: 2 } }],
-  ["the actor's wording", fan("well done"), { path: "/rpc", body: { words: "well done", draft: false } }],
+  [
+    "its wording and a redirect",
+    fan("well done"),
+    { path: "/rpc", body: { words: "well done", draft: false }, ...REDIRECT },
+  ],
   ["its wording and its table", fan("well done"), { path: "/users/100/fans", body: { text: "well done" } }],
   [
-    "its wording, shown back by its table",
+    "its wording, its table and a word of success",
     fan("well done"),
-    { path: "/fans", body: { a: "well done" }, json: "well done" },
+    { path: "/fans", body: { a: "well done" }, json: { ok: true } },
   ],
   [
     "its wording, shown back with its key",
@@ -100,7 +121,7 @@ const ACTORS: [why: string, deed: string, http: Http][] = [
   [
     "its wording and the reader whom it names",
     letter(100, 1),
-    { path: "/send", body: { words: "well done", reader: 1 } },
+    { path: "/send", body: { words: "well done", reader: 1 }, ...REDIRECT },
   ],
   ["its wording and a 201", fan("well done"), { path: "/rpc", body: { text: "well done" }, status: 201 }],
   ["a signed cookie", fan(TOKEN), { path: "/login", cookie: `sid=s%3A${TOKEN}.c2lnbmVk; HttpOnly` }],

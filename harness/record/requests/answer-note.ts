@@ -12,7 +12,7 @@ import { fieldsOf } from "./fields.ts";
 const MAX_WRAPPERS = 3;
 const MAX_VALUES = 50;
 const MIN_SECRET_LENGTH = 16;
-const WORD = /[\p{L}\p{N}]+/gu;
+const ALL_WENT_WELL = /^"?(ok|true|success|saved|done|)(\\n)?"?$/i;
 const BARE_KEY = /^"?([\w-]+)"?\s*$/;
 
 export function answerNoteOf(exchange: Exchange): AnswerNote {
@@ -23,18 +23,23 @@ export function answerNoteOf(exchange: Exchange): AnswerNote {
   return {
     refused: event.status !== null && wasRefused(exchange),
     created: event.status === 201,
-    echoes: isWrite && event.status === 200 && showsWordsBack(exchange),
+    acknowledgement: isWrite && event.status !== null ? acknowledgementOf(exchange, json) : undefined,
     keys: keys.slice(0, MAX_VALUES),
     secrets: secretsIn(exchange, json).slice(0, MAX_VALUES).flatMap(storedForms),
   };
 }
 
-/** Word by word, since a preview escapes its text and marks it up. */
-function showsWordsBack({ request, answer }: Exchange): boolean {
-  return fieldsOf(request)
-    .slice(0, MAX_VALUES)
-    .map(({ value }) => (value.match(WORD) ?? []).slice(0, MAX_VALUES))
-    .some((words) => words.length > 1 && words.every((word) => answer.includes(word)));
+/** A search that redirects has its words in the address. */
+function acknowledgementOf({ request, answer, location }: Exchange, json: unknown): AnswerNote["acknowledgement"] {
+  if (location === undefined) {
+    const said =
+      isObject(json) && !Array.isArray(json) && answer.trim().startsWith("{") ? Object.values(json) : [answer];
+    return said.every((value) => ALL_WENT_WELL.test(JSON.stringify(value))) ? "bare" : undefined;
+  }
+  const query = [...new URLSearchParams(location.split("?")[1]).values()];
+  return fieldsOf(request).some(({ place, value }) => place === "body" && query.includes(value))
+    ? undefined
+    : "redirect";
 }
 
 /** `/orders/7/thanks` may name order 7. */

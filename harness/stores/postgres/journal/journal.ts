@@ -61,8 +61,8 @@ export interface AnswerNote {
   refused?: boolean;
   /** Its status was 201. */
   created?: boolean;
-  /** Its status was 200 and it showed the request's words back, as a preview or a search does. */
-  echoes?: boolean;
+  /** It had nothing to show, as a search or a preview would have: it only led on to a page, or said that all went well. */
+  acknowledgement?: "redirect" | "bare" | undefined;
   /** What it is about or leads to, each as a `keyedValue`. */
   keys?: string[];
   /** The secrets that it handed over, in each form in which an app may store them. */

@@ -33,23 +33,22 @@ function match(state: TransactionState, { id, carried }: RequestSpan): Match {
   );
   const keyed = inserts.filter((write) => among(carried.keys, () => keysOf(write)).filter(isOnlyFit).length > 0);
 
-  const isAddressed = (write: Write): boolean => nounsOf(write).some((noun) => carried.noun === fingerprint(noun));
+  const isAddressed = (write: Write): boolean => endsInTableOf(write, carried);
   if (secrets.length > 0 || keyed.some((write) => carried.created || isAddressed(write))) return "named";
 
-  // A search or a preview sends words too, and stores none. So something else must show that these were to be stored here.
+  const { terms = [] } = carried;
+  const held = writes.flatMap((write) => termsOf(state, write)).filter(({ print }) => terms.includes(print));
   const isConfirmed = carried.created || keyed.length > 0;
-  if (!isConfirmed && carried.echoes && !inserts.some(isAddressed)) return null;
+  if (!isConfirmed && mayStoreNothing(state, carried, held)) return null;
   if (!isConfirmed && inserts.some((write) => mayBeAnothersWords(state, write, ownWords, carried))) return null;
+
   const isMeant = (): boolean =>
     ownWords.length > 1 ||
     inserts.some(isAddressed) ||
     writes.some((write) => holdsUnderItsName(write, ownWords, carried));
   if (ownWords.length > 0 && (isConfirmed || isMeant()) && !missesPerson(state, writes, carried)) return "named";
 
-  const { terms = [] } = carried;
-  if (terms.length === 0) return null;
-  const held = writes.flatMap((write) => termsOf(state, write)).filter(({ print }) => terms.includes(print));
-  if (!terms.every((term) => held.some(({ print }) => print === term))) return null;
+  if (terms.length === 0 || !terms.every((term) => held.some(({ print }) => print === term))) return null;
   // Anybody's row about the same thing has the same references, so together they are one sign.
   const signs = new Set(held.flatMap(({ sign }) => sign ?? []));
   if (keyed.length > 0) signs.add("key");
@@ -57,6 +56,18 @@ function match(state: TransactionState, { id, carried }: RequestSpan): Match {
   // If the request says whom the row is for, anybody can send the same one, and only its answer tells them apart.
   if (keyed.length === 0 && held.some(({ pointsAtPerson }) => pointsAtPerson)) return null;
   return signs.size >= 2 && isOnlyFit(`terms ${actors}`) ? "asked" : null;
+}
+
+function endsInTableOf(write: Write, { noun }: Carried): boolean {
+  return nounsOf(write).some((one) => noun === fingerprint(one));
+}
+
+/** A search or a preview sends words too, and a stranger may store the same ones meanwhile. */
+function mayStoreNothing(state: TransactionState, carried: Carried, held: Term[]): boolean {
+  if (carried.acknowledgement === "redirect" || state.writes.every((write) => state.isOwn(write))) return false;
+  if (carried.acknowledgement === "bare" && state.inserts().some((write) => endsInTableOf(write, carried)))
+    return false;
+  return !held.some(({ sign }) => sign === "reference");
 }
 
 function holdsUnderItsName(write: Write, phrases: string[], { values }: Carried): boolean {
