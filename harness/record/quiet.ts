@@ -15,7 +15,7 @@ import type { Traffic } from "./http/traffic.ts";
 import type { Observers } from "./observers.ts";
 import { PollWatch } from "./poll-watch.ts";
 import type { EventStream } from "./recording.ts";
-import { Settler } from "./settler.ts";
+import { Settler, type Shortcut } from "./settler.ts";
 import type { WorkerWatch } from "./worker-watch.ts";
 
 const DEFAULT_TIMEOUT_MS = 15_000;
@@ -84,10 +84,11 @@ export class Quiet {
   }
 
   /** Waits until the machinery has been quiet for `quietMs`. Says what was still going on if it never was. */
-  async settle(quietMs: number, timeoutMs: number = this.timeoutMs): Promise<string | undefined> {
+  async settle(quietMs: number, timeoutMs: number = this.timeoutMs, shortcut?: Shortcut): Promise<string | undefined> {
     const { sandbox, timesheet } = this.#options;
-    const neededMs = sandbox.ownsApp ? quietMs : Math.max(quietMs, UNSEEN_QUIET_MS);
-    const stuck = await timesheet.during("waits", () => this.#settler.settle(neededMs, timeoutMs));
+    const needed = (ms: number): number => (sandbox.ownsApp ? ms : Math.max(ms, UNSEEN_QUIET_MS));
+    const sooner = shortcut && { ...shortcut, afterMs: needed(shortcut.afterMs) };
+    const stuck = await timesheet.during("waits", () => this.#settler.settle(needed(quietMs), timeoutMs, sooner));
     if (stuck) this.#isStuck = true;
     return stuck;
   }

@@ -22,6 +22,12 @@ export interface SettlerOptions {
   signal: AbortSignal;
 }
 
+/** Evidence that ends a wait for a long silence. It is asked for once in every short one. */
+export interface Shortcut {
+  afterMs: number;
+  isDone(): Promise<boolean>;
+}
+
 export class Settler {
   readonly #options: SettlerOptions;
   readonly #longPolls = new Set<string>();
@@ -59,11 +65,18 @@ export class Settler {
   }
 
   /** Resolves with nothing once it is quiet, or with what was still going on when the time ran out. */
-  async settle(quietMs: number, timeoutMs: number): Promise<string | undefined> {
+  async settle(quietMs: number, timeoutMs: number, shortcut?: Shortcut): Promise<string | undefined> {
     this.#beats.clear();
     this.#lastActivityAt = now();
     this.#waiting = true;
-    const isQuiet = (): boolean => this.#busyWith() === undefined && now() - this.#lastActivityAt >= quietMs;
+    const isQuietFor = (ms: number): boolean => this.#busyWith() === undefined && now() - this.#lastActivityAt >= ms;
+    let askedAbout: number | undefined;
+    const isQuiet = async (): Promise<boolean> => {
+      if (isQuietFor(quietMs)) return true;
+      if (!shortcut || askedAbout === this.#lastActivityAt || !isQuietFor(shortcut.afterMs)) return false;
+      askedAbout = this.#lastActivityAt;
+      return (await shortcut.isDone()) && isQuietFor(shortcut.afterMs);
+    };
     try {
       if (await poll(isQuiet, { timeoutMs: timeoutMs + quietMs, everyMs: 2, signal: this.#options.signal }))
         return undefined;

@@ -1,6 +1,7 @@
 /** What the trials that inject a fault share: the case around the fault, and the user's retry after it. */
 
 import { exchangesOf } from "../journey/journey-run.ts";
+import { now } from "../model/clock.ts";
 import { commitsTo } from "../record/attribution/jobs.ts";
 import type { Exchange } from "../record/http/exchange.ts";
 import { fieldsOf } from "../record/requests/fields.ts";
@@ -51,6 +52,7 @@ function faultCase(subject: Subject, fault: Fault, isRetried: boolean): FaultCas
       const ready = await player.ready(raw);
       await fault.arm();
       const stopHurrying = player.rig.sandbox.redis?.jobs.hurryRetries();
+      const sentAt = now();
       let answer: Exchange;
       try {
         const byWorker = watchWorkers(player);
@@ -64,7 +66,11 @@ function faultCase(subject: Subject, fault: Fault, isRetried: boolean): FaultCas
         stopHurrying?.();
         await fault.disarm();
       }
-      if (strike && player.hasJobs) await awaitRetries(player, subject, strike);
+      if (player.hasJobs) {
+        const settled = (await player.transactions()).length;
+        if (strike) await awaitRetries(player, subject, strike, strike === "request" ? now() - sentAt : 0);
+        if (strike !== "job" && (await player.transactions()).length === settled) player.takeAsWorkedOff();
+      }
       return isRetried ? [answer, await player.sendAndWait(await player.ready(raw))] : [answer];
     },
     ...fault.extras,
@@ -81,7 +87,7 @@ function watchWorkers({ rig }: Replayer): { hasFailed(): boolean; stop(): void }
 }
 
 /** A job that failed may be tried again, and what counts is where that ends. One that did not fail only has to finish. */
-async function awaitRetries(player: Replayer, { once }: Subject, strike: Strike): Promise<void> {
+async function awaitRetries(player: Replayer, { once }: Subject, strike: Strike, waitedMs: number): Promise<void> {
   const { rig, comparer, pace } = player;
   const ofJobsAlone = pace.workload.late.flat().filter((table) => commitsTo(table, pace.workload.prompt) === 0);
   const isOver = async (): Promise<boolean> => {
@@ -95,7 +101,7 @@ async function awaitRetries(player: Replayer, { once }: Subject, strike: Strike)
       (strike === "request" && areJobsDone)
     );
   };
-  await rig.quiet.awaitJob(isOver, pace.tailMs);
+  await rig.quiet.awaitJob(isOver, pace.tailMs - Math.min(waitedMs, pace.tailMs));
 }
 
 /** A search term is typed too. What the app is meant to keep comes back in the answer to a request that did not carry it. */

@@ -10,7 +10,7 @@ import type { SavedState } from "../journey/rig/app-state.ts";
 import type { Rig } from "../journey/rig/rig.ts";
 import type { HistoryEvent } from "../model/events.ts";
 import { isWrite } from "../model/route.ts";
-import { type Commits, commitsTo, jobsAreDone, tellingTables } from "../record/attribution/jobs.ts";
+import { type Commits, commitsTo, type Workload } from "../record/attribution/jobs.ts";
 import type { Exchange, RawRequest } from "../record/http/exchange.ts";
 import { skipIds } from "../stores/postgres/faults/nudge.ts";
 import type { Commit, Position } from "../stores/postgres/journal/journal.ts";
@@ -18,7 +18,8 @@ import { EffectComparer } from "./effects/comparer.ts";
 import { type Effect, providerActs, providerTable } from "./effects/effect.ts";
 import { keepTypedTimesInView } from "./effects/typed-times.ts";
 import { isLimited, type Probe, RateLimit } from "./rate-limit.ts";
-import { JOB_QUIET_MS, type Pace, paceOfBoth, quietMsAfter } from "./requests/pace.ts";
+import { JobWait } from "./requests/job-wait.ts";
+import { type Pace, paceOfBoth } from "./requests/pace.ts";
 import { ROWS_PER_TRIAL, type WriteRequest } from "./requests/write-request.ts";
 
 const MIN_ANSWER_WAIT_MS = 5_000;
@@ -94,9 +95,8 @@ export class Replayer {
   /** The one that its variants came from. */
   readonly #original: Replayer;
   readonly #serials: Serial[] = [];
+  readonly #jobs: JobWait;
   #start: { from: Position; calls: number } | undefined;
-  /** All the jobs that are due have been seen to commit, so their long silences need not be sat out. */
-  #isWorkedOff = false;
   #hasSent = false;
   #hasWritten = false;
 
@@ -115,6 +115,12 @@ export class Replayer {
     this.renewed = parent?.renewed ?? new Map();
     this.rateLimit = RateLimit.of(this.rig);
     this.#original = parent ? parent.#original : this;
+    this.#jobs = new JobWait({
+      rig: this.rig,
+      pace: () => this.pace,
+      workloadsAt: (route) => this.#workloadsAt(route),
+      commits: () => this.#commits(),
+    });
   }
 
   /** The same request from another state. What it learns, and the checks that it sets aside, stay with it. */
@@ -172,12 +178,14 @@ export class Replayer {
     this.#start = { from: await rig.sandbox.journal.position(), calls: rig.postbox.outbound.calls().length };
     this.#hasSent = false;
     const recording = rig.events.startRecording();
+    this.#jobs.events = recording.events;
     try {
       const answers = await play(this);
       await this.settle();
       return { ...(await this.look()), answers, events: recording.events };
     } finally {
       recording.stop();
+      this.#jobs.events = [];
     }
   }
 
@@ -208,17 +216,18 @@ export class Replayer {
     const { renewal } = this.options;
     if (!renewal) return request;
     const start = this.#start;
-    const isFirst = start && !this.#hasWritten && (await this.transactions()).length === 0;
+    const isFirstPage =
+      start && renewal.of === "form token" && !this.#hasWritten && (await this.transactions()).length === 0;
     const renewed = await renewal.apply(request, this);
     // What the app writes as it serves the page with the token, such as "seen", is none of the request's work.
-    if (isFirst && renewal.of === "form token") start.from = await this.rig.sandbox.journal.position();
+    if (isFirstPage) start.from = await this.rig.sandbox.journal.position();
     return renewed;
   }
 
   async send(given: RawRequest): Promise<Exchange> {
     // A session that was renamed is gone under its old name, for reads too.
     const request = this.options.renewal?.of === "session" ? await this.ready(given) : given;
-    this.#isWorkedOff = false;
+    this.#jobs.isWorkedOff = false;
     this.#hasWritten ||= isWrite(request.method);
     const giveUp = new AbortController();
     const timer = setTimeout(() => giveUp.abort(), this.answerWaitMs);
@@ -257,25 +266,26 @@ export class Replayer {
 
   /** Waits until the request's jobs have written what they usually do, or `isMoot`. */
   async awaitJobs(isMoot: () => boolean | Promise<boolean> = () => false): Promise<void> {
-    const { rig, pace } = this;
-    if (this.options.isPatient) {
-      await rig.quiet.drain();
-      this.#isWorkedOff = true;
-      return;
-    }
-    if (pace.workload.late.length === 0) return;
-    const isOver = async (): Promise<boolean> => {
-      const commits = await this.#commits();
-      const [areDone, moot] = [jobsAreDone(pace.workload, commits), await isMoot()];
-      const areCounted = tellingTables(pace.workload).length > 0 && pace.strays.length === 0;
-      this.#isWorkedOff = areDone && areCounted && (!moot || commits.length === 0);
-      return areDone || moot || !rig.sandbox.appIsRunning();
-    };
-    await rig.quiet.awaitJob(isOver, pace.tailMs);
+    if (!this.options.isPatient) return this.#jobs.awaitDue(isMoot);
+    await this.rig.quiet.drain();
+    this.takeAsWorkedOff();
   }
 
   settle(): Promise<unknown> {
-    return this.rig.quiet.settle(this.#isWorkedOff ? JOB_QUIET_MS : quietMsAfter([this.pace]), this.answerWaitMs);
+    return this.#jobs.settle(this.answerWaitMs);
+  }
+
+  /** For a play that has sat out the jobs' silence itself, and has seen nothing happen since. */
+  takeAsWorkedOff(): void {
+    this.#jobs.isWorkedOff = true;
+  }
+
+  /** The journey's record of a request is no measure of its jobs where they were entangled with another's. */
+  #workloadsAt(route: string): Workload[] {
+    const { request, beside } = this.options;
+    const own = request.exchange.event.route === route ? [this.#original.pace.workload] : [];
+    if (beside?.exchange.event.route !== route) return own;
+    return beside.isEntangled ? [] : [...own, beside.workload];
   }
 
   async #commits(): Promise<Commits> {

@@ -57,6 +57,9 @@ export interface Tried {
 
 type Doubtful = Exclude<ControlResult, { status: "passed" }>;
 
+/** Ends a trial between two of its cases. */
+class OutOfTime extends Error {}
+
 export class TrialRunner {
   readonly tried: Tried[] = [];
   readonly gaps: Gap[] = [];
@@ -164,7 +167,11 @@ export class TrialRunner {
       second ??= await bringSecondActor(replayer);
       return second;
     };
-    tried.subject = { request, replayer, once, journey, isThorough, recipe, reports, secondActor };
+    const asTried = (other: WriteRequest): WriteRequest => {
+      const known = this.tried.find((one) => one.request.exchange === other.exchange)?.subject;
+      return known ? { ...known.request, workload: known.replayer.pace.workload } : other;
+    };
+    tried.subject = { request, replayer, once, journey, isThorough, recipe, reports, secondActor, asTried };
     for (const { check } of setAside) {
       const why = "It does not hold after the rewound request alone, so it cannot judge them.";
       this.gaps.push({ what: `"${check.name}" in the trials of "${request.step.title}"`, why });
@@ -186,6 +193,7 @@ export class TrialRunner {
       try {
         await trial.play(subject, run);
       } catch (error) {
+        if (error instanceof OutOfTime) continue;
         // The database may not take a lock or a fault: for want of rights, say.
         if (!(error instanceof pg.DatabaseError)) throw error;
         run.untried(name, "not-set-up", error.message);
@@ -202,7 +210,9 @@ export class TrialRunner {
     const unverified = (what: string, reason: TrialReason, detail?: string): Report => {
       return { kind: trial.kind, what, verdict: "unverified", reason, outcome: sayReason(reason, detail) };
     };
+    let cases = 0;
     const run = async (played: TrialCase): Promise<Report> => {
+      if (cases++ > 0 && !this.#hasTimeFor(tried, `The rest of the ${trial.name} trial`)) throw new OutOfTime();
       const report = await runCase({ subject, trial, played, note });
       if (!played.isMoot?.()) note(report);
       return report;

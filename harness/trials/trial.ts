@@ -67,6 +67,8 @@ export interface Subject {
   readonly recipe?: TrialRecipe;
   /** What this request's trials have come to so far. */
   readonly reports: readonly Report[];
+  /** Another request of the journey as its control has found it, if it has had one. */
+  asTried(other: WriteRequest): WriteRequest;
   /** Somebody else who is about to send the same request, or why there is nobody. */
   secondActor(): Promise<SecondActor | string>;
 }

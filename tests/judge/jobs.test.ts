@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { asSeen, jobsAreDone } from "../../harness/record/attribution/jobs.ts";
+import { allJobsRan, asSeen, jobsAreDone } from "../../harness/record/attribution/jobs.ts";
 
 const workload = { prompt: [["orders", "outbox"]], late: [["outbox"], ["outbox", "letters"]] };
 
@@ -25,4 +25,13 @@ test("late writes that the control did not make are not waited for again", () =>
   const seen = [["orders", "outbox"], ["outbox"]];
   expect(asSeen(workload, seen)).toEqual({ prompt: workload.prompt, late: [["outbox"]] });
   expect(asSeen(workload, [...workload.prompt, ...workload.late])).toEqual(workload);
+});
+
+test("two requests' jobs have all run only when the table that they share has had every write of both", () => {
+  const other = { prompt: [["letters"]], late: [] };
+  const all = [...workload.prompt, ...other.prompt, ...workload.late];
+  expect(allJobsRan([workload, other], all)).toBe(true);
+  expect(allJobsRan([workload, other], [...all.slice(0, -1), ["outbox"]])).toBe(false);
+  expect(allJobsRan([workload, workload], all)).toBe(false);
+  expect(allJobsRan([other], [])).toBe(true);
 });

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Settler } from "../../harness/record/settler.ts";
 
 /** Settles while four alike statements come together, again and again. They come as it looks, so no stall can hide them. */
@@ -20,4 +20,15 @@ test("a worker whose slots all poll at once does not keep the machinery busy", a
 
 test("one whose slots keep finding work does", async () => {
   expect(await settleBeside({ command: "UPDATE", rows: 1 }, 500)).toBe("a steady stream of new work");
+});
+
+test("evidence ends the wait for a long silence, and without any the silence is sat out", async () => {
+  const settler = new Settler({ requests: () => [], work: () => [], signal: AbortSignal.timeout(20_000) });
+  expect(await settler.settle(60_000, 0, { afterMs: 5, isDone: async () => true })).toBeUndefined();
+
+  const isDone = vi.fn(async () => false);
+  const startedAt = performance.now();
+  await settler.settle(300, 20_000, { afterMs: 5, isDone });
+  expect(performance.now() - startedAt).toBeGreaterThan(290);
+  expect(isDone.mock.calls.length).toBeLessThan(2);
 });

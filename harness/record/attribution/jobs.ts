@@ -22,6 +22,12 @@ export function jobsAreDone({ prompt, late }: Workload, seen: Commits): boolean 
   return late.flat().every((table) => commitsTo(table, seen) >= requests * commitsTo(table, usual));
 }
 
+/** Each of these requests has had every write that its jobs usually make. A table is counted whoever wrote it. */
+export function allJobsRan(sent: Workload[], seen: Commits): boolean {
+  const usual = sent.flatMap(({ prompt, late }) => [...prompt, ...late]);
+  return sent.flatMap(({ late }) => late.flat()).every((table) => commitsTo(table, seen) >= commitsTo(table, usual));
+}
+
 /** The tables that only the request writes. They tell how many requests went through, and so how many jobs are due. */
 export function tellingTables({ prompt, late }: Workload): string[] {
   return prompt.flat().filter((table) => commitsTo(table, late) === 0);

@@ -54,9 +54,10 @@ export const pair: Trial<RaceCase> = {
 
 /** Just before the later request, or else just before the earlier one. Both are sent as the actor was signed in then. */
 async function whereBothAreAccepted(
-  { request, replayer }: Subject,
+  { request, replayer, asTried }: Subject,
   partner: Partner,
 ): Promise<Pick<Pair, "replayer" | "requests"> | undefined> {
+  const beside = asTried(partner.request);
   const sends = exchangesOf(replayer.options.journeyRun, request.exchange);
   const sessionAt = ({ exchange }: WriteRequest): Session => {
     const before = sends.filter(({ event }) => event.at < exchange.event.at);
@@ -71,13 +72,13 @@ async function whereBothAreAccepted(
   const meetings = [{ from: request.before, own, other }];
   if (partner.raw === partner.request.exchange.request)
     meetings.push({
-      from: partner.request.before,
+      from: beside.before,
       own: isOnePerson ? asSession(own, late, early) : own,
       other: partner.raw,
     });
 
   for (const { from, own, other } of meetings) {
-    const both = replayer.variant({ from, beside: partner.request });
+    const both = replayer.variant({ from, beside });
     const unsure = from === request.before ? other : own;
     if (!both.comparer.areAlike([], (await both.serial([unsure])).effect))
       return { replayer: both, requests: [own, other] };

@@ -1,6 +1,6 @@
 /**
  * Seed data has plenty of everything, so a journey never meets the edge. Here a stock, a balance or a limit is left one
- * short of what the request takes, or a voucher is made worth more than what it is taken from.
+ * short of what the request takes, or a gift card is made worth more than what it is taken from.
  */
 import { isDeepStrictEqual } from "node:util";
 import type { TableShape } from "../../model/tables.ts";
@@ -47,9 +47,10 @@ function suppliesOf(subject: Subject): Supply[] {
   const moves = movesIn(subject.once.effect, subject.replayer.comparer).filter(
     ({ key }) => Object.keys(key).length > 0,
   );
+  const cells = cellsOf(subject.once.effect);
   const supplies = moves.flatMap((move): Supply[] => {
     if (move.by < 0) return move.to >= 0 ? [{ move }] : [];
-    const limit = limitOf(subject, move);
+    const limit = limitOf(subject, move, cells);
     return limit >= move.to ? [{ move, limit, seemsBounded: !addsUpItsRows(subject) }] : [];
   });
   // One line of an order stands for the others.
@@ -65,14 +66,15 @@ function addsUpItsRows({ once }: Subject): boolean {
 }
 
 /** The value of the column that a learned rule keeps this one within. Not a number where there is none. */
-function limitOf({ once, replayer: { checks, comparer } }: Subject, move: Move): number {
+function limitOf({ replayer: { checks, comparer } }: Subject, move: Move, cells: Cell[]): number {
   const readings = checks.flatMap(({ check }) => (check.kind === "learned" ? check.cases[0].reading : []));
   const rule = readings.find(
     ({ kind, reads, partsTable }) => kind === "limit" && !partsTable && reads[0] === placeOf(move),
   );
+  if (!rule) return Number.NaN;
   const isInRow = ({ table, row }: Cell): boolean =>
     isDeepStrictEqual(comparer.keyOf(table, row.after ?? {}), move.key);
-  return Number(cellsOf(once.effect).find((cell) => placeOf(cell) === rule?.reads[1] && isInRow(cell))?.after);
+  return Number(cells.find((cell) => placeOf(cell) === rule.reads[1] && isInRow(cell))?.after);
 }
 
 async function leaveTooLittle(subject: Subject, run: CaseRunner<ShortfallCase>, supply: Supply): Promise<void> {

@@ -15,7 +15,7 @@ export function quietMsAfter(paces: Pick<Pace, "tailMs" | "silenceMs">[]): numbe
   return Math.max(QUIET_MS, ...waits);
 }
 
-/** The jobs of two different requests cannot be counted apart, so their silences are sat out. */
+/** The jobs of two different requests cannot be counted as one request's, so it has no workload. */
 export function paceOfBoth(one: Pace, other: Pick<Pace, "tailMs" | "silenceMs">): Pace {
   const [tailMs, silenceMs] = [Math.max(one.tailMs, other.tailMs), Math.max(one.silenceMs, other.silenceMs)];
   return { workload: { prompt: [], late: [] }, tailMs, silenceMs, strays: one.strays };
