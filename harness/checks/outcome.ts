@@ -20,6 +20,8 @@ export interface CheckOutcome {
   reason?: string;
   /** Set when it is unverified because it threw, and not for want of rows. Holds the SQLSTATE, if there is one. */
   threw?: { code: string | null };
+  /** Set when it is unverified although some rows did not keep to it. */
+  hasSlipped?: boolean;
   rows: number;
   wrong: number;
   /** The counts in words: `3 of 40 rows differ in total_cents; 1 is missing`. */

@@ -4,6 +4,7 @@
  */
 import { split } from "change-case";
 import pluralize from "pluralize";
+import type { RowChange } from "./tables.ts";
 
 export const DEFAULT_HINTS = {
   /** Tables that are swept first. */
@@ -83,6 +84,12 @@ export class NameHints {
     // An amount such as `refunded_total` may be of a part only.
     if (!value || ["f", "false"].includes(value) || (value !== "1" && /^-?\d{1,8}(\.\d+)?$/.test(value))) return false;
     return (/^[\p{L}_-]+$/u.test(value) && this.suggests("undoing", value)) || this.suggests("undoing", column);
+  }
+
+  /** The columns that an update has set to say so. */
+  undoneIn({ before, after }: RowChange): string[] {
+    if (!before || !after) return [];
+    return Object.keys(after).filter((name) => before[name] !== after[name] && this.saysUndone(name, after[name]));
   }
 
   wordsFor(hint: Hint): string[] {

@@ -114,6 +114,8 @@ export type TrialReason =
   | "offer-unknown"
   | "last-write-wins"
   | "no-floor"
+  | "job-ran-anyway"
+  | "limit-each-time"
   | "unchecked"
   | "values-unclear"
   | "not-set-up";

@@ -35,6 +35,8 @@ const SENTENCES: Partial<Record<TrialReason, string>> = {
   "neighbour-untouched": "It left the other's rows as they were.",
   "job-heeded": "The job did nothing that the step should have stopped.",
   "no-floor": "It went below zero, and nothing shows that the app means to stop there.",
+  "job-ran-anyway": "The job did as it does without the step, and nothing shows that the step should have stopped it.",
+  "limit-each-time": "By its name, the limit holds for each request by itself.",
   "newest-kept": "The newer delivery stood.",
   "offer-unknown": "The app took it, and its pages do not show whether it is offered.",
   "second-effect": "It had a second effect. Mark the step `once` if that is wrong.",

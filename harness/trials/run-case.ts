@@ -146,8 +146,11 @@ async function judge<Case extends TrialCase>(run: Run<Case>, replayer: Replayer,
   const outcomes = await replayer.options.journeyRun.inspector.run(
     checksBeside(await serialsOf(run, replayer), replayer),
   );
-  const verdicts = [...outcomes.values()].map(({ verdict }) => verdict);
-  const own = await judgeRows(run, replayer, attempt, verdicts.includes("held") && !verdicts.includes("broken"));
+  const all = [...outcomes.values()];
+  const checksHeld =
+    all.some(({ verdict }) => verdict === "held") &&
+    !all.some(({ verdict, hasSlipped }) => verdict === "broken" || hasSlipped);
+  const own = await judgeRows(run, replayer, attempt, checksHeld);
   const evidence = { attempt, once: run.subject.once, request: replayer.request, outcomes };
   return withCause(judgeWithCommon(evidence, run.played, own), run.played, attempt);
 }

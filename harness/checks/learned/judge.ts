@@ -55,9 +55,10 @@ export async function judgeChanges(
     if (!touched.includes(rule)) return unverified(NOT_EXERCISED);
     const outcome = judgeSpan(rule, span);
     // Requests that came one at a time and went well put a rule on trial, as the journey did.
-    const isRefuted = outcome.reason === MAY_BE_INNOCENT || (outcome.verdict === "broken" && !isSure(rule.cases[0]));
+    const hasSlipped = outcome.hasSlipped || outcome.verdict === "broken";
+    const isRefuted = outcome.hasSlipped || (outcome.verdict === "broken" && !isSure(rule.cases[0]));
     rule.isRetired ||= !wasDisturbed && isRefuted && settingOf(rule.cases[0], span) === "trial";
-    return rule.isRetired ? unverified(MAY_BE_INNOCENT) : outcome;
+    return rule.isRetired ? { ...unverified(MAY_BE_INNOCENT), hasSlipped } : outcome;
   };
   return new Map(rules.map((rule) => [rule, outcomeOfRule(rule)]));
 }
@@ -73,7 +74,7 @@ export function judgeSpan({ cases }: LearnedRule, span: Span): CheckOutcome {
   if (rows === 0) return unverified(NOT_EXERCISED);
   // A rival that would excuse the slip for want of evidence has slipped all the same.
   const isBroken = blamed.length > 0 && verdicts.every((verdict) => verdict.slips.length > 0);
-  if (!isBroken && slips.length > 0) return unverified(MAY_BE_INNOCENT);
+  if (!isBroken && slips.length > 0) return { ...unverified(MAY_BE_INNOCENT), hasSlipped: true };
   const asks = blamed.every(({ appraisal }) => appraisal === "question");
   return outcomeOf(
     cases[0],

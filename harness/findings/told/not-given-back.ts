@@ -173,9 +173,7 @@ function undoingIn(
     if (!before || isByJob || isReplaced) continue;
     if (!undoneBy.includes(after ? "status" : "deletion")) continue;
     if (!after) return `deleted its row of ${table}`;
-    const column = Object.keys(after).find(
-      (name) => before[name] !== after[name] && hints.saysUndone(name, after[name]),
-    );
+    const [column] = hints.undoneIn({ before, after });
     if (column) return `set its ${table}.${column}`;
   }
   return undefined;

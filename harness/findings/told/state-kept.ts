@@ -29,12 +29,13 @@ export function statesKeptIn(journey: Journey): StateKept[] {
       // A refund is money that went back, and what it was for stays paid.
       const isVoided = ({ name, before, after }: NamedRow): boolean =>
         name === child.name &&
-        Object.entries(after ?? { deleted: "t" }).some(
-          ([column, value]) =>
-            value !== before?.[column] &&
-            hints.saysUndone(column, value) &&
-            !hints.suggests("providerPayment", `${column} ${value}`.replaceAll(/refunded/gi, "refund")),
-        );
+        (!after ||
+          hints
+            .undoneIn({ before, after })
+            .some(
+              (column) =>
+                !hints.suggests("providerPayment", `${column} ${after[column]}`.replaceAll(/refunded/gi, "refund")),
+            ));
       const undoing = later.find((moment) => isByApp(moment.step) && moment.rows.some(isVoided));
       const written = later.flatMap((moment) => moment.rows);
       const isReplaced = written.some(({ table, before }) => table === child.table && !before);

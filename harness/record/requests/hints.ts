@@ -5,7 +5,7 @@ import pluralize from "pluralize";
 const TOKEN_NAME = /csrf|xsrf|nonce|token|authenticity|forgery|viewstate|form_?key|jwt/i;
 const FORGERY_NAME = /csrf|xsrf|nonce|authenticity|forgery|verification_?token/i;
 const CREDENTIAL_NAME = /^(access|auth|api|session|refresh|id)[-_]?(token|key)$|^(session[-_]?id|sid|jwt)$/i;
-const IDEMPOTENCY_NAME = /idempoten(cy|ce)[-_]?(key|token)$/i;
+const IDEMPOTENCY_NAME = /idempoten(cy|ce|t)[-_]?(key|token|id|uuid)$|^(x-)?idempotency$/i;
 const ID_WORDS = new Set(["id", "uuid", "guid", "pk"]);
 
 export const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;

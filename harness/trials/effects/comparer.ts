@@ -183,6 +183,12 @@ export class EffectComparer {
     return Object.keys(left).filter((column) => left[column] !== right[column]);
   }
 
+  /** The columns in view, other than numbers, that an update changed. */
+  statesChangedIn(table: string, { before, after }: RowChange): string[] {
+    const changed = before && after ? this.columnsBetween(table, before, after) : [];
+    return changed.filter((column) => !this.numbersOf(table).includes(column));
+  }
+
   #view(effect: Effect, table: string): string {
     const change = effect.find((candidate) => candidate.table === table);
     if (!change) return "";

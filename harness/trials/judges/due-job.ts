@@ -2,7 +2,6 @@
  * A job that does the same whether or not its subject was cancelled or paid meanwhile has not looked. It may have no
  * need to, as with a last statement or the end of a term, so this is a question.
  */
-import type { NameHints } from "../../model/name-hints.ts";
 import { type NamedRow, namedRowsIn } from "../../record/attribution/row-links.ts";
 import { isAmount, movesIn, timesMade } from "../effects/amounts.ts";
 import { changesIn, describeChange, symptomOf } from "../effects/changes.ts";
@@ -24,9 +23,11 @@ type Case = Omit<DueJobCase, keyof TrialCase>;
 
 export function judgeDueJob(evidence: Evidence, played: Case): Judgement {
   const { attempt, comparer, request, hints } = evidence;
-  const harm =
-    overwritten(evidence, played) ?? (wasUndone(played.about, hints) ? doneAnyway(evidence, played) : undefined);
+  const undoing = overwritten(evidence, played);
+  const harm = undoing ?? doneAnyway(evidence, played);
   if (!harm) return { verdict: "held", reason: "job-heeded" };
+  const wasUndone = !played.about.after || hints.undoneIn(played.about).length > 0;
+  if (!undoing && !wasUndone) return { verdict: "unverified", reason: "job-ran-anyway", detail: `Both times ${harm}.` };
   const effect = attempt.effect.filter(({ table }) => table !== played.job.table);
   return {
     verdict: "broken",
@@ -37,12 +38,6 @@ export function judgeDueJob(evidence: Evidence, played: Case): Judgement {
       question: `Is the job in ${played.job.table} meant to do that after "${request.step.title}"?`,
     },
   };
-}
-
-function wasUndone({ before, after }: NamedRow, hints: NameHints): boolean {
-  return (
-    !after || Object.entries(after).some(([name, value]) => value !== before?.[name] && hints.saysUndone(name, value))
-  );
 }
 
 /** The job replaces the state that the step set with the one that it sets anyway. */

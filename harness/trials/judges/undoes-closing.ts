@@ -4,7 +4,6 @@
  * merge has just moved them all away.
  */
 import { formerParentsOf, namedRowsIn } from "../../record/attribution/row-links.ts";
-import { cellsIn, wasWritten } from "../../record/requests/cells.ts";
 import { isAmount, movesIn } from "../effects/amounts.ts";
 import type { Effect } from "../effects/effect.ts";
 import type { Shapes } from "../offers/own-rows.ts";
@@ -29,20 +28,12 @@ export function undoesClosing(
   const closed = namedRowsIn(closing, shapes).filter(({ before, after }) => before && after);
   const written = namedRowsIn(comparer.inView(attempt.effect), shapes);
   const reopens = (name: string): boolean =>
-    written.some(
-      ({ name: other, table, before, after }) =>
-        other === name &&
-        before &&
-        after &&
-        comparer.columnsBetween(table, before, after).some((column) => !comparer.numbersOf(table).includes(column)),
-    );
+    written.some((row) => row.name === name && comparer.statesChangedIn(row.table, row).length > 0);
   const reached = closed.filter(
     ({ name }) => !reopens(name) && written.some((row) => row.name === name || row.parents.includes(name)),
   );
 
-  const cancelled = reached.find((row) =>
-    cellsIn(row).some((cell) => wasWritten(cell) && hints.saysUndone(cell.column, cell.after)),
-  );
+  const cancelled = reached.find((row) => hints.undoneIn(row).length > 0);
   const givenBack = movesIn(closing, comparer).filter((move) => isAmount(move) && move.table !== cancelled?.table);
   const again = movesIn(attempt.effect, comparer).find(({ place }) => givenBack.some((move) => move.place === place));
   if (cancelled && again)

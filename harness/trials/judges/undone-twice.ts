@@ -39,8 +39,8 @@ function undoneIn(effect: Effect, { comparer, hints }: Evidence): string[] {
     rows.flatMap(({ before, after }) => {
       if (!before || !after) return [];
       return comparer
-        .columnsBetween(table, before, after)
-        .filter((column) => !comparer.numbersOf(table).includes(column) && hints.saysUndone(column, after[column]))
+        .statesChangedIn(table, { before, after })
+        .filter((column) => hints.saysUndone(column, after[column]))
         .map(
           (column) => `${table}.${column} ${hints.suggests("undoing", column) ? "was set" : `was "${after[column]}"`}`,
         );

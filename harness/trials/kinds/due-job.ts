@@ -83,9 +83,7 @@ function waitingFor({ request, replayer, recipe }: Subject): Waiting[] {
   const { comparer, options, rig } = replayer;
   const { steps } = options.journeyRun;
   const shapes = rig.state.shapes();
-  const changesState = ({ table, before, after }: NamedRow): boolean =>
-    before !== null &&
-    (!after || comparer.columnsBetween(table, before, after).some((one) => !comparer.numbersOf(table).includes(one)));
+  const changesState = (row: NamedRow): boolean => !row.after || comparer.statesChangedIn(row.table, row).length > 0;
   const changed = namedRowsIn(comparer.inView(request.prompt), shapes).filter(changesState);
   const moments = steps.slice(0, steps.indexOf(request.step) + 1).map(({ changes }) => namedRowsIn(changes, shapes));
 

@@ -56,7 +56,8 @@ export const namesake: Trial<NamesakeCase> = {
     if (typeof second === "string") return run.untried(what, "no-second-actor", second);
     const theirs = anotherLike(found.other.value);
     const edits = [...found.sought.map(({ id, value }) => [id, value]), [found.other.id, theirs]];
-    if (!edits.every(([id]) => fieldsOf(second.request).some((field) => field.id === id))) return;
+    if (!edits.every(([id]) => fieldsOf(second.request).some((field) => field.id === id)))
+      return run.untried(what, "not-set-up", "Their request has other fields.");
     const sent = [request.exchange.request, withFields(second.request, Object.fromEntries(edits))];
     const replayer = usual.variant({ from: second.before, renewal: second.renewal ?? usual.options.renewal });
     replayer.checks = [];
@@ -64,11 +65,7 @@ export const namesake: Trial<NamesakeCase> = {
       what,
       replayer,
       orders: [[request.exchange.request]],
-      async play(player) {
-        const answers = [];
-        for (const one of sent) answers.push(...(await sendUnwelcome(one)(player)));
-        return answers;
-      },
+      play: sendUnwelcome(...sent),
       ...found,
       theirs,
     });

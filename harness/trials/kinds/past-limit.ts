@@ -68,9 +68,10 @@ export const pastLimit: Trial<PastLimitCase> = {
     }
     const limit = limits[low];
     if (!limit || limit.amount === field.max || (await takes(limit.amount + 1))) return;
-    if (usual.rig.hints.suggests("eachTime", limit.place)) return;
+    const what = `Sent ${request.route} with ${field.name} = ${limit.amount}, and again from a fresh form with ${field.number}`;
+    if (usual.rig.hints.suggests("eachTime", limit.place)) return run.untried(what, "limit-each-time");
     await run({
-      what: `Sent ${request.route} with ${field.name} = ${limit.amount}, and again from a fresh form with ${field.number}`,
+      what,
       replayer,
       orders: [],
       play: sendAfresh(asking(limit.amount), [request]),

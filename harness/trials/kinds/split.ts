@@ -3,11 +3,11 @@
  * earlier request is sent twice, with its amount in two parts, and the totals have to hold after the later one.
  */
 import { namedRowsIn } from "../../record/attribution/row-links.ts";
-import { type RawRequest, wasRefused } from "../../record/http/exchange.ts";
-import { whyUneditable, withFields } from "../../record/requests/fields.ts";
+import { wasRefused } from "../../record/http/exchange.ts";
+import { whyUneditable } from "../../record/requests/fields.ts";
 import { judgeByTotals, totalsOf } from "../judges/totals.ts";
 import { fieldsIn } from "../offers/own-rows.ts";
-import { inTurn } from "../replayer.ts";
+import { type Resent, sendAfresh } from "../requests/afresh.ts";
 import { numbersIn } from "../requests/form.ts";
 import type { WriteRequest } from "../requests/write-request.ts";
 import type { Subject, Trial } from "../trial.ts";
@@ -16,7 +16,7 @@ const MAX_EARLIER = { usual: 1, thorough: 4 };
 
 interface Parts {
   earlier: WriteRequest;
-  parts: RawRequest[];
+  parts: Resent[];
 }
 
 export const split: Trial = {
@@ -45,7 +45,7 @@ export const split: Trial = {
         what: `Sent "${earlier.step.title}" in two parts, and then "${request.step.title}"`,
         replayer,
         orders: [whole],
-        play: inTurn(...parts, raw),
+        play: sendAfresh(...parts, [request]),
         withStep: earlier.step.title,
         recipe: { with: earlier.route },
       });
@@ -73,8 +73,8 @@ function partsBefore({ request, journey, replayer }: Subject): Parts[] {
     if (!amount) return [];
     const first = Math.floor(amount.number / 3);
     const decimals = amount.value.split(".")[1]?.length ?? 0;
-    const parts = [first, amount.number - first].map((part) =>
-      withFields(raw, { [amount.id]: part.toFixed(decimals) }),
+    const parts = [first, amount.number - first].map(
+      (part): Resent => [earlier, { [amount.id]: part.toFixed(decimals) }],
     );
     return [{ earlier, parts }];
   });

@@ -85,12 +85,9 @@ function typedIn(journeyRun: JourneyRun, request: WriteRequest): string[] {
 /** The page still shows the label after the step, and no row has changed its state. That saves opening a browser. */
 function isPlainlyThere({ request: { step, exchange }, comparer }: Replayer, { effect }: Attempt): boolean {
   const [first] = pressesBefore(step, exchange);
-  const changesState = comparer.inView(effect).some(({ table, rows }) =>
-    rows.some(({ before, after }) => {
-      const changed = before && after ? comparer.columnsBetween(table, before, after) : [];
-      return !after || changed.some((column) => !comparer.numbersOf(table).includes(column));
-    }),
-  );
+  const changesState = comparer
+    .inView(effect)
+    .some(({ table, rows }) => rows.some((row) => !row.after || comparer.statesChangedIn(table, row).length > 0));
   return (
     !changesState &&
     first?.url === step.seen.url &&

@@ -1,5 +1,5 @@
 /**
- * A deduction is a fixed amount that a request takes from a row which the user names, such as a voucher, and takes off a
+ * A deduction is a fixed amount that a request takes from a row which the user names, such as a gift card, and takes off a
  * total. Where the journey's own row holds a percentage, the other rows of its table are searched for one.
  */
 import type { RowImage, TableShape } from "../../model/tables.ts";

@@ -1,4 +1,4 @@
-/** The rows that a request's own rows point at, as they are in the rewound state: a product, a plan, a voucher. */
+/** The rows that a request's own rows point at, as they are in the rewound state: a product, a plan, a gift card. */
 import { targetOf } from "../../model/references.ts";
 import type { RowImage, TableShape } from "../../model/tables.ts";
 import { isWholeNumberType, numberColumns } from "../../model/values.ts";

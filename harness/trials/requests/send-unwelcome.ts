@@ -1,18 +1,21 @@
 import { isServerError } from "../../model/route.ts";
-import type { RawRequest } from "../../record/http/exchange.ts";
+import type { Exchange, RawRequest } from "../../record/http/exchange.ts";
 import { isLimited } from "../rate-limit.ts";
 import type { Attempt, Play } from "../replayer.ts";
 
 /** Sends requests that the app may well turn away. One that has committed nothing has queued no job to wait for. */
-export function sendUnwelcome(request: RawRequest): Play {
+export function sendUnwelcome(...requests: RawRequest[]): Play {
   return async (player) => {
-    const ready = await player.ready(request);
-    const earlier = (await player.transactions()).length;
-    const answer = await player.send(ready);
     const isWork = ({ tables }: { tables: string[] }): boolean =>
       tables.some((table) => player.request.tables.includes(table));
-    await player.awaitJobs(async () => !(await player.transactions()).slice(earlier).some(isWork));
-    return [answer];
+    const answers: Exchange[] = [];
+    for (const request of requests) {
+      const ready = await player.ready(request);
+      const earlier = (await player.transactions()).length;
+      answers.push(await player.send(ready));
+      await player.awaitJobs(async () => !(await player.transactions()).slice(earlier).some(isWork));
+    }
+    return answers;
   };
 }
 
