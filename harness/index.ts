@@ -1,6 +1,7 @@
 /** The whole public API. */
 
 export type { MailEvent, OutboundEvent } from "./model/events.ts";
+export type { Progress } from "./model/progress.ts";
 export type { Finding, Result } from "./model/result.ts";
 export * from "./project/authoring.ts";
 export type { Check, CheckContext, Example } from "./project/check.ts";

@@ -2,10 +2,11 @@
 
 import type { HistoryEvent, LogEvent } from "../model/events.ts";
 import type { TableChange } from "../model/tables.ts";
-import { burstsOf, Causes, wroteRows } from "../record/attribution/causes.ts";
+import { burstsOf, type Cause, Causes, wroteRows } from "../record/attribution/causes.ts";
 import { markBackgroundWork, markPolls, noiseCommits, periodOf } from "../record/attribution/noise.ts";
 import type { PlayedStep, Transaction } from "../record/attribution/played-step.ts";
 import { linkedSteps, rewrittenStep } from "../record/attribution/row-links.ts";
+import type { UnsureBurst } from "../record/attribution/unsure-bursts.ts";
 import { isFromPage, isNavigation } from "../record/http/exchange.ts";
 import type { Recording } from "../record/recording.ts";
 import type { RedisSnapshot } from "../stores/redis/redis-store.ts";
@@ -34,6 +35,8 @@ export async function attribute(journeyRun: JourneyRun, recording: Recording): P
   const causes = new Causes(steps, events);
   await attributeWrites(journeyRun, causes);
   attributeEvents(events, causes);
+  for (const { step, bursts } of journeyRun.unsureSteps)
+    for (const burst of bursts) burst.events = causes.eventsOf(burst.commits, step.events);
   attributeKeys(journeyRun);
   const { scratch, registry } = journeyRun.rig;
   scratch.learn(steps, journeyRun.rig.state.shapes(), (table) =>
@@ -62,13 +65,13 @@ async function attributeWrites(journeyRun: JourneyRun, causes: Causes): Promise<
   }
 
   const shapes = rig.state.shapes();
-  const placed: { commits: Transaction[]; step: PlayedStep; certain: boolean }[] = [];
+  const placed: (Cause & { commits: Transaction[]; changes: TableChange[] })[] = [];
   for (const burst of burstsOf(prompt.get(undefined) ?? [], causes)) {
     const earlier = steps.filter(({ startedAt }) => startedAt <= (burst[0] as Transaction).at);
     const changes = placed.length < MAX_TRACED_BURSTS ? await changesOf(burst) : [];
     const links = linkedSteps(changes, earlier, shapes);
     const cause = causes.ofBurst(burst, links, rig.quiet.lateWriteMs, rewrittenStep(changes, links, shapes));
-    if (cause) placed.push({ commits: burst, ...cause });
+    if (cause) placed.push({ commits: burst, changes, ...cause });
   }
   causes.learnBursts(placed);
 
@@ -77,16 +80,16 @@ async function attributeWrites(journeyRun: JourneyRun, causes: Causes): Promise<
       (left, right) => left.at - right.at,
     );
     step.changes = await changesOf(step.commits);
-    for (const { commits: late, certain } of bursts) {
-      const lagMs = Math.round((late.at(-1) as Transaction).at - step.endedAt);
-      if (lagMs > 0 || !certain) {
-        step.lateWrites.push({
-          tables: [...new Set(late.flatMap(({ tables }) => tables))],
-          lagMs: Math.max(0, lagMs),
-          certain,
-        });
-      }
+    const unsure: UnsureBurst[] = [];
+    for (const { commits: late, changes, certain } of bursts) {
+      const lagMs = Math.max(0, Math.round((late.at(-1) as Transaction).at - step.endedAt));
+      const lateWrite = { tables: [...new Set(late.flatMap(({ tables }) => tables))], lagMs, certain };
+      if (lagMs > 0 || !certain) step.lateWrites.push(lateWrite);
+      if (!certain && changes.length > 0) unsure.push({ commits: late, changes, events: [], lateWrite });
     }
+    if (unsure.length === 0) continue;
+    const sure = step.commits.filter((commit) => !unsure.some((burst) => burst.commits.includes(commit)));
+    journeyRun.unsureSteps.push({ step, sureChanges: sure.length > 0 ? await changesOf(sure) : [], bursts: unsure });
   }
 }
 

@@ -6,6 +6,7 @@ import type { BrowserContextOptions, Cookie } from "playwright";
 import type { Actor, Member } from "../project/journey.ts";
 import type { Playable } from "../project/spec-test.ts";
 import type { PlayedStep } from "../record/attribution/played-step.ts";
+import type { UnsureStep } from "../record/attribution/unsure-bursts.ts";
 import type { Exchange } from "../record/http/exchange.ts";
 import type { BrowserSession } from "./browser/browser-session.ts";
 import type { Press } from "./browser/presses.ts";
@@ -47,6 +48,8 @@ export class JourneyRun {
   readonly inspector: Inspector;
   readonly start: SavedState;
   readonly steps: RecordedStep[] = [];
+  /** The steps that were given late writes by timing alone. */
+  readonly unsureSteps: UnsureStep[] = [];
   #companions = 0;
 
   private constructor(

@@ -330,6 +330,8 @@ export interface Gap {
   why: string;
   /** A step that was meant to be tried, and could not be. */
   isNotReplayable?: boolean;
+  /** The title of the step whose trials the budget cut here. */
+  cutStep?: string;
 }
 
 export interface Source {

@@ -59,6 +59,7 @@ export function factsOf(result: Result): Fact[] {
     { label: "Dismissed", text: sayDismissed(result) },
     { label: "No check", text: sayUnchecked(result) },
     { label: "Not run", text: sayNotReplayable(result), isWarning: true },
+    { label: "Cut short", text: sayCutShort(result), isWarning: true },
     { label: "Half-done", text: sayHalfDone(result), isWarning: true },
     { label: "Corpus", text: sayCorpora(result) },
     { label: "Tolerance", text: sayTolerances(result) },
@@ -107,6 +108,12 @@ function sayHalfDone({ stations }: Result): string {
 function sayNotReplayable({ coverage }: Result): string {
   const gaps = coverage.notWalked.filter(({ isNotReplayable }) => isNotReplayable);
   return gaps.length === 0 ? "" : `${gaps.map(({ what }) => what).join("; ")}. ${gaps[0]?.why}`;
+}
+
+function sayCutShort({ coverage }: Result): string {
+  const titles = [...new Set(coverage.notWalked.flatMap(({ cutStep }) => cutStep ?? []))];
+  if (titles.length === 0) return "";
+  return `--budget left trials of ${count(titles.length, "step")} unrun: ${titles.map((title) => `"${title}"`).join(", ")}`;
 }
 
 function sayCorpora(result: Result): string {

@@ -17,7 +17,10 @@ const IN_BRIEF = 3;
 const USUAL_RESTARTS = 2;
 const AVOID_RESTARTS = "An `app.reset` command that empties the app's memory would avoid";
 
-export function sayTimeSpent({ time }: Result): { text: string; brief?: string } {
+/** Shorter waits are not worth a change to the config. */
+const LONG_WAITS_MS = 30_000;
+
+export function sayTimeSpent({ time, steps }: Result): { text: string; brief?: string } {
   if (!time) return { text: "" };
   const { whole, restarts, restartsForMemory } = time;
   const say = (activity: Activity): string =>
@@ -27,6 +30,19 @@ export function sayTimeSpent({ time }: Result): { text: string; brief?: string }
   );
   const restMs = spent.slice(IN_BRIEF).reduce((sum, activity) => sum + whole[activity], 0);
   const chief = [...spent.slice(0, IN_BRIEF).map(say), ...(restMs > 0 ? [`${sayDuration(restMs)} on the rest`] : [])];
-  const advice = restartsForMemory > USUAL_RESTARTS ? `. ${AVOID_RESTARTS} ${restartsForMemory} of the restarts.` : "";
+  const tips = [
+    restartsForMemory > USUAL_RESTARTS && `${AVOID_RESTARTS} ${restartsForMemory} of the restarts.`,
+    spent[0] === "waits" && whole.waits > LONG_WAITS_MS && howToWaitLess(steps),
+  ].filter(Boolean);
+  const advice = tips.length > 0 ? `. ${tips.join(" ")}` : "";
   return { text: spent.map(say).join(", ") + advice, brief: chief.join(", ") + advice };
+}
+
+function howToWaitLess(steps: Result["steps"]): string {
+  const late = steps.flatMap(({ title, lateWrites }) => lateWrites.map(({ lagMs }) => ({ title, lagMs })));
+  const [latest] = late.toSorted((left, right) => right.lagMs - left.lagMs);
+  const seen = latest
+    ? `The latest write came ${sayDuration(latest.lagMs)} after "${latest.title}"`
+    : "No write came late";
+  return `${seen}. To wait less, lower \`settle.lateWriteMs\`, but keep it above your slowest job.`;
 }

@@ -35,7 +35,7 @@ export interface CheckOptions extends CommonOptions {
 
 export async function check(options: CheckOptions = {}): Promise<Result> {
   const startedAt = new Date();
-  const project = await openProject(options.config);
+  const project = await openProject(options);
   return inSetting(project, { ...options, needsApp: false }, async (setting) => {
     await requireRoomForReports(project.root);
     const registry = new Registry(project.stations);

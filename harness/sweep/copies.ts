@@ -77,7 +77,8 @@ export class Copies {
 }
 
 function notStarted(cause: unknown): Error {
-  const why = cause instanceof GauntletError ? cause.explanation.seen : messageOf(cause);
+  const { seen, why: detail } = cause instanceof GauntletError ? cause.explanation : { seen: messageOf(cause) };
+  const why = detail ? `${seen}\n${detail}` : seen;
   return new UsageError(
     {
       seen: "A second copy of the app did not start beside the first.",

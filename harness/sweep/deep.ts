@@ -10,6 +10,8 @@ import { now } from "../model/clock.ts";
 import type { Gap, StationResult } from "../model/result.ts";
 import { isOnRoute } from "../model/route.ts";
 import type { RunTime } from "../model/time-spent.ts";
+import type { Workload } from "../record/attribution/jobs.ts";
+import type { PlayedStep } from "../record/attribution/played-step.ts";
 import { groupBy } from "../support/group.ts";
 import { count } from "../support/text/words.ts";
 import { kindOf, type WriteRequest, writeRequestsOf } from "../trials/requests/write-request.ts";
@@ -19,7 +21,7 @@ import { Crowds } from "./crowds.ts";
 import { Lanes } from "./lanes.ts";
 import type { Plan } from "./options.ts";
 import { noteTried, withoutShared } from "./shared-requests.ts";
-import { isMeantToBeTried, quotedSteps, unjudgedIn } from "./unjudged.ts";
+import { isMeantToBeTried, unjudgedIn } from "./unjudged.ts";
 
 export interface DeepFacts extends TrialFacts {
   crowd?: StationResult["crowd"];
@@ -37,6 +39,7 @@ export class DeepPass {
   readonly #gaps: Gap[] = [];
   readonly #announced = new Set<string>();
   #chosen: Registered[] = [];
+  #requests: WriteRequest[] = [];
 
   /** `journeyRuns` has one for each copy of the app. The crowds come to the first. */
   constructor(journeyRuns: [JourneyRun, ...JourneyRun[]], board: Scoreboard, plan: Plan) {
@@ -60,6 +63,7 @@ export class DeepPass {
     this.#chosen = chosen.map(({ station }) => station);
     const spentBefore = rig.timesheet.read();
     const requests = rig.state.canRewind ? await writeRequestsOf(this.#journeyRun) : [];
+    this.#requests = requests;
     if (!rig.state.canRewind)
       this.#gaps.push({ what: "Trials", why: "They need a rewind, which a shared database does not allow." });
 
@@ -74,8 +78,17 @@ export class DeepPass {
       for (const { check, outcome } of reports.flatMap(({ symptom }) => symptom?.broken ?? []))
         this.#board.noteBreak(check, outcome, request.step.title);
     }
-    const trials = this.#tried.flatMap(({ reports }) => reports).length;
-    if (trials > 0) rig.progress.done(`Ran ${count(trials, "trial")} on ${count(this.#tried.length, "request")}`);
+    const started = this.#tried.filter(({ reports }) => reports.length > 0);
+    const trials = started.flatMap(({ reports }) => reports).length;
+    if (trials > 0) rig.progress.done(`Ran ${count(trials, "trial")} on ${count(started.length, "request")}`);
+  }
+
+  /** What the trials showed each of a step's requests to write by itself, if they did for all of them. */
+  workloadsOf(step: PlayedStep): Workload[] | undefined {
+    const tried = this.#requests.filter((one) => one.step === step).map((one) => this.#lanes.triedOf(one));
+    const writing = tried.filter((one) => !one?.isBystander).map((one) => one?.request);
+    if (writing.some((request) => !request || request.isEntangled)) return undefined;
+    return writing.flatMap((request) => request?.workload ?? []);
   }
 
   get gaps(): Gap[] {
@@ -140,15 +153,20 @@ export class DeepPass {
     rig.progress.done(line);
   }
 
-  /** Those of the chosen stations: `once` steps first, and then by their riskiest station. */
+  /** Those of the chosen stations: `once` steps first, then those with high stakes, each by their riskiest station. */
   #choose(requests: WriteRequest[]): WriteRequest[] {
     const rankOf = ({ stations }: WriteRequest): number => this.#chosen.findIndex((one) => stations.includes(one));
     const isOnce = ({ step }: WriteRequest): number => Number(step.options.once === true);
+    const isHighStakes = ({ stations }: WriteRequest): number =>
+      Number(stations.some(({ stakes }) => stakes === "high"));
     const wanted = requests.filter((request) => rankOf(request) >= 0 && isMeantToBeTried(request.step, this.#plan));
     const distinct = this.#plan.depth === "all" ? wanted : this.#oneOfEachKind(wanted);
     const { own, gaps } = withoutShared(distinct, this.#journeyRun.runOptions.journey, this.#plan);
     this.#gaps.push(...gaps);
-    return own.toSorted((left, right) => isOnce(right) - isOnce(left) || rankOf(left) - rankOf(right));
+    return own.toSorted(
+      (left, right) =>
+        isOnce(right) - isOnce(left) || isHighStakes(right) - isHighStakes(left) || rankOf(left) - rankOf(right),
+    );
   }
 
   #oneOfEachKind(requests: WriteRequest[]): WriteRequest[] {
@@ -166,7 +184,5 @@ export class DeepPass {
     const { doubts, gaps } = unjudgedIn({ journeyRun: this.#journeyRun, plan: this.#plan, chosen, requests, tried });
     this.doubts.push(...doubts);
     this.#gaps.push(...gaps);
-    const cut = tried.filter(({ isCutShort }) => isCutShort);
-    if (cut.length > 0) this.#journeyRun.rig.progress.done(`The budget cut the trials of ${quotedSteps(cut)} short`);
   }
 }

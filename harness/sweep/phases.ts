@@ -19,6 +19,7 @@ import type { Finding, Gap, Handoff } from "../model/result.ts";
 import type { RunTime } from "../model/time-spent.ts";
 import type { Project } from "../project/load-project.ts";
 import { isSpec, type Playable } from "../project/spec-test.ts";
+import { moveToTheirCauses } from "../record/attribution/unsure-bursts.ts";
 import { clip } from "../support/text/words.ts";
 import { describeEffect } from "../trials/effects/effect.ts";
 import type { Copies } from "./copies.ts";
@@ -27,7 +28,9 @@ import { confirmInJourney, whatWasMet } from "./journey-findings.ts";
 import { missingTableDoubts, refuseMisspeltTables, refuseUnknownStations, refuseUnknownSteps } from "./mistakes.ts";
 import type { Plan } from "./options.ts";
 import { JOURNEY_ACTORS, type Rerun, runRepros } from "./run-repros.ts";
-import { surfacePass } from "./surface.ts";
+import { type SurfaceOptions, surfacePass } from "./surface.ts";
+
+type SurveyOptions = Pick<SurfaceOptions, "onStep" | "onPlayed"> & { bringsActors?: boolean };
 
 export class Run {
   readonly rig: Rig;
@@ -89,12 +92,11 @@ export class Run {
     for (const { id, outcome } of this.reruns) rig.progress.done(`Replayed ${id}: ${outcome.replace("-", " ")}`);
 
     const journeyRun = await beginAgain(rig, { journey, seed: plan.seed, actorGroup: JOURNEY_ACTORS });
-    await this.survey(
-      journeyRun,
-      (step) => rig.progress.done(lineFor(step)),
-      plan.depth !== "surface" || plan.stations.length > 0,
-    );
-    if (!isSpec(journey)) refuseUnknownSteps(this.#project, journeyRun.steps, plan.steps);
+    await this.survey(journeyRun, {
+      onStep: (step) => rig.progress.done(lineFor(step)),
+      onPlayed: () => isSpec(journey) || refuseUnknownSteps(this.#project, journeyRun.steps, plan.steps),
+      bringsActors: plan.depth !== "surface" || plan.stations.length > 0,
+    });
 
     const chosen = this.#chooseDeep(journeyRun);
     this.#copies = chosen.length > 0 ? await copies.play(journeyRun) : [];
@@ -105,13 +107,16 @@ export class Run {
     this.#met = await confirmInJourney(journeyRun, this.#met, { restart: false });
     await this.deep.confirmCrowds();
     this.#met = await confirmInJourney(journeyRun, this.#met, { restart: true });
+    if (chosen.length > 0) this.#placeLateWrites(journeyRun, this.deep);
   }
 
   /** The journey, the surface pass and the ranking. */
-  async survey(journeyRun: JourneyRun, onStep?: (step: RecordedStep) => void, bringsActors = false): Promise<void> {
+  async survey(journeyRun: JourneyRun, { bringsActors = false, ...hooks }: SurveyOptions = {}): Promise<void> {
     this.journeyRun = journeyRun;
     const learns = { dismissed: this.plan.dismissed, bringsActors };
-    this.gaps.push(...(await surfacePass(journeyRun, this.board, { plants: true, photographs: true, onStep, learns })));
+    this.gaps.push(
+      ...(await surfacePass(journeyRun, this.board, { plants: true, photographs: true, ...hooks, learns })),
+    );
     this.doubts.push(...missingTableDoubts(this.#project, [...this.rig.state.shapes().keys()]));
     this.doubts.push(...unseenWriteDoubts(journeyRun), ...refusedCallDoubts(journeyRun.steps));
 
@@ -135,6 +140,20 @@ export class Run {
       progress.done(`Note: ${limit}`);
       this.gaps.push({ what: "Part of the database", why: limit });
     }
+  }
+
+  /** Stations keep the risk that steered the deep pass, and get the steps that really wrote to them. */
+  #placeLateWrites({ steps, unsureSteps }: JourneyRun, deep: DeepPass): void {
+    if (!this.rig.state.canRewind || unsureSteps.length === 0) return;
+    moveToTheirCauses(steps, unsureSteps, (step) => deep.workloadsOf(step));
+    const steering = this.ranking;
+    this.rank([]);
+    const placed = new Map(this.ranking.map((ranked) => [ranked.station, ranked]));
+    this.ranking = steering.map(({ station, risk, reasons }) => ({
+      ...(placed.get(station) as Ranked),
+      risk,
+      reasons,
+    }));
   }
 
   #discoverStations({ steps }: JourneyRun): void {

@@ -33,7 +33,7 @@ const EXIT_FOR: Record<Replay["outcome"], ExitCode> = {
 
 /** Runs one finding's repro, by default on the target where it was found. It leaves the ledger as it is. */
 export async function replay(options: ReplayOptions): Promise<ReplayResult> {
-  const project = await openProject(options.config);
+  const project = await openProject(options);
   const newestFirst = (await finishedRuns(project.root)).map(({ folder }) => folder).reverse();
   const repro = await reproNamed(project.root, options.finding, newestFirst);
   const { id, fingerprint } = repro;

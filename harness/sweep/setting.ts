@@ -5,7 +5,7 @@ import type { Progress } from "../model/progress.ts";
 import { loadProject, type Project } from "../project/load-project.ts";
 import { chooseTarget, type Target } from "../project/target.ts";
 import { Secrets } from "../secrets/secrets.ts";
-import { GauntletError } from "../support/errors.ts";
+import { GauntletError, UsageError } from "../support/errors.ts";
 import { type CommonOptions, SILENT } from "./options.ts";
 
 export interface Setting {
@@ -21,7 +21,12 @@ function isSeeded({ isolation, database }: Target): boolean {
   return isolation === "throwaway" && !database.dump && !("copyOf" in database);
 }
 
-export function openProject(config: string | undefined): Promise<Project> {
+export function openProject({ config, progress = SILENT }: CommonOptions): Promise<Project> {
+  if (![progress.say, progress.done, progress.stop].every((method) => typeof method === "function"))
+    throw new UsageError({
+      seen: "`progress` lacks one of the functions `say`, `done` and `stop`.",
+      fix: "To print each line that stays, pass `{ say() {}, done: console.log, stop() {} }`.",
+    });
   // V8 counts branches only in code that it compiles afterwards.
   watchBranches();
   return loadProject(config);

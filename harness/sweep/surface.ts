@@ -15,6 +15,7 @@ export interface SurfaceOptions extends Pick<PlayOptions, "until" | "photographs
   /** Learns the app's rules from the journey, and puts them on the scoreboard. */
   learns?: LearningOptions;
   onStep?(step: RecordedStep): unknown;
+  onPlayed?(): unknown;
 }
 
 /** Gives what learning saw and could not judge. */
@@ -47,6 +48,7 @@ export async function surfacePass(journeyRun: JourneyRun, board: Scoreboard, opt
     await options.onStep?.(step);
   };
   await playAndAttribute(journeyRun, { ...options, afterStep });
+  options.onPlayed?.();
 
   // Late writes have landed by now, and a write that never came has left its station untouched.
   rig.progress.say("Checking the state that the journey left");

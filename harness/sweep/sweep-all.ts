@@ -14,7 +14,7 @@ export async function sweepAll(
   onResult: (result: Result) => void = () => {},
 ): Promise<Result[]> {
   const deadline = options.budgetMs === undefined ? undefined : performance.now() + options.budgetMs;
-  const project = await openProject(options.config);
+  const project = await openProject(options);
   const series: Series = {
     journeys: await chooseJourneys(project, { journey, spec, grep }, options.progress),
     tried: new Map(),

@@ -26,7 +26,7 @@ export async function sweep(
   publishRun: typeof publish = publish,
 ): Promise<Result> {
   const startedAt = new Date();
-  const project = await openProject(options.config);
+  const project = await openProject(options);
   const { series } = options;
   const plan = { ...planOf(options, await dismissedFingerprints(project.root)), series };
   const journey =

@@ -28,7 +28,7 @@ export function isMeantToBeTried({ title, options }: RecordedStep, { steps }: Pl
   return options.trials !== false && (steps.length === 0 || steps.includes(title));
 }
 
-export function quotedSteps(tried: Tried[]): string {
+function quotedSteps(tried: Tried[]): string {
   return [...new Set(tried.map(({ request }) => `"${request.step.title}"`))].join(", ");
 }
 

@@ -58,7 +58,8 @@ export async function runControl(options: ReplayerOptions, checks: StationCheck[
 }
 
 function failure(request: WriteRequest, { effect, answers }: Attempt): ControlResult {
-  const answer = answers[0] ? toldBy(request.exchange, answers[0]) : "";
+  const told = answers[0] ? toldBy(request.exchange, answers[0]) : "";
+  const answer = /[.!?…]$/.test(told) ? told : `${told}.`;
   const usual = request.prompt.length > 0 ? describeEffect(request.prompt) : `to ${request.tables.join(", ")}`;
   return {
     status: "failed",

@@ -246,7 +246,8 @@ export class TrialRunner {
 
   #hasTimeFor(tried: Tried, what: string): boolean {
     if (this.#options.hasTime()) return true;
-    this.gaps.push({ what: `${what} of "${tried.request.step.title}"`, why: OUT_OF_TIME });
+    const { title } = tried.request.step;
+    this.gaps.push({ what: `${what} of "${title}"`, why: OUT_OF_TIME, cutStep: title });
     tried.isCutShort = true;
     if (tried.reports.length === 0) tried.obstacle = OUT_OF_TIME;
     return false;

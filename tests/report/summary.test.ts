@@ -55,6 +55,12 @@ describe("the summary", () => {
     expect(summaryOf(result, plain)).toContain('Not run    Trials of "Pay". It is not replayable.');
   });
 
+  test("each step that the budget cut is named once", () => {
+    const result = sampleResult();
+    for (const cutStep of ["Pay", "Join", "Pay"]) result.coverage.notWalked.push({ what: "A trial", why: "", cutStep });
+    expect(summaryOf(result, plain)).toContain('Cut short  --budget left trials of 2 steps unrun: "Pay", "Join"');
+  });
+
   test("a corpus shows its score beside its baselines, and does not say that each case was verified", () => {
     const notes = ["Score: 5 of 7 accepted.", "Always declining: 0 of 7 accepted.", "Timed: the request."];
     const stations = [aStation({ checks: [aCheck({ strength: "invariant", isCorpus: true, rows: 7, notes })] })];

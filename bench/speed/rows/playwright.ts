@@ -75,7 +75,7 @@ export async function* trials(lab: Lab): AsyncGenerator<Figure> {
 async function onReplayer<T>(lab: Lab, root: string, use: (replayer: Replayer) => Promise<T>): Promise<T> {
   process.env.BENCH_STEPS = "3";
   lab.teardown.add(() => delete process.env.BENCH_STEPS);
-  const project = await openProject(root);
+  const project = await openProject({ config: root });
   const play = async (rig: Rig): Promise<T> => {
     const journeyRun = await beginAgain(rig, {
       journey: named(project.journeys, "journey", "notes"),

@@ -96,13 +96,7 @@ export class Causes {
 
   /** Lets the events around these bursts follow them to their steps. */
   learnBursts(bursts: { commits: Transaction[]; step: PlayedStep }[]): void {
-    this.#bursts = new Intervals(
-      bursts.map(({ commits, step }) => ({
-        from: (commits[0] as Transaction).at - CARRIES_ON_MS / 4,
-        to: (commits.at(-1) as Transaction).at + CARRIES_ON_MS / 4,
-        value: step,
-      })),
-    );
+    this.#bursts = new Intervals(bursts.map(({ commits, step }) => around(commits, step)));
     // A job's failed statement belongs with its writes, however long it took to get there.
     for (const job of jobsIn(this.#statements)) {
       const placed = job.filter(wroteRows).flatMap(({ at, durationMs, transaction }) => {
@@ -124,6 +118,15 @@ export class Causes {
     if (traced || event.kind === "span") return traced;
     const prompt = isWorkers(event) ? undefined : this.#flights.at(event.at);
     return prompt ?? this.#tracedSpans.at(event.at) ?? this.#inBursts.get(event) ?? this.#bursts.at(event.at);
+  }
+
+  /** Those of a step's events that it has only because of this burst. */
+  eventsOf(burst: Transaction[], events: HistoryEvent[]): HistoryEvent[] {
+    const { from, to } = around(burst, true);
+    const isRequests = (event: HistoryEvent): boolean => !isWorkers(event) && this.#flights.at(event.at) !== undefined;
+    return events.filter(
+      (event) => event.kind !== "browser" && event.at >= from && event.at <= to && !isRequests(event),
+    );
   }
 
   /** The step that had last begun. */
@@ -203,6 +206,11 @@ interface Timed {
 
 function during<T>({ at, durationMs }: Timed, value: T): Interval<T> {
   return { from: at - SLACK_MS, to: at + durationMs + SLACK_MS, value };
+}
+
+function around<T>(burst: Transaction[], value: T): Interval<T> {
+  const [first, last] = [burst[0], burst.at(-1)] as [Transaction, Transaction];
+  return { from: first.at - CARRIES_ON_MS / 4, to: last.at + CARRIES_ON_MS / 4, value };
 }
 
 function extentOf(statements: SqlEvent[]): Interval<true> {

@@ -32,7 +32,7 @@ export interface Watched {
 
 export async function watch(options: WatchOptions): Promise<Watched> {
   const startedAt = new Date();
-  const project = await openProject(options.config);
+  const project = await openProject(options);
   const name = chooseName(project, options.name);
   const headed = options.standIn === undefined;
   if (headed) requireWindow(project);

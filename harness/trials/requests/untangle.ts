@@ -44,7 +44,7 @@ export async function untangle(options: ReplayerOptions): Promise<Untangled> {
   const work = workOf(answer.event, commits, events, rig.scratch);
   if (work.tables.length === 0) return hasCompany(request) ? { missing: [] } : asItIs;
   // It may need the job that was waiting.
-  const didItsPart = request.promptTables.every((table) => work.promptTables.includes(table));
+  const didItsPart = request.promptTables.every((table) => prompt.some(({ tables }) => tables.includes(table)));
   if (!didItsPart && !hasCompany(request)) return asItIs;
 
   const transactions = prompt.map(({ transaction }) => transaction);
