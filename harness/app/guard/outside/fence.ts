@@ -1,7 +1,8 @@
 /**
  * Reading files cannot find every address: one may be put together by code, or come from a vault. So fences stand
  * while a command runs. Node and Python each load one. Most other drivers send PGOPTIONS to whichever server they
- * reach, and on a throwaway it holds a setting that every other server rejects before the first statement.
+ * reach, and on a throwaway it holds a setting that every other server rejects before the first statement. JDBC gets
+ * the same setting from a file on Java's class path.
  */
 import { delimiter } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -14,6 +15,7 @@ import type { Address, StoreKind } from "./store-kind.ts";
 
 const NODE_FENCE = fileURLToPath(new URL("node-fence.cjs", import.meta.url));
 const PYTHON_FENCE = fileURLToPath(new URL("python-fence", import.meta.url));
+const JDBC_FENCE = fileURLToPath(new URL("jdbc-fence", import.meta.url));
 const NOTICE = "Gauntlet blocked a connection to";
 
 /** What a fence says when it stops a connection. `FenceLog` looks for it. */
@@ -33,7 +35,8 @@ export function fenceVariables(
   given: Environment,
   isThrowaway: boolean,
 ): Environment {
-  const { NODE_OPTIONS, PYTHONPATH, PGOPTIONS } = { ...process.env, ...given };
+  const inherited = { ...process.env, ...given };
+  const { NODE_OPTIONS, PYTHONPATH } = inherited;
   const settings = stores.map(({ kind: { name, usualPort, greeting }, inside, outside }) => {
     return { name, usualPort, greeting: greeting.source, inside, outside };
   });
@@ -41,7 +44,20 @@ export function fenceVariables(
     GAUNTLET_FENCE: JSON.stringify({ pinned, stores: settings, notice: NOTICE }),
     NODE_OPTIONS: `--require ${JSON.stringify(NODE_FENCE)} ${NODE_OPTIONS ?? ""}`.trim(),
     PYTHONPATH: [PYTHON_FENCE, ...(PYTHONPATH ? [PYTHONPATH] : [])].join(delimiter),
-    ...(isThrowaway && { PGOPTIONS: `${PGOPTIONS ?? ""} -c ${THROWAWAY_ONLY.setting}`.trim() }),
+    ...(isThrowaway && throwawayOnlyVariables(inherited)),
+  };
+}
+
+function throwawayOnlyVariables({
+  PGOPTIONS = "",
+  JAVA_TOOL_OPTIONS = "",
+  GRADLE_OPTS = "",
+}: NodeJS.ProcessEnv): Environment {
+  return {
+    PGOPTIONS: `${PGOPTIONS} -c ${THROWAWAY_ONLY.setting}`.trim(),
+    JAVA_TOOL_OPTIONS: `${JAVA_TOOL_OPTIONS} "-Xbootclasspath/a:${JDBC_FENCE}"`.trim(),
+    // A daemon that was started earlier has no fence, and one that stayed behind would keep it.
+    GRADLE_OPTS: `${GRADLE_OPTS} -Dorg.gradle.daemon=false`.trim(),
   };
 }
 
