@@ -36,6 +36,11 @@ const ACTORS_EMAIL = /\.[\da-f]{8}(?:\+[\w-]+)?(?:@|%40)example\.com$/;
 const TIME_OF_DAY = /^T\d\d:/;
 const LETTER = /[\p{L}\p{N}]/u;
 
+export interface ColumnText {
+  column: string;
+  text: string;
+}
+
 export function isPersonalColumn(column: string): boolean {
   return PERSONAL_COLUMN.test(column);
 }

@@ -11,7 +11,7 @@ import { escapeRegExp } from "../support/text/escape.ts";
 import { secretsInBody, secretsInEnvironment, secretsInHeaders, secretsInUrl } from "./carriers.ts";
 import { namedSecretsIn } from "./named-values.ts";
 import { type ColumnJudge, columnJudge, isOrdinary, isSecret, suspicionOf } from "./names.ts";
-import { OtherPeople, PRIVATE } from "./other-people.ts";
+import { type ColumnText, OtherPeople, PRIVATE } from "./other-people.ts";
 import { findByPattern } from "./patterns.ts";
 import { leavesRowOpen, unquoteData } from "./quoted-rows.ts";
 import { ReadValues } from "./read-values.ts";
@@ -134,8 +134,8 @@ export class Secrets {
     }
   }
 
-  learnOthersTexts(texts: readonly string[]): void {
-    for (const text of texts) this.#others?.learnRead("", text);
+  learnOthersTexts(texts: readonly ColumnText[]): void {
+    for (const { column, text } of texts) this.#others?.learnRead(column, text);
   }
 
   learnChanges(changes: readonly TableChange[]): void {

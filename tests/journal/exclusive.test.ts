@@ -17,7 +17,7 @@ const SCHEMA = `
   create table users (id serial primary key, email text unique);
   create table posts (id serial primary key, author int references users on delete cascade, body text);
   create table tags (name text, shown boolean);
-  create table goods (id int primary key, name text, stock int);
+  create table goods (id int primary key, name text, stock int, sold int default 0);
   insert into goods values (1, 'cup', 40);
   insert into users (email) values ('old@example.com');
   insert into posts (author, body) values (1, 'first'), (1, 'second'), (1, 'third')`;
@@ -105,16 +105,16 @@ describe("after a kill", () => {
   });
 
   test.each([
-    ["another column", "update goods set name = 'mug'", "mug 40", undefined],
-    ["the same number", "update goods set stock = stock + 10", "cup 47", "The run moved stock by -3"],
+    ["another column", "update goods set name = 'mug'", "mug 40 0", undefined],
+    ["the same number", "update goods set stock = stock + 10", "cup 47 0", "The run moved stock by -3"],
   ])("stock that the run took from a row in which others then changed %s", async (_, work, row, reason) => {
     const { db, app, team, kill, recover } = await startRun();
-    await app("update goods set stock = stock - 1");
+    await app("update goods set stock = stock - 1, sold = sold + 1");
     await app("update goods set stock = stock - 2");
     await kill();
     await team(work);
     const { left } = await recover();
-    expect(await db.lines("select name, stock from goods")).toEqual([row]);
+    expect(await db.lines("select name, stock, sold from goods")).toEqual([row]);
     expect(left.map(({ reason }) => reason.split(",")[0])).toEqual(reason ? [reason] : []);
   });
 

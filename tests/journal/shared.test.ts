@@ -7,6 +7,7 @@ import { recoverJournal } from "../../harness/stores/postgres/restore/recover.ts
 import { describeLeftovers, mergeRestores } from "../../harness/stores/restores.ts";
 import { UsageError } from "../../harness/support/errors.ts";
 import { AUTHORSHIP_CASES } from "./authorship-cases.ts";
+import { DELETION_CASES } from "./deletion-cases.ts";
 import { MENTION_CASES } from "./mention-cases.ts";
 import { PROOF_CASES } from "./proof-cases.ts";
 import { DESIGN_CASES, OWNERSHIP_CASES, type SharedCase, STOCK, TEAM } from "./shared-cases.ts";
@@ -63,6 +64,7 @@ describe("as a plain owner", () => {
     ...PROOF_CASES,
     ...MENTION_CASES,
     ...AUTHORSHIP_CASES,
+    ...DELETION_CASES,
   ])("$name", (example) => play(example));
 });
 
@@ -84,15 +86,22 @@ test("the row view shows only what the run owns, and a rewind is refused", async
   await expect(journal.rewind(start)).rejects.toThrow("cannot be rewound");
 });
 
-test("what others type into or beside the run's rows is handed over to be hidden, and the run's own words are not", async () => {
+test("what others type during the run is handed over to be hidden, and the run's own words are not", async () => {
   const { journal, serve, during, app } = await openShared(createDatabase);
   const from = await journal.position();
   await serve(SIGN_UP, "insert into teams values (100, 100, 'made by the app')");
   const write = (team: number, body: string) => `insert into notes (team_id, body) values (${team}, '${body}')`;
   await during(() => app.query(`${write(100, "a private word")}; ${write(100, "as typed")}`), { values: ["as typed"] });
   await app.query(`${write(1, "not near the run")}; update teams set name = 'a remark of theirs' where id = 100`);
+  await app.query("insert into users (id, name) values (2, 'Newcomer')");
   await journal.changes({ from, rowLimit: 5 });
-  expect(journal.takeOthersTexts().sort()).toEqual(["a private word", "a remark of theirs"]);
+  const texts = journal.takeOthersTexts().map(({ column, text }) => `${column}: ${text}`);
+  expect(texts.sort()).toEqual([
+    "body: a private word",
+    "body: not near the run",
+    "name: Newcomer",
+    "name: a remark of theirs",
+  ]);
 });
 
 test("the row view shows unproven writes that touch the run, and not the words of somebody who came between", async () => {

@@ -177,3 +177,19 @@ test("after another writer, the folders stay as they are, and the changes are li
   expect(await state.restore()).toMatchObject({ status: "owned", left: [{ table: join(root, "uploads/old.txt") }] });
   expect(fs.readFileSync(join(root, "uploads/old.txt"), "utf8")).toBe("an edit");
 });
+
+test("on a shared target, what an overwritten or deleted file held is set aside", async () => {
+  const { root } = makeProject({
+    "uploads/one.md": "first",
+    "uploads/deep/two.md": "second",
+    "uploads/same.md": "third",
+  });
+  const state = await openStateFolders({ ...withState(root, "uploads"), isolation: "shared" });
+  fs.writeFileSync(join(root, "uploads/one.md"), "an upload of the same name");
+  fs.rmSync(join(root, "uploads/deep"), { recursive: true });
+  const { left } = await state.restore();
+  const undone = join(cache, "gauntlet/undone");
+  const kept = fs.readdirSync(undone, { recursive: true }).filter((path) => path.endsWith(".md"));
+  expect(kept.map((path) => fs.readFileSync(join(undone, path), "utf8")).sort()).toEqual(["first", "second"]);
+  expect(left.filter(({ reason }) => reason.includes("gauntlet/undone"))).toHaveLength(2);
+});

@@ -29,7 +29,7 @@ const DUMP = `
   insert into visits values (8, 'Chronic gout, relapsing');
   create table grants (verifier text); create table vault (note text, n int check (n > 0));`;
 
-/** Each thing to hide is red on the page, so a screenshot that hides them all has no red. */
+/** Each thing to hide is red on the page, so a screenshot that hides them all has no red. What may show is blue. */
 const SERVER = `
   import { createServer } from "node:http";
   import pg from "pg";
@@ -43,7 +43,16 @@ const SERVER = `
     const { rows } = await pool.query("select name, (select value from settings), diagnosis from customers, visits where id = 8");
     const lines = [${JSON.stringify(KEY)}, detail, rows[0].name, rows[0].value, rows[0].diagnosis, process.env.SIGNING_SECRET];
     console.log(lines.join(" "));
-    response.end("<h1>Done</h1>" + lines.map((line) => "<p style='background:#f00'>" + line + "</p>").join(""));
+    const red = (html, tag = "p") => "<" + tag + " style='background:#f00'>" + html + "</" + tag + ">";
+    const { name, value } = rows[0];
+    const layouts = [
+      red("<b>" + name + "</b> has the password " + value),
+      red(name.replace(" ", "<!-- --> <!-- -->") + " <a>" + name + "</a>"),
+      red("<span style='display:contents'>" + value + "</span>"),
+      red("<option>" + name, "select"),
+      "<div><template shadowrootmode=open>" + red(process.env.SHADOW_SECRET) + "</template></div>",
+    ];
+    response.end("<h1>Done</h1><script>'" + value + "'</script>" + [...lines.map((line) => red(line)), ...layouts].join("") + "<p style='background:#00f'>Open to all</p>");
   }).listen(process.env.PORT, "127.0.0.1");`;
 
 const STATION = `
@@ -54,7 +63,7 @@ const STATION = `
     shadow("fees", { actual: "select * from customers", key: ["id"], from: "select * from customers", derive: (row) => ({ ...row, fee: 1 }) }),
   ] });`;
 
-async function redPixelsIn(jpeg: Buffer) {
+async function pixelsIn(jpeg: Buffer) {
   const browser = await launchTestBrowser();
   const page = await browser.newPage();
   const count = page.evaluate(async (base64) => {
@@ -62,7 +71,10 @@ async function redPixelsIn(jpeg: Buffer) {
     const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
     canvas.drawImage(image, 0, 0);
     const { data } = canvas.getImageData(0, 0, image.width, image.height);
-    return data.filter((red, at) => at % 4 === 0 && red > 220 && data[at + 1] < 40 && data[at + 2] < 40).length;
+    const isPure = (at, channel) =>
+      [0, 1, 2].every((one) => (one === channel ? data[at + one] > 220 : data[at + one] < 40));
+    const [red, blue] = [0, 2].map((channel) => data.filter((_, at) => at % 4 === 0 && isPure(at, channel)).length);
+    return { red, blue };
   }, jpeg.toString("base64"));
   return count.finally(() => browser.close());
 }
@@ -72,7 +84,7 @@ test("nothing that a sweep of somebody's data writes or prints holds a person's 
     "gauntlet.config.ts": `export default { targets: { local: {
       app: { command: "node --env-file=.env server.mjs" }, database: { dump: "dump.sql" }, settle: { lateWriteMs: 50 } } } };`,
     "dump.sql": DUMP,
-    ".env": `SIGNING_SECRET=${FROM_FILE}`,
+    ".env": `SIGNING_SECRET=${FROM_FILE}\nSHADOW_SECRET=${[...FROM_FILE].reverse().join("")}`,
     "server.mjs": SERVER,
     "stations/accounts.ts": STATION,
     "journeys/visit.ts": journeyOf(
@@ -98,5 +110,9 @@ test("nothing that a sweep of somebody's data writes or prints holds a person's 
   expect(debt.samples[0].actual).toMatchObject({ id: "7", balance: "-4320", salary: "[private]" });
   expect(run.findings.find(({ check }) => check === "fees").control).toContain("[private] (id 8)");
   expect(run.steps[0].seen.text).toContain("Done");
-  expect(await redPixelsIn(readFileSync(join(project.root, "reports", run.run, run.steps[0].seen.screenshot)))).toBe(0);
+  const { red, blue } = await pixelsIn(
+    readFileSync(join(project.root, "reports", run.run, run.steps[0].seen.screenshot)),
+  );
+  expect(red).toBe(0);
+  expect(blue).toBeGreaterThan(1000);
 });

@@ -1,8 +1,9 @@
 /** A glance is what the actor can see at one moment. */
-import type { Locator, Page } from "playwright";
+import type { Frame, Locator, Page } from "playwright";
 import type { Secrets } from "../../secrets/secrets.ts";
 import { escapeRegExp } from "../../support/text/escape.ts";
 import { clip } from "../../support/text/words.ts";
+import { readShownText, selectHolders } from "./hidden-text-scripts.ts";
 import { type PageReading, readPage } from "./page-scripts.ts";
 
 const MAX_TEXT_CHARS = 20_000;
@@ -48,22 +49,32 @@ export async function photograph(page: Page, glance: Glance, findHidden: FindHid
       .slice(0, MAX_FRAMES)
       .map(async (frame) => {
         const text = await frame
-          .locator("body")
-          .innerText({ timeout: READ_TIMEOUT_MS })
+          .locator("html > body")
+          .evaluate(readShownText, undefined, { timeout: READ_TIMEOUT_MS })
           .catch(() => "");
         return { frame, text };
       }),
   );
   const texts = [typed, ...frames.map(({ text }) => text || glance.text)];
   const [inTyped = [], ...inFrames] = await findHidden([glance.text, ...texts].join("\n"), texts);
-  const mask = frames.flatMap(({ frame }, index): Locator[] => {
-    // Each line or cell of a secret may be an element of its own.
-    const pieces = (inFrames[index] ?? []).flatMap((secret) => secret.split(/[\n\t]/));
-    const patterns = pieces.map((piece) => escapeRegExp(piece.trim()).replace(/\s+/g, "\\s+")).filter(Boolean);
-    return patterns.length > 0 ? [frame.getByText(new RegExp(patterns.join("|"), "i"))] : [];
-  });
-  if (inTyped.length > 0) mask.push(page.locator("input, textarea"));
-  return page
-    .screenshot({ type: "jpeg", quality: 60, scale: "css", caret: "initial", mask, timeout: SCREENSHOT_TIMEOUT_MS })
-    .catch(() => undefined);
+  try {
+    const masks = await Promise.all(frames.map(({ frame }, index) => holdersOf(frame, inFrames[index] ?? [])));
+    const mask = masks.flat();
+    if (inTyped.length > 0) mask.push(page.locator("input, textarea"));
+    const timeout = SCREENSHOT_TIMEOUT_MS;
+    return await page.screenshot({ type: "jpeg", quality: 60, scale: "css", caret: "initial", mask, timeout });
+  } catch {
+    return undefined;
+  }
+}
+
+async function holdersOf(frame: Frame, hidden: string[]): Promise<Locator[]> {
+  // Each line or cell of a secret may be an element of its own, and a space may be a gap between two elements.
+  const pieces = new Set(hidden.flatMap((secret) => secret.split(/[\n\t]/)));
+  const longestFirst = [...pieces].sort((left, right) => right.length - left.length);
+  const patterns = longestFirst.map((piece) => escapeRegExp(piece.trim()).replace(/\s+/g, "\\s*")).filter(Boolean);
+  if (patterns.length === 0) return [];
+  const body = frame.locator("html > body");
+  const selectors = await body.evaluate(selectHolders, patterns.join("|"), { timeout: READ_TIMEOUT_MS });
+  return selectors.map((selector) => frame.locator(selector));
 }

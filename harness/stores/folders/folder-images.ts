@@ -66,10 +66,7 @@ export class FolderImages {
   async putBack(image: FolderImage, spare: ReadonlySet<string> = new Set()): Promise<void> {
     const current = await this.take();
     const paths = differences(image, current).filter((changed) => !spare.has(changed));
-    for (const path of paths) {
-      const { kind, content = "" } = current.get(path) ?? {};
-      if (kind === "file") await setAside(join(this.#folder, path), join(this.#contents, content));
-    }
+    await this.setAside(current, paths);
     for (const path of paths) {
       const full = join(this.#folder, path);
       const wanted = image.get(path);
@@ -79,6 +76,14 @@ export class FolderImages {
       if (path !== "" && parent?.kind !== "folder") continue;
       if (!staysFolder) await rm(full, { recursive: true, force: true });
       if (wanted) await this.#write(full, wanted);
+    }
+  }
+
+  /** Keeps a copy of these files, as `image` has them. */
+  async setAside(image: FolderImage, paths: string[]): Promise<void> {
+    for (const path of paths) {
+      const { kind, content = "" } = image.get(path) ?? {};
+      if (kind === "file") await setAside(join(this.#folder, path), join(this.#contents, content));
     }
   }
 

@@ -17,6 +17,7 @@ import { removeOldUndoneFiles } from "./undone-files.ts";
 const LAST_WRITE_MS = 1000;
 const UNPROVEN =
   " during the run, and nothing proves that it is the run's alone. If nobody else uses this target, add `exclusive: true`.";
+const SET_ASIDE = " What it held before is kept for a week, in gauntlet/undone in your cache folder.";
 const OTHER_WRITER = " during the run, and the other writer may have done that.";
 const LATER_WORK = " during or after the killed run, and somebody else has worked on this target since.";
 
@@ -94,15 +95,19 @@ export async function recoverStateFolders(target: Target, rows: Restore | null =
   return restores.length > 0 ? mergeRestores(restores) : null;
 }
 
-/** Lists what has changed, and puts nothing back. */
+/** Lists what has changed, and puts nothing back. The run may have overwritten a file, so its old contents are set aside. */
 async function leave({ path, store, images, origin }: StateFolder, why: string): Promise<Restore> {
   try {
     const changes = listChanges(origin.image, await images.take());
+    await images.setAside(
+      origin.image,
+      changes.map(([entry]) => entry),
+    );
     await store.remove();
     const left = changes.map(([entry, what]) => ({
       table: join(path, entry),
       key: "",
-      reason: `It was ${what}${why}`,
+      reason: `It was ${what}${why}${origin.image.get(entry)?.kind === "file" ? SET_ASIDE : ""}`,
     }));
     return { status: "owned", left };
   } catch (error) {

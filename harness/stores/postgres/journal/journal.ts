@@ -5,6 +5,7 @@
 import type { Restore } from "../../../model/result.ts";
 import type { TableChange, TableShape } from "../../../model/tables.ts";
 import type { Actor } from "../../../project/journey.ts";
+import type { ColumnText } from "../../../secrets/other-people.ts";
 
 /** A moment in the journal. It is cheap, and means nothing after the next rewind. */
 export interface Position {
@@ -86,8 +87,8 @@ export interface Journal {
   /** Also starts to watch tables that were made since the last one. */
   checkpoint(): Promise<JournalCheckpoint>;
   changes(query: ChangeQuery): Promise<TableChange[]>;
-  /** What other people may have typed into or beside the run's rows, as far as `changes` has read. No output may show it. */
-  takeOthersTexts(): string[];
+  /** What other people may have typed during the run, as far as `changes` has read. No output may show it. */
+  takeOthersTexts(): ColumnText[];
   /** Committed transactions that wrote, oldest first. */
   commits(from: Position, to?: Position): Promise<Commit[]>;
   /** How the schema differs between two checkpoints, in words: `created table audit_2`. */

@@ -7,6 +7,7 @@
 import pLimit from "p-limit";
 import type { TableChange } from "../../../model/tables.ts";
 import type { Actor } from "../../../project/journey.ts";
+import type { ColumnText } from "../../../secrets/other-people.ts";
 import { readPosition } from "../journal/changes.ts";
 import type { Position } from "../journal/journal.ts";
 import { type Identity, readIdentities, saveIdentities } from "../journal/store.ts";
@@ -69,7 +70,7 @@ export class Ownership {
     return this.#view?.hideText(changes) ?? changes;
   }
 
-  takeOthersTexts(): string[] {
+  takeOthersTexts(): ColumnText[] {
     return this.#view?.takeOthersTexts() ?? [];
   }
 

@@ -6,6 +6,7 @@ import { toClaim } from "./advice.ts";
 import { keepTransfersWhole } from "./amounts.ts";
 import { matchOf } from "./authorship.ts";
 import { Capacity } from "./capacity.ts";
+import { doubtDeletions, takesOthersRowsAlong } from "./deletions.ts";
 import { judgeEdit } from "./edits.ts";
 import type { Evidence } from "./evidence.ts";
 import { claimProven, holdsIdentity, isRunsTransaction } from "./proof.ts";
@@ -37,6 +38,11 @@ export class Reading {
 
   add(transaction: Transaction): void {
     const state = new TransactionState(this.tracked, this.#evidence, transaction);
+    if (takesOthersRowsAlong(state)) {
+      for (const row of state.rows.values()) row.isGone = true;
+      this.unrelated.add(state, this.view.add(state));
+      return;
+    }
     state.match = matchOf(state);
     const withUniqueValue = this.#uniqueValues.firstWrites(state);
     if (isRunsTransaction(state)) {
@@ -47,6 +53,7 @@ export class Reading {
     }
     for (const write of state.ownWrites()) judgeEdit(state, write);
     trackUnproven(state);
+    doubtDeletions(state);
     for (const write of state.writes) {
       if (state.graph.holdsPeople(write.table)) this.#findLateActor(state, write);
       else if (withUniqueValue.has(write) || state.origin.byRun) learnActorColumns(state, write);

@@ -3,23 +3,27 @@
  * the unproven writes that touch the run too. A row that came between the run's requests is shown without its text.
  */
 import type { RowImage, TableChange } from "../../../model/tables.ts";
+import { type ColumnText, isPersonalColumn } from "../../../secrets/other-people.ts";
 import { REDACTED } from "../../../secrets/redact-data.ts";
 import { fingerprint } from "../../../support/text/fingerprint.ts";
 import type { Relation } from "../journal/tables.ts";
 import { namesAuthor } from "./names.ts";
 import type { TransactionState } from "./transaction-state.ts";
-import { keyColumns, newTexts, rowId, typeOf, type Write } from "./writes.ts";
+import { changedColumns, isText, keyColumns, rowId, typeOf, type Write } from "./writes.ts";
+
+const MAX_WAITING_TEXTS = 50_000;
 
 export class RowView {
   readonly #shown: { xid: bigint; entries: string[] }[] = [];
   readonly #hiddenIds = new Set<string>();
   /** By oid: the relations that have a hidden row. */
   readonly #hiddenIn = new Map<string, Relation>();
-  #othersTexts: string[] = [];
+  #othersTexts: ColumnText[] = [];
 
   /** Returns whether any of the transaction is shown. */
   add(state: TransactionState): boolean {
-    for (const write of state.writes) this.#othersTexts.push(...othersTextsIn(state, write));
+    for (const write of state.writes)
+      if (this.#othersTexts.length < MAX_WAITING_TEXTS) this.#othersTexts.push(...othersTextsIn(state, write));
     const shown = state.writes.filter((write) => isShown(state, write));
     if (shown.length === 0) return false;
     this.#shown.push({ xid: state.origin.xid, entries: shown.flatMap((write) => write.entries) });
@@ -32,7 +36,7 @@ export class RowView {
   }
 
   /** Each is given once. */
-  takeOthersTexts(): string[] {
+  takeOthersTexts(): ColumnText[] {
     const texts = this.#othersTexts;
     this.#othersTexts = [];
     return texts;
@@ -57,13 +61,25 @@ export class RowView {
   }
 }
 
-/** Words that the run never sent, and that an unproven write put into or beside its rows, as a message to the actor does. */
-function othersTextsIn(state: TransactionState, write: Write): string[] {
-  if (!state.rows.has(write) || state.caused.has(write) || (state.isOwn(write) && !write.before)) return [];
+/**
+ * Texts that the run never sent: all that are written about other people, such as one who joins during the run, and the
+ * phrases that an unproven write put into or beside the run's rows, as a message to the actor does.
+ */
+function othersTextsIn(state: TransactionState, write: Write): ColumnText[] {
+  if (state.caused.has(write) || (state.isOwn(write) && !write.before)) return [];
   const { evidence } = state;
+  const { relation, after } = write;
+  const owner = state.rows.get(write)?.owner;
+  const isAboutOthers =
+    (owner ?? "other") === "other" &&
+    (state.isPersonal(write) || relation.columns.some(({ name }) => isPersonalColumn(name)));
+  if (!owner && !isAboutOthers) return [];
   const isRuns = (text: string): boolean =>
     evidence.requests.carried.values.has(fingerprint(text)) || evidence.identityKind(text) !== undefined;
-  return newTexts(write).filter((text) => /\S\s+\S/.test(text) && !isRuns(text));
+  return changedColumns(write).flatMap((column) => {
+    const text = isText(relation, column) || isPersonalColumn(column) ? after?.[column] : null;
+    return text && (isAboutOthers || /\S\s+\S/.test(text)) && !isRuns(text) ? { column, text } : [];
+  });
 }
 
 function isShown(state: TransactionState, write: Write): boolean {

@@ -12,7 +12,7 @@ import type { Write } from "./writes.ts";
 
 /** A job may write a million rows while a request is under way. A few are enough to find the transaction by. */
 const LISTED_ROWS = 50;
-const UNRELATED = `It was written during a request of the run's, but nothing proves that the run did it. ${toClaim.anything()}`;
+const UNRELATED = `during a request of the run's, but nothing proves that the run did it. ${toClaim.anything()}`;
 const COUNTED = `A counter that it points at moved in another transaction, which may have been for it. ${toClaim.anything()}`;
 
 interface Unrelated {
@@ -71,7 +71,8 @@ export class UnrelatedWrites {
       }
     }
     for (const found of this.#found) {
-      if (countedIn.has(found) || this.#mayBeRuns(found)) for (const row of found.rows) doubts.set(row, UNRELATED);
+      if (!countedIn.has(found) && !this.#mayBeRuns(found)) continue;
+      for (const row of found.rows) doubts.set(row, `It was ${row.image ? "written" : "deleted"} ${UNRELATED}`);
     }
     return doubts;
   }

@@ -6,6 +6,7 @@ import type { RowImage } from "../../../model/tables.ts";
 import { isNumberType, isTimeType } from "../../../model/values.ts";
 import type { Relation } from "../journal/tables.ts";
 import type { OwnChange } from "./own-rows.ts";
+import type { RowUndo } from "./plan-around.ts";
 
 type Images = OwnChange["all"];
 
@@ -14,19 +15,22 @@ export function takeAmountsBack(
   { columns }: Relation,
   images: Images,
   present: RowImage,
-): { wanted: RowImage } | { keptBecause: string } | undefined {
+): Partial<RowUndo> | undefined {
   const wanted = { ...present };
+  const moves: string[] = [];
   for (const { name, type } of columns.filter((column) => !column.generated && column.name in (images.left[0] ?? {}))) {
     const value = valueWithoutRun(images, present, name);
     if (value === present[name] || isTimeType(type)) continue;
     if (!isNumberType(type)) return undefined;
-    if (value === undefined) {
-      const keptBecause = `The run moved ${name} by ${netMove(images, name)}, and somebody else has changed it too. It still includes that move.`;
-      return { keptBecause };
-    }
-    wanted[name] = value;
+    if (value === undefined) moves.push(`${name} by ${netMove(images, name)}`);
+    else wanted[name] = value;
   }
-  return columns.some(({ name }) => wanted[name] !== present[name]) ? { wanted } : undefined;
+  const stays =
+    moves.length > 0
+      ? `The run moved ${moves.join(" and ")}, and somebody else has changed that too. It still includes the run's part.`
+      : undefined;
+  if (columns.some(({ name }) => wanted[name] !== present[name])) return { wanted, keptPart: stays };
+  return stays ? { keptBecause: stays } : undefined;
 }
 
 /** Each value that the run left must be one that it found again, or the present one. If not, both changed the column. */

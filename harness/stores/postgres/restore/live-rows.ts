@@ -54,7 +54,7 @@ export interface PlanRow {
 /** The rows of gauntlet.plan for one undo, or null if the row is not as the journal last saw it. */
 export function planRows(relation: Relation, { row, image }: Undo, locked: Map<string, RowImage>): PlanRow[] | null {
   const keyless = relation.key.length === 0;
-  const present = row.image && (keyless ? row.image : locked.get(rowId(relation, row.image)));
+  const present = row.isGone ? null : row.image && (keyless ? row.image : locked.get(rowId(relation, row.image)));
   if (present === undefined) return null;
   const changed =
     present && Object.entries(row.image ?? {}).some(([name, value]) => name in present && present[name] !== value);

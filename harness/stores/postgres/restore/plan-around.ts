@@ -22,6 +22,8 @@ export interface RowUndo {
   wanted: RowImage | null;
   /** Why it is not to be undone. */
   keptBecause?: string;
+  /** What stays of the run's, although the rest is undone. */
+  keptPart?: string;
 }
 
 const CHANGED = "The run wrote it, and somebody else has changed it since.";

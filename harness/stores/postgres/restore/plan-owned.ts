@@ -20,6 +20,8 @@ import {
 import { changedColumns, keyColumns } from "../ownership/writes.ts";
 import { revertRow } from "./revert-row.ts";
 
+const BROUGHT_BACK = "The run had deleted it, and it is back.";
+
 export interface Undo {
   row: TrackedRow;
   /** Null deletes it. */
@@ -57,6 +59,7 @@ class Planner {
     const rows = this.#tracked.all;
     for (const [row, reason] of doubts) this.#doubt(row, reason);
     for (const row of rows) if (row.doubt) this.#doubt(row, row.doubt);
+    for (const row of rows) if (row.deleted) this.#listed.set(row, row.deleted);
     for (const row of rows) if (row.edited && !row.standalone) this.#keep(row, row.edited);
     for (const [row, reason] of pinned) this.#giveUp(row, reason);
 
@@ -70,9 +73,15 @@ class Planner {
     const left = [...new Map([...this.#listed, ...this.#staying])].map(([row, reason]) => ({
       table: row.relation.name,
       key: keyOf(row, this.#judge),
-      reason,
+      reason: row.isGone && !pinned.has(row) ? `${BROUGHT_BACK} ${reason}` : reason,
     }));
-    return { undos, left };
+    return {
+      undos: withGoneRows(
+        undos,
+        rows.filter((row) => row.isGone && !pinned.has(row)),
+      ),
+      left,
+    };
   }
 
   #undo(row: TrackedRow): Undo | null {
@@ -167,6 +176,13 @@ class Planner {
   #describe(row: TrackedRow): string {
     return `${row.relation.name} ${keyOf(row, this.#judge)}`;
   }
+}
+
+/** A row that is gone needs no deleting, and has to be written if it is to stay. */
+function withGoneRows(undos: Undo[], gone: TrackedRow[]): Undo[] {
+  const planned = new Map(undos.map((undo) => [undo.row, undo]));
+  const returning = gone.map((row) => planned.get(row) ?? { row, image: row.image }).filter(({ image }) => image);
+  return [...undos.filter(({ row }) => !row.isGone), ...returning];
 }
 
 /**

@@ -70,9 +70,10 @@ async function undoRows(client: Queryable, watcher: Watcher, ownChanges: ObjectC
 
   const judge = columnJudge(watcher.settings.secretColumns ?? []);
   return [
-    ...undos.flatMap((undo) =>
-      undo.keptBecause ? [{ table: undo.table.name, key: keyOf(undo, judge), reason: undo.keptBecause }] : [],
-    ),
+    ...undos.flatMap((undo) => {
+      const reason = undo.keptBecause ?? undo.keptPart;
+      return reason ? [{ table: undo.table.name, key: keyOf(undo, judge), reason }] : [];
+    }),
     ...tables.flatMap(({ table, changes }) => (changes ? [] : [{ table: table.name, key: "", reason: UNREADABLE }])),
   ];
 }
