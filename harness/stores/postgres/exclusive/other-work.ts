@@ -4,6 +4,7 @@
  */
 import type { Leftover } from "../../../model/result.ts";
 import { RigFault } from "../../../support/errors.ts";
+import { groupBy } from "../../../support/group.ts";
 import { oneLine } from "../../../support/text/escape.ts";
 import { OWN_ENTRY } from "../journal/changes.ts";
 import { describeSchemaChanges, type SchemaChange, type SchemaObject } from "../journal/schema.ts";
@@ -51,8 +52,12 @@ export class OtherWriter extends RigFault {
   readonly work: OtherWork;
 
   constructor(work: OtherWork) {
+    const byWriter = groupBy(work.writes, ({ writer }) => describeWriter(writer));
     const deeds = [
-      ...work.writes.map(({ table, writer }) => `${describeWriter(writer)} wrote to ${table}`),
+      ...[...byWriter].map(([writer, writes]) => {
+        const tables = writes.slice(0, NAMED_IN_A_FAULT).map(({ table }) => table);
+        return `${writer} wrote to ${tables.join(", ")}`;
+      }),
       ...work.schemaChanges.map(({ words }) => `somebody ${words}`),
       ...(work.unrecorded ? ["somebody wrote while Gauntlet had lost its lock"] : []),
     ];
