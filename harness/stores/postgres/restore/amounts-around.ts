@@ -6,7 +6,6 @@ import type { RowImage } from "../../../model/tables.ts";
 import { isNumberType, isTimeType } from "../../../model/values.ts";
 import type { Relation } from "../journal/tables.ts";
 import type { OwnChange } from "./own-rows.ts";
-import type { RowUndo } from "./plan-around.ts";
 
 type Images = OwnChange["all"];
 
@@ -15,7 +14,7 @@ export function takeAmountsBack(
   { columns }: Relation,
   images: Images,
   present: RowImage,
-): Partial<RowUndo> | undefined {
+): { wanted: RowImage; keptPart?: string } | { keptBecause: string } | undefined {
   const wanted = { ...present };
   const moves: string[] = [];
   for (const { name, type } of columns.filter((column) => !column.generated && column.name in (images.left[0] ?? {}))) {
