@@ -38,8 +38,10 @@ export function sayTimeSpent({ time, steps }: Result): { text: string; brief?: s
   return { text: spent.map(say).join(", ") + advice, brief: chief.join(", ") + advice };
 }
 
-function howToWaitLess(steps: Result["steps"]): string {
-  const late = steps.flatMap(({ title, lateWrites }) => lateWrites.map(({ lagMs }) => ({ title, lagMs })));
+/** Nothing when a write's step is uncertain, since its job may then be far slower than it looks. */
+function howToWaitLess(steps: Result["steps"]): string | undefined {
+  const late = steps.flatMap(({ title, lateWrites }) => lateWrites.map((write) => ({ ...write, title })));
+  if (late.some(({ certain }) => !certain)) return undefined;
   const [latest] = late.toSorted((left, right) => right.lagMs - left.lagMs);
   const seen = latest
     ? `The latest write came ${sayDuration(latest.lagMs)} after "${latest.title}"`

@@ -34,8 +34,10 @@ test("app.reset is advised only for the restarts that it would spare", () => {
 
 test("long waits come with the latest write and the setting that shortens them", () => {
   const whole = { startUp: 0, restarts: 0, rewinds: 0, app: 9_000, browser: 0, gauntlet: 0 };
-  const steps = [{ title: "Review", lateWrites: [{ lagMs: 400 }] }];
+  const steps = [{ title: "Review", lateWrites: [{ lagMs: 400, certain: true }] }];
   const say = (waits) => sayTimeSpent({ steps, time: { whole: { ...whole, waits }, restartsForMemory: 0 } }).text;
   expect(say(64_000)).toMatch(/400 ms after "Review".*settle\.lateWriteMs/);
   expect(say(12_000)).not.toContain("settle.lateWriteMs");
+  steps.push({ title: "Pay", lateWrites: [{ lagMs: 0, certain: false }] });
+  expect(say(64_000)).not.toContain("settle.lateWriteMs");
 });
