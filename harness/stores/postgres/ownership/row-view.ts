@@ -11,6 +11,7 @@ import { namesAuthor } from "./names.ts";
 import type { TransactionState } from "./transaction-state.ts";
 import { changedColumns, isText, keyColumns, rowId, typeOf, type Write } from "./writes.ts";
 
+/** Past this, only the texts in and beside the run's rows are still gathered. */
 const MAX_WAITING_TEXTS = 50_000;
 
 export class RowView {
@@ -22,8 +23,10 @@ export class RowView {
 
   /** Returns whether any of the transaction is shown. */
   add(state: TransactionState): boolean {
-    for (const write of state.writes)
-      if (this.#othersTexts.length < MAX_WAITING_TEXTS) this.#othersTexts.push(...othersTextsIn(state, write));
+    for (const write of state.writes) {
+      if (state.rows.has(write) || this.#othersTexts.length < MAX_WAITING_TEXTS)
+        this.#othersTexts.push(...othersTextsIn(state, write));
+    }
     const shown = state.writes.filter((write) => isShown(state, write));
     if (shown.length === 0) return false;
     this.#shown.push({ xid: state.origin.xid, entries: shown.flatMap((write) => write.entries) });

@@ -70,18 +70,13 @@ class Planner {
       undos = rows.flatMap((row) => this.#undo(row) ?? []);
       this.#spread();
     }
+    const gone = new Set(rows.filter((row) => row.isGone && !pinned.has(row)));
     const left = [...new Map([...this.#listed, ...this.#staying])].map(([row, reason]) => ({
       table: row.relation.name,
       key: keyOf(row, this.#judge),
-      reason: row.isGone && !pinned.has(row) ? `${BROUGHT_BACK} ${reason}` : reason,
+      reason: gone.has(row) ? `${BROUGHT_BACK} ${reason}` : reason,
     }));
-    return {
-      undos: withGoneRows(
-        undos,
-        rows.filter((row) => row.isGone && !pinned.has(row)),
-      ),
-      left,
-    };
+    return { undos: withGoneRows(undos, [...gone]), left };
   }
 
   #undo(row: TrackedRow): Undo | null {
